@@ -1,0 +1,235 @@
+#include "base/file.hpp"
+
+#include "base/error.hpp"
+#include "base/fs.hpp"
+#include "base/interrupt.hpp"
+#include "base/path.hpp"
+
+#include <array>
+#include <utility>
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace envpack {
+namespace {
+
+File open_with(const std::string& path, int flags, mode_t mode, std::string_view action) {
+    const int descriptor = ::open(path.c_str(), flags | O_CLOEXEC, mode);
+    if (descriptor < 0) {
+        throw system_error(action, path);
+    }
+    return {descriptor, path};
+}
+
+struct stat status_of(const File& file) {
+    struct stat status {};
+    if (fstat(file.descriptor(), &status) != 0) {
+        throw system_error("examine", file.path());
+    }
+    return status;
+}
+
+/// Repeats `call(done)`, a read or a write, until `length` bytes have moved or it returns 0.
+template <typename Call>
+size_t transfer(const File& file, std::string_view action, size_t length, Call call) {
+    size_t done = 0;
+    while (done < length) {
+        const ssize_t count = call(done);
+        if (count > 0) {
+            done += static_cast<size_t>(count);
+        } else if (count == 0) {
+            break;
+        } else if (errno == EINTR) {
+            throw_if_interrupted();
+        } else {
+            throw system_error(action, file.path());
+        }
+    }
+    return done;
+}
+
+/// Some file systems cannot flush a folder, or anything; that is no reason to fail.
+bool flush_failed(int result) {
+    return result != 0 && errno != EINVAL && errno != ENOTSUP;
+}
+
+} // namespace
+
+File::File(File&& other) noexcept
+    : m_descriptor(std::exchange(other.m_descriptor, -1)), m_path(std::move(other.m_path)) {}
+
+File& File::operator=(File&& other) noexcept {
+    std::swap(m_descriptor, other.m_descriptor);
+    std::swap(m_path, other.m_path);
+    return *this;
+}
+
+File::~File() {
+    if (m_descriptor >= 0) {
+        ::close(m_descriptor);
+    }
+}
+
+File File::open(const std::string& path) {
+    return open_with(path, O_RDONLY, 0, "read");
+}
+
+File File::create(const std::string& path, Executable executable) {
+    return open_with(path, O_RDWR | O_CREAT | O_EXCL, executable == Executable::yes ? 0777 : 0666, "create");
+}
+
+File File::edit(const std::string& path) {
+    return open_with(path, O_RDWR | O_CREAT | O_NOFOLLOW, 0666, "write");
+}
+
+File File::scratch(const std::string& folder) {
+    File file = create(path::join(folder, fs::unique_name()));
+    fs::remove_tree(file.path());
+    return file;
+}
+
+File File::standard_input() {
+    return {fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), "standard input"};
+}
+
+uint64_t File::size() const {
+    return static_cast<uint64_t>(status_of(*this).st_size);
+}
+
+bool File::is_regular() const {
+    return S_ISREG(status_of(*this).st_mode);
+}
+
+size_t File::read_at(uint64_t offset, std::span<char> into) const {
+    if (offset > uint64_t{1} << 62U) {
+        return 0; // past any file's end, where pread would fail instead
+    }
+    return transfer(*this, "read", into.size(), [&](size_t done) {
+        return pread(m_descriptor, into.data() + done, into.size() - done, static_cast<off_t>(offset + done));
+    });
+}
+
+size_t File::read_next(std::span<char> into) const {
+    return transfer(*this, "read", into.size(),
+                    [&](size_t done) { return read(m_descriptor, into.data() + done, into.size() - done); });
+}
+
+void File::write_at(uint64_t offset, std::string_view bytes) const {
+    const size_t written = transfer(*this, "write", bytes.size(), [&](size_t done) {
+        return pwrite(m_descriptor, bytes.data() + done, bytes.size() - done,
+                      static_cast<off_t>(offset + done));
+    });
+    if (written != bytes.size()) {
+        throw system_error("write", m_path, ENOSPC);
+    }
+}
+
+void File::truncate(uint64_t size) const {
+    if (ftruncate(m_descriptor, static_cast<off_t>(size)) != 0) {
+        throw system_error("resize", m_path);
+    }
+}
+
+void File::set_mtime(int64_t seconds) const {
+    const std::array<timespec, 2> times{{{0, UTIME_OMIT}, {seconds, 0}}};
+    if (futimens(m_descriptor, times.data()) != 0) {
+        throw system_error("set the time of", m_path);
+    }
+}
+
+void File::start_write_back(uint64_t offset, uint64_t length) const {
+    sync_file_range(m_descriptor, static_cast<off_t>(offset), static_cast<off_t>(length),
+                    SYNC_FILE_RANGE_WRITE);
+}
+
+void File::sync() const {
+    if (flush_failed(fsync(m_descriptor))) {
+        throw system_error("flush", m_path);
+    }
+}
+
+void File::sync_file_system() const {
+    if (flush_failed(syncfs(m_descriptor))) {
+        if (errno != ENOSYS) {
+            throw system_error("flush", m_path);
+        }
+        ::sync();
+    }
+}
+
+void File::close() {
+    if (::close(std::exchange(m_descriptor, -1)) != 0 && errno != EINTR) {
+        throw system_error("write", m_path);
+    }
+}
+
+std::string read_file(const std::string& path) {
+    const File file = File::open(path);
+    std::string all;
+    std::string buffer(64 * kib, '\0');
+    for (size_t count = buffer.size(); count == buffer.size();) {
+        count = file.read_next(buffer);
+        all.append(buffer, 0, count);
+    }
+    return all;
+}
+
+std::optional<std::string> try_read_file(const std::string& path) {
+    try {
+        return read_file(path);
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+}
+
+void write_file(const std::string& path, std::string_view bytes, Executable executable) {
+    fs::make_folders(std::string(path::parent(path)));
+    File file = File::create(path, executable);
+    file.write_at(0, bytes);
+    file.close();
+}
+
+AtomicFile::AtomicFile(std::string path, Executable executable)
+    : m_path(std::move(path)), m_temporary(path::join(path::parent(m_path), fs::unique_name())) {
+    fs::make_folders(std::string(path::parent(m_path)));
+    m_file = File::create(m_temporary, executable);
+}
+
+AtomicFile::~AtomicFile() {
+    if (!m_temporary.empty()) {
+        unlink(m_temporary.c_str());
+    }
+}
+
+void AtomicFile::commit(Sync sync) {
+    if (sync == Sync::yes) {
+        m_file.sync();
+    }
+    m_file.close();
+    fs::rename(m_temporary, m_path);
+    m_temporary.clear();
+    if (sync == Sync::yes) {
+        fs::sync_folder(std::string(path::parent(m_path)));
+    }
+}
+
+void replace_file(const std::string& path, std::string_view bytes, Sync sync) {
+    AtomicFile output(path);
+    output.file().write_at(0, bytes);
+    output.commit(sync);
+}
+
+void copy_file(const std::string& from, const std::string& to, Executable executable) {
+    const File input = File::open(from);
+    AtomicFile output(to, executable);
+    const Chunks next = input.chunks();
+    uint64_t offset = 0;
+    for (auto chunk = next(); !chunk.empty(); offset += chunk.size(), chunk = next()) {
+        output.file().write_at(offset, chunk);
+    }
+    output.commit(Sync::no);
+}
+
+} // namespace envpack

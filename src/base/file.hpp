@@ -1,0 +1,84 @@
+#pragma once
+
+#include "base/bytes.hpp"
+
+#include <optional>
+
+namespace envpack {
+
+enum class Executable { no, yes };
+
+/// An open file or folder. Every failure is an `Error` that names its path.
+class File : public ByteSource {
+public:
+    File() = default;
+    /// Takes over `descriptor`; `path` is for messages.
+    File(int descriptor, std::string path) : m_descriptor(descriptor), m_path(std::move(path)) {}
+    File(File&& other) noexcept;
+    File& operator=(File&& other) noexcept;
+    ~File() override;
+
+    static File open(const std::string& path);
+    /// Fails if `path` exists. The mode follows the umask.
+    static File create(const std::string& path, Executable executable = Executable::no);
+    /// For reading and writing, created if absent.
+    static File edit(const std::string& path);
+    /// A nameless file in `folder`, gone once closed.
+    static File scratch(const std::string& folder);
+    static File standard_input();
+
+    int descriptor() const { return m_descriptor; }
+    const std::string& path() const { return m_path; }
+    uint64_t size() const;
+    bool is_regular() const;
+
+    size_t read_at(uint64_t offset, std::span<char> into) const override;
+    /// The next bytes of a pipe: fills `into`, unless the end comes first.
+    size_t read_next(std::span<char> into) const;
+    void write_at(uint64_t offset, std::string_view bytes) const;
+    void truncate(uint64_t size) const;
+    void set_mtime(int64_t seconds) const;
+
+    /// Starts writing a range to the disk, without waiting.
+    void start_write_back(uint64_t offset, uint64_t length) const;
+    void sync() const;
+    /// Flushes everything on this file's file system.
+    void sync_file_system() const;
+    /// Reports the write errors that NFS keeps until now.
+    void close();
+
+private:
+    int m_descriptor = -1;
+    std::string m_path;
+};
+
+std::string read_file(const std::string& path);
+/// Nothing if the file cannot be read.
+std::optional<std::string> try_read_file(const std::string& path);
+/// Makes a new file, and the folders above it.
+void write_file(const std::string& path, std::string_view bytes, Executable executable = Executable::no);
+
+enum class Sync { no, yes };
+
+/// A file that appears under its name at `commit`, or not at all.
+class AtomicFile {
+public:
+    explicit AtomicFile(std::string path, Executable executable = Executable::no);
+    AtomicFile(const AtomicFile&) = delete;
+    AtomicFile& operator=(const AtomicFile&) = delete;
+    ~AtomicFile();
+
+    const File& file() const { return m_file; }
+    void commit(Sync sync);
+
+private:
+    std::string m_path;
+    std::string m_temporary;
+    File m_file;
+};
+
+void replace_file(const std::string& path, std::string_view bytes, Sync sync = Sync::no);
+/// Replaces `to` with a copy of `from`.
+void copy_file(const std::string& from, const std::string& to, Executable executable = Executable::no);
+
+} // namespace envpack

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "base/file.hpp"
+
+namespace envpack {
+
+enum class Share { no, yes };
+
+/// A lock between processes, released when the holder closes it or dies. It is a `flock`,
+/// which Linux passes to the server on NFS. The holder may remove or move the lock's file.
+/// On a file system with no locks, everybody gets one.
+class FileLock {
+public:
+    /// Waits for the lock, saying once that it waits for `what`. Returns nothing if the file lost its name
+    /// or its folder meanwhile: the caller looks at the world again, and retries.
+    static std::optional<FileLock> acquire(const std::string& path, std::string_view what,
+                                           Share share = Share::no);
+    /// For a lock whose folder stays.
+    static FileLock hold(const std::string& path, std::string_view what, Share share = Share::no);
+
+    const File& file() const { return m_file; }
+
+private:
+    explicit FileLock(File file) : m_file(std::move(file)) {}
+    File m_file;
+};
+
+} // namespace envpack

@@ -1,0 +1,217 @@
+#include "base/fs.hpp"
+
+#include "base/error.hpp"
+#include "base/file.hpp"
+#include "base/path.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <climits>
+#include <memory>
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace envpack::fs {
+namespace {
+
+void list_below(const std::string& root, const std::string& folder, Strings& found) {
+    for (const auto& name : list(path::join(root, folder))) {
+        const std::string child = path::join(folder, name);
+        found.push_back(child);
+        if (status(path::join(root, child)).kind == Kind::folder) {
+            list_below(root, child, found);
+        }
+    }
+}
+
+} // namespace
+
+Status status(const std::string& path, Follow follow) {
+    struct stat found {};
+    if (fstatat(AT_FDCWD, path.c_str(), &found, follow == Follow::yes ? 0 : AT_SYMLINK_NOFOLLOW) != 0) {
+        if (errno == ENOENT || errno == ENOTDIR) {
+            return {};
+        }
+        throw system_error("examine", path);
+    }
+    const Kind kind = S_ISREG(found.st_mode)   ? Kind::file
+                      : S_ISDIR(found.st_mode) ? Kind::folder
+                      : S_ISLNK(found.st_mode) ? Kind::link
+                                               : Kind::special;
+    return {kind, static_cast<uint64_t>(found.st_size), found.st_mtime, (found.st_mode & 0111U) != 0,
+            found.st_uid == geteuid()};
+}
+
+bool exists(const std::string& path) {
+    return access(path.c_str(), F_OK) == 0;
+}
+
+bool is_folder(const std::string& path) {
+    struct stat found {};
+    return stat(path.c_str(), &found) == 0 && S_ISDIR(found.st_mode);
+}
+
+bool is_program(const std::string& path) {
+    return access(path.c_str(), X_OK) == 0 && !is_folder(path);
+}
+
+Strings list(const std::string& folder) {
+    const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(folder.c_str()), closedir);
+    if (!stream) {
+        if (errno == ENOENT) {
+            return {};
+        }
+        throw system_error("list", folder);
+    }
+    Strings names;
+    for (const dirent* entry = nullptr; (errno = 0, entry = readdir(stream.get())) != nullptr;) {
+        if (const std::string_view name = entry->d_name; name != "." && name != "..") {
+            names.emplace_back(name);
+        }
+    }
+    if (errno != 0) {
+        throw system_error("list", folder);
+    }
+    std::sort(names.begin(), names.end());
+    return names;
+}
+
+Strings list_tree(const std::string& folder) {
+    Strings found;
+    list_below(folder, "", found);
+    return found;
+}
+
+std::string read_link(const std::string& path) {
+    std::string target(PATH_MAX, '\0');
+    const ssize_t length = readlink(path.c_str(), target.data(), target.size());
+    if (length < 0) {
+        throw system_error("read the link", path);
+    }
+    return target.substr(0, static_cast<size_t>(length));
+}
+
+std::string absolute(const std::string& path) {
+    return path::normal(path.starts_with('/') ? path : path::join(real_path("."), path));
+}
+
+std::string real_path(const std::string& path) {
+    std::string resolved(PATH_MAX, '\0');
+    if (realpath(path.c_str(), resolved.data()) != nullptr) {
+        return resolved.substr(0, resolved.find('\0'));
+    }
+    if ((errno != ENOENT && errno != ENOTDIR) || path == ".") {
+        throw system_error("resolve", path);
+    }
+    const std::string folder(path::parent(path));
+    return path::normal(path::join(real_path(folder.empty() ? "." : folder), path::name(path)));
+}
+
+std::string own_program() {
+    return read_link("/proc/self/exe");
+}
+
+bool make_folder(const std::string& path) {
+    if (mkdir(path.c_str(), 0777) == 0) {
+        return true;
+    }
+    if (errno != EEXIST) {
+        throw system_error("create the folder", path);
+    }
+    return false;
+}
+
+Strings make_folders(const std::string& path) {
+    if (path.empty() || is_folder(path)) {
+        return {};
+    }
+    Strings made = make_folders(std::string(path::parent(path)));
+    try {
+        if (make_folder(path)) {
+            made.push_back(path);
+        } else if (!is_folder(path)) {
+            throw system_error("create the folder", path, EEXIST);
+        }
+    } catch (const Error&) {
+        std::for_each(made.rbegin(), made.rend(), remove_if_empty);
+        throw;
+    }
+    return made;
+}
+
+void make_link(const std::string& path, const std::string& target) {
+    if (symlink(target.c_str(), path.c_str()) != 0) {
+        throw system_error("create the link", path);
+    }
+}
+
+void rename(const std::string& from, const std::string& to) {
+    if (::rename(from.c_str(), to.c_str()) != 0) {
+        const int cause = errno;
+        throw system_error(fmt::format("move {} to", from), to, cause);
+    }
+}
+
+void remove_tree(const std::string& path) {
+    if (unlink(path.c_str()) == 0 || errno == ENOENT) {
+        return;
+    }
+    if (const int cause = errno; status(path).kind != Kind::folder) {
+        throw system_error("remove", path, cause);
+    }
+    if (access(path.c_str(), R_OK | W_OK | X_OK) != 0) {
+        chmod(path.c_str(), 0700);
+    }
+    for (const auto& name : list(path)) {
+        remove_tree(path::join(path, name));
+    }
+    if (rmdir(path.c_str()) != 0 && errno != ENOENT) {
+        throw system_error("remove", path);
+    }
+}
+
+void discard(const std::string& path) noexcept {
+    try {
+        remove_tree(path);
+    } catch (const std::exception&) {
+        return; // the failure that led here is the one to report
+    }
+}
+
+void remove_if_empty(const std::string& folder) noexcept {
+    rmdir(folder.c_str());
+}
+
+void touch(const std::string& path) noexcept {
+    utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
+}
+
+void sync_folder(const std::string& folder) {
+    const std::string name = folder.empty() ? "." : folder;
+    if (access(name.c_str(), R_OK) == 0) { // a drop box can be written but not opened
+        File::open(name).sync();
+    }
+}
+
+std::string unique_name() {
+    static std::atomic<unsigned> counter{0};
+    return fmt::format(".envpack-{:x}-{:x}-{:x}.tmp", getpid(), counter++,
+                       std::chrono::system_clock::now().time_since_epoch().count());
+}
+
+TempFolder::TempFolder(const std::string& parent) : m_path(path::join(parent, unique_name())) {
+    make_folders(parent);
+    if (mkdir(m_path.c_str(), 0700) != 0) {
+        throw system_error("create the folder", m_path);
+    }
+}
+
+std::string TempFolder::operator/(std::string_view child) const {
+    return path::join(m_path, child);
+}
+
+} // namespace envpack::fs

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "base/text.hpp"
+
+/// Names and folders on the disk.
+namespace envpack::fs {
+
+enum class Kind { absent, file, folder, link, special };
+enum class Follow { no, yes };
+
+struct Status {
+    Kind kind = Kind::absent;
+    uint64_t size = 0;
+    int64_t mtime = 0;
+    bool executable = false;
+    bool ours = false; ///< owned by this user
+};
+
+Status status(const std::string& path, Follow follow = Follow::no);
+/// These three follow links, and are false for what cannot be examined.
+bool exists(const std::string& path);
+bool is_folder(const std::string& path);
+bool is_program(const std::string& path);
+
+/// The names in a folder, sorted; none if it is absent.
+Strings list(const std::string& folder);
+/// Everything below `folder`, relative to it, each folder before its contents. Links are not followed.
+Strings list_tree(const std::string& folder);
+std::string read_link(const std::string& path);
+/// Absolute and normal. Links are kept.
+std::string absolute(const std::string& path);
+/// With the links in the part that exists resolved.
+std::string real_path(const std::string& path);
+/// The running program's own file.
+std::string own_program();
+
+/// False if the name is taken.
+bool make_folder(const std::string& path);
+/// Returns the folders that had to be made, outermost first.
+Strings make_folders(const std::string& path);
+void make_link(const std::string& path, const std::string& target);
+void rename(const std::string& from, const std::string& to);
+/// Removes a file, a link or a whole folder, if it is there. Never follows a link.
+void remove_tree(const std::string& path);
+/// Both are for clean-up, and cannot fail.
+void discard(const std::string& path) noexcept;
+void remove_if_empty(const std::string& folder) noexcept;
+/// Sets the time to now, if that is allowed.
+void touch(const std::string& path) noexcept;
+void sync_folder(const std::string& folder);
+
+/// A hidden name that no other thread, process or host picks.
+std::string unique_name();
+
+/// A private folder that is removed with its contents.
+class TempFolder {
+public:
+    explicit TempFolder(const std::string& parent);
+    TempFolder(const TempFolder&) = delete;
+    TempFolder& operator=(const TempFolder&) = delete;
+    ~TempFolder() { discard(m_path); }
+
+    const std::string& path() const { return m_path; }
+    std::string operator/(std::string_view child) const;
+
+private:
+    std::string m_path;
+};
+
+} // namespace envpack::fs

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "base/bytes.hpp"
+
+#include <array>
+#include <memory>
+#include <optional>
+
+struct evp_md_ctx_st;
+
+namespace envpack {
+
+/// A SHA-256 value.
+struct Digest {
+    std::array<char, 32> bytes{};
+
+    static std::optional<Digest> from_hex(std::string_view text);
+    std::string_view view() const { return {bytes.data(), bytes.size()}; }
+    std::string hex() const;
+    /// URL-safe and unpadded, as a wheel's RECORD has it.
+    std::string base64() const;
+    bool operator==(const Digest&) const = default;
+};
+
+class Sha256 {
+public:
+    Sha256();
+    void update(std::string_view bytes);
+    Digest finish();
+
+private:
+    std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> m_context;
+};
+
+Digest sha256(std::string_view bytes);
+Digest sha256(const Chunks& chunks);
+Digest sha256_of_file(const std::string& path);
+
+} // namespace envpack

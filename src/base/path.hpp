@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+/// Paths as byte strings, with no look at the disk and no locale.
+namespace envpack::path {
+
+/// `child` itself if it is absolute or `folder` is empty.
+std::string join(std::string_view folder, std::string_view child);
+/// Empty for a lone name; "/" for a name in the root.
+std::string_view parent(std::string_view path);
+std::string_view name(std::string_view path);
+/// The name without its last extension.
+std::string_view stem(std::string_view path);
+/// Folds ".", ".." and repeated or trailing slashes. "." becomes empty.
+std::string normal(std::string_view path);
+/// The way from `folder` to `path`; both are normal, and both absolute or both relative.
+std::string relative(std::string_view path, std::string_view folder);
+/// Whether `path` is `folder` or lies below it.
+bool within(std::string_view path, std::string_view folder);
+/// Relative, normal, not empty, and unable to leave the folder that it is joined to.
+bool is_safe(std::string_view path);
+/// Where a relative link at `link` leads, if that is inside the same tree.
+std::optional<std::string> follow(std::string_view link, std::string_view target);
+
+/// As .gitignore matches: `*`, `?` and `[...]` stay within a name and `**` spans folders; a pattern with
+/// no inner slash matches at any depth, and one that matches a folder matches all that it holds.
+bool matches(std::string_view pattern, std::string_view path);
+
+} // namespace envpack::path

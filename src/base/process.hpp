@@ -1,0 +1,46 @@
+#pragma once
+
+#include "base/text.hpp"
+
+#include <chrono>
+#include <map>
+
+namespace envpack {
+
+using Environment = std::map<std::string, std::string, std::less<>>;
+
+Environment current_environment();
+/// Empty if it is not set.
+std::string variable(const char* name);
+/// Looks in `search_path` unless `name` has a slash.
+std::optional<std::string> find_program(const std::string& name, std::string_view search_path);
+
+struct Command {
+    Strings arguments; ///< the first is looked up on the PATH of `environment`
+    Environment environment = current_environment();
+    std::string folder = {};
+    std::string input = {};
+    std::chrono::seconds timeout{0}; ///< 0: none
+    bool fixed_addresses = false;    ///< turns address randomisation off, where that is allowed
+};
+
+struct Outcome {
+    int status = 0;
+    int signal = 0;
+    bool timed_out = false;
+    std::string out;
+    std::string err;
+
+    bool ok() const { return status == 0 && signal == 0 && !timed_out; }
+    /// "exited with 3", "was killed by SIGSEGV" or "did not finish in time".
+    std::string ending() const;
+    /// The ending and the last lines printed, for a message.
+    std::string summary(size_t lines = 20) const;
+};
+
+/// Runs a program to its end. A timeout or an interrupt kills it, with all that it started.
+Outcome run_process(const Command& command);
+/// Becomes the program.
+[[noreturn]] void replace_process(const Command& command);
+
+} // namespace envpack

@@ -1,0 +1,42 @@
+#include "base/temp_program.hpp"
+
+#include "base/error.hpp"
+#include "base/process.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+namespace envpack {
+
+bool TempProgram::place_in_memory(std::string_view bytes) {
+    const File memory(memfd_create("envpack", MFD_CLOEXEC), "memory");
+    if (memory.descriptor() < 0 || !fs::exists("/proc/self/fd")) {
+        return false;
+    }
+    memory.write_at(0, bytes);
+    m_memory =
+        File::open(fmt::format("/proc/self/fd/{}", memory.descriptor())); // a file open for writing is busy
+    m_path = fmt::format("/proc/{}/fd/{}", fs::read_link("/proc/self"), m_memory.descriptor());
+    return fs::is_program(m_path);
+}
+
+TempProgram::TempProgram(std::string_view bytes) {
+    if (place_in_memory(bytes)) {
+        return;
+    }
+    for (const std::string& parent :
+         Strings{variable("TMPDIR"), "/tmp", "/dev/shm", "/var/tmp", variable("HOME")}) {
+        if (fs::is_folder(parent) && access(parent.c_str(), W_OK) == 0) {
+            m_folder = std::make_unique<fs::TempFolder>(fs::absolute(parent));
+            m_path = *m_folder / "program";
+            write_file(m_path, bytes, Executable::yes);
+            if (fs::is_program(m_path)) {
+                return;
+            }
+        }
+    }
+    throw Error(Exit::failure, "cannot run a helper program: no temporary folder allows programs",
+                "set TMPDIR to a folder that is not mounted noexec");
+}
+
+} // namespace envpack
