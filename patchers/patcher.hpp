@@ -1,0 +1,31 @@
+#pragma once
+
+#include "patchers/site.hpp"
+
+namespace envpack {
+
+/// Turns any piece of a pristine file into the pieces of the installed one, so that several threads can
+/// write one file, and no file has to fit in memory.
+class Patcher {
+public:
+    using Write = std::function<void(uint64_t offset, std::string_view bytes)>;
+
+    Patcher(const Patches& patches, std::string_view prefix);
+
+    /// `bytes` stand at `offset` in the pristine file. A site is written with the piece that holds its start.
+    void apply(uint64_t offset, std::string_view bytes, const Write& write) const;
+    std::string apply(std::string_view whole_file) const;
+    uint64_t patched_size(uint64_t pristine_size) const;
+
+private:
+    struct Edit {
+        uint64_t start;
+        uint64_t end;
+        uint64_t patched_start;
+        std::string replacement;
+        uint64_t patched_end() const { return patched_start + replacement.size(); }
+    };
+    std::vector<Edit> m_edits;
+};
+
+} // namespace envpack

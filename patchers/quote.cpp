@@ -1,0 +1,41 @@
+#include "patchers/quote.hpp"
+
+#include "base/text.hpp"
+
+#include <fmt/core.h>
+
+namespace envpack {
+
+std::string quote_sh(std::string_view text) {
+    return fmt::format("'{}'", replace_all(text, "'", R"('\'')"));
+}
+
+std::string quote_fish(std::string_view text) {
+    return fmt::format("'{}'", replace_all(replace_all(text, "\\", R"(\\)"), "'", R"(\')"));
+}
+
+std::string quote_csh(std::string_view text) {
+    std::string word = "'";
+    for (const char letter : text) {
+        if (letter == '\'' || letter == '!' || letter == '\\') {
+            word.append("'\\").append(1, letter).append("'");
+        } else {
+            word.append(letter == '\n' ? "\\" : "").append(1, letter);
+        }
+    }
+    return word + "'";
+}
+
+std::string escape_in_string(std::string_view text) {
+    std::string result;
+    for (const char letter : text) {
+        if (letter == '\'' || letter == '"' || letter == '\\') {
+            result += fmt::format("\\u{:04x}", static_cast<int>(letter));
+        } else {
+            result += letter;
+        }
+    }
+    return result;
+}
+
+} // namespace envpack
