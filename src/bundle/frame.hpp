@@ -1,0 +1,39 @@
+#pragma once
+
+#include "base/hash.hpp"
+
+#include <nlohmann/json_fwd.hpp>
+
+namespace envpack {
+
+/// Compressed bytes are hashed, and read, in blocks of this size.
+constexpr uint64_t block_size = 4 * mib;
+/// A decoder's memory follows its frame's window, so no frame may need more.
+constexpr uint64_t max_window = 32 * mib;
+
+/// Zstd data that decodes on its own: the unit of parallel work.
+struct Frame {
+    uint64_t size = 0;
+    uint64_t raw_size = 0;
+    std::vector<Digest> blocks;
+};
+void to_json(nlohmann::json& json, const Frame& frame);
+void from_json(const nlohmann::json& json, Frame& frame);
+void to_json(nlohmann::json& json, const Digest& digest);
+void from_json(const nlohmann::json& json, Digest& digest);
+
+uint64_t packed_size(std::span<const Frame> frames);
+uint64_t raw_size(std::span<const Frame> frames);
+
+struct PackedFrame {
+    Frame frame;
+    std::string bytes;
+};
+PackedFrame pack_frame(std::string_view raw, int level);
+
+/// The frame's compressed blocks. None is given out before its hash is checked.
+Chunks verified_blocks(const ByteSource& source, uint64_t offset, const Frame& frame);
+/// The frame's content, exactly `raw_size` bytes.
+Chunks decode_frame(const ByteSource& source, uint64_t offset, const Frame& frame);
+
+} // namespace envpack

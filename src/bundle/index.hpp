@@ -1,0 +1,107 @@
+#pragma once
+
+#include "bundle/frame.hpp"
+#include "bundle/target.hpp"
+#include "patchers/activation.hpp"
+
+#include <map>
+#include <set>
+
+/// `envpack.json`, the first member of a bundle. docs/bundle-format.md describes each key.
+namespace envpack {
+
+constexpr int bundle_format = 1;
+constexpr std::string_view offline_member = "envpack-offline";
+/// Not a file: the zeros that end the tar.
+constexpr std::string_view trailer_member = "end-of-archive";
+
+std::string table_member(std::string_view layer_id);
+std::string data_member(std::string_view layer_id);
+
+/// A member of the outer tar. Its frames decode to a 512-byte header, `size` bytes and their padding.
+struct Member {
+    std::string name;
+    uint64_t offset = 0; ///< from the end of the seal
+    uint64_t size = 0;
+    std::vector<Frame> frames;
+};
+
+/// Where a layer's files land. Keys are paths in the layer.
+struct Placement {
+    /// The first `from` that holds a path is replaced with its `to`. Other paths stay.
+    std::vector<std::pair<std::string, std::string>> folders = {};
+    std::map<std::string, std::string, std::less<>> moves = {}; ///< single files; they beat `folders`
+    std::map<std::string, std::string, std::less<>> links = {}; ///< new targets for links
+    std::set<std::string, std::less<>> omit = {}; ///< excluded, stale, or lost to another package
+
+    /// The path in the prefix, whether or not it is omitted.
+    std::string place(std::string_view path) const;
+};
+
+struct LayerUse {
+    std::string id;
+    Placement placement;
+};
+
+enum class PackageKind { conda, wheel, archive, files, generated };
+std::string_view kind_name(PackageKind kind);
+
+struct Package {
+    PackageKind kind = PackageKind::generated;
+    std::string name;
+    std::string version = {};
+    std::string build = {};
+    std::string file = {}; ///< the original download's name and hash
+    std::string sha256 = {};
+    std::string license = {};
+    bool requested = false;
+    std::string conda_record = {}; ///< JSON: its conda-meta record, less the files
+    std::string dist_info = {};    ///< of a wheel, in the prefix
+    std::vector<LayerUse> layers = {};
+
+    /// "numpy 1.26.4"
+    std::string label() const;
+};
+
+struct Python {
+    std::string version;
+    std::string executable; ///< these two are relative to the prefix
+    std::string site_packages;
+    bool has_bytecode = true; ///< false if the build machine could not run it
+
+    /// Whether `path` is a module in Python's own folder.
+    bool is_source(std::string_view path) const;
+    /// "a/b.py" gives "a/__pycache__/b.cpython-311.pyc".
+    std::string bytecode_path(std::string_view source) const;
+};
+
+constexpr size_t bytecode_header_size = 16;
+/// "a/__pycache__/b.cpython-311.pyc" gives "a/b.py". Empty for any other kind of path.
+std::string source_of_bytecode(std::string_view path);
+
+struct Checks {
+    Strings imports;
+    Strings commands;
+};
+
+struct Index {
+    std::string name;
+    std::string built_by;
+    Target target;
+    std::optional<Python> python;
+    std::vector<Package> packages; ///< dependencies first
+    Variables variables;
+    Checks checks;
+    std::vector<Member> members; ///< in the file's order: tables, envpack-offline, layers, the trailer
+};
+
+/// Letters, digits and "._-+", since it becomes a file name and part of a prompt.
+bool is_environment_name(std::string_view name);
+
+std::string encode_index(const Index& index);
+/// Ignores unknown keys, and refuses an unknown format or `requires` entry.
+Index decode_index(std::string_view text);
+
+void to_json(nlohmann::json& json, const Target& target);
+
+} // namespace envpack

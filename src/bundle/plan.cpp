@@ -1,0 +1,102 @@
+#include "bundle/plan.hpp"
+
+#include "base/path.hpp"
+
+#include <algorithm>
+
+namespace envpack {
+namespace {
+
+[[noreturn]] void refuse(std::string_view path, std::string_view cause) {
+    throw Error(Exit::damaged, fmt::format("its path '{}' {}", escape_bytes(path), cause));
+}
+
+void add_folder(std::set<std::string, std::less<>>& folders, std::string_view folder) {
+    for (; !folder.empty() && !folders.contains(folder); folder = path::parent(folder)) {
+        folders.emplace(folder);
+    }
+}
+
+} // namespace
+
+const std::string& PlannedFile::target() const {
+    const auto changed = layer->placement.links.find(entry->path);
+    return changed == layer->placement.links.end() ? entry->target : changed->second;
+}
+
+const PlannedFile* Plan::find(std::string_view path) const {
+    const auto found =
+        std::partition_point(files.begin(), files.end(), [&](const auto& file) { return file.path < path; });
+    return found != files.end() && found->path == path ? &*found : nullptr;
+}
+
+const PlannedFile* Plan::resolve(std::string_view path) const {
+    std::optional<std::string> current(path);
+    for (int hops = 0; current && hops < 40; ++hops) {
+        std::string_view reached = *current;
+        const PlannedFile* file = nullptr;
+        while (!reached.empty() && (file = find(reached)) == nullptr) {
+            reached = reached == "/" ? std::string_view() : path::parent(reached);
+        }
+        if (file == nullptr || file->entry->type == FileType::file) {
+            return reached == *current ? file : nullptr;
+        }
+        current = path::follow(file->path, file->target() + current->substr(reached.size()));
+    }
+    return nullptr;
+}
+
+uint64_t Plan::total_size() const {
+    uint64_t total = 0;
+    for (const PlannedFile& file : files) {
+        total += file.entry->size;
+    }
+    return total;
+}
+
+bool is_reserved_path(std::string_view path) {
+    return path::within(path, state_folder) || path::within(path, "conda-meta") ||
+           path::within(path, "bin/activate") || path::within(path, "bin/activate.fish") ||
+           path::within(path, "bin/activate.csh");
+}
+
+Plan make_plan(const Index& index, const Tables& tables) {
+    Plan plan;
+    std::set<std::string, std::less<>> folders{"bin", std::string(state_folder), std::string(library_folder),
+                                               "lib"};
+    for (const Package& package : index.packages) {
+        for (const LayerUse& layer : package.layers) {
+            for (const FileEntry& entry : *tables.at(layer.id)) {
+                if (layer.placement.omit.contains(entry.path)) {
+                    continue;
+                }
+                std::string path = layer.placement.place(entry.path);
+                if (!path::is_safe(path) || is_reserved_path(path)) {
+                    refuse(path, "is outside the prefix, or one of envpack's own");
+                }
+                if (entry.type == FileType::folder) {
+                    add_folder(folders, path);
+                } else {
+                    add_folder(folders, path::parent(path));
+                    plan.files.push_back({std::move(path), &entry, &package, &layer});
+                }
+            }
+        }
+    }
+    std::sort(plan.files.begin(), plan.files.end(),
+              [](const auto& a, const auto& b) { return a.path < b.path; });
+    const auto twice = std::adjacent_find(plan.files.begin(), plan.files.end(),
+                                          [](const auto& a, const auto& b) { return a.path == b.path; });
+    if (twice != plan.files.end()) {
+        refuse(twice->path, "is written twice");
+    }
+    for (const auto& folder : folders) {
+        if (plan.find(folder) != nullptr) {
+            refuse(folder, "is a file or a link, yet has paths below it");
+        }
+    }
+    plan.folders.assign(folders.begin(), folders.end());
+    return plan;
+}
+
+} // namespace envpack

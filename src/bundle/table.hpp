@@ -1,0 +1,51 @@
+#pragma once
+
+#include "base/hash.hpp"
+#include "base/text.hpp"
+#include "patchers/site.hpp"
+
+#include <map>
+
+namespace envpack {
+
+/// What the dynamic loader reads from an x86-64 program or library.
+struct ElfFacts {
+    std::string interpreter; ///< set for programs
+    std::string soname;
+    Strings needed;
+    Strings rpath;
+    Strings runpath;
+    std::map<std::string, Strings> versions_needed; ///< by library
+    Strings versions_defined;
+    bool executable_stack = false;
+
+    bool operator==(const ElfFacts&) const = default;
+};
+
+enum class FileType { file, link, folder };
+
+/// A file as it is in its layer: unpatched, under the package's own path.
+struct FileEntry {
+    std::string path;
+    FileType type = FileType::file;
+    bool executable = false;
+    uint64_t offset = 0; ///< of its bytes in the layer's tar; hard links share one
+    uint64_t size = 0;
+    int64_t mtime = 0; ///< installed exactly, since bytecode is valid for one time only
+    Digest sha256 = {};
+    std::string target = {}; ///< of a link
+    Patches patches = {};
+    std::shared_ptr<const ElfFacts> elf = {};
+};
+
+/// A layer's files, sorted by path. Folders are listed only when they are empty.
+using FileTable = std::vector<FileEntry>;
+
+std::string encode_table(const FileTable& table);
+/// Refuses unsafe paths, and files or sites outside `layer_size` bytes.
+FileTable decode_table(std::string_view text, uint64_t layer_size);
+
+/// Nothing if it is absent.
+const FileEntry* find_entry(const FileTable& table, std::string_view path);
+
+} // namespace envpack
