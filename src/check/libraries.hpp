@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string_view>
+
+/// What a shared library is, by its file name.
+namespace envpack::libraries {
+
+/// "libcudnn.so.8.9.7" gives "libcudnn.so". Empty if it is not a library's name.
+std::string_view unversioned(std::string_view name);
+
+/// CUDA's runtime and maths libraries, cuDNN, NCCL, TensorRT and their kin.
+bool is_gpu(std::string_view name);
+/// Part of NVIDIA's driver, which must match the kernel module.
+bool is_driver(std::string_view name);
+/// Part of glibc, which must match the loader.
+bool is_glibc(std::string_view name);
+/// The host's own programs (ssh, curl, git, the shell) load a library of this name.
+bool is_used_by_host(std::string_view name);
+/// Link-time stubs and forward-compatibility drivers, which only break a program that loads them.
+bool is_decoy(std::string_view path);
+
+} // namespace envpack::libraries

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "bundle/plan.hpp"
+
+#include <deque>
+
+namespace envpack {
+
+/// An ELF file in a process.
+struct Loaded {
+    std::string path; ///< by which it was found; its folder is its $ORIGIN
+    const PlannedFile* file;
+    const Loaded* loader; ///< the one that needed it
+
+    const ElfFacts& elf() const { return *file->entry->elf; }
+    /// The folders of an RPATH or RUNPATH of this file that lie in the prefix.
+    Strings folders_in(const Strings& search_path) const;
+};
+
+/// One DT_NEEDED entry.
+struct Need {
+    const Loaded* by;
+    std::string name;
+    const Loaded* found; ///< none if the host must supply it
+};
+
+struct Process {
+    std::deque<Loaded> objects;
+    const Loaded* root = nullptr;
+    std::vector<Need> needs; ///< of the root, and of all that it brings in
+};
+
+/// glibc's search for libraries, on a prefix that is only planned, with the environment active: the RPATHs of
+/// the file and of those that loaded it, unless it has a RUNPATH; LD_LIBRARY_PATH; its RUNPATH; the host.
+class Loader {
+public:
+    Loader(const Index& index, const Plan& plan);
+
+    /// Starts the program at `path`, or opens the library there from the environment's Python.
+    Process load(const std::string& path) const;
+    /// Nothing unless `path` leads to an ELF file.
+    const PlannedFile* elf_at(const std::string& path) const;
+
+    /// Links that the plan does not have yet.
+    std::map<std::string, const PlannedFile*> links;
+
+private:
+    void load_into(Process& process, const std::string& path, const Loaded* loader) const;
+    std::string search(const Loaded& by, const std::string& name) const;
+
+    const Plan& m_plan;
+    std::string m_python;
+    Strings m_library_path;
+};
+
+/// Of an ELF file. Some libraries name an interpreter too.
+bool is_program(const PlannedFile& file);
+
+} // namespace envpack

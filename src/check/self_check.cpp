@@ -1,0 +1,50 @@
+#include "check/self_check.hpp"
+
+#include "base/report.hpp"
+#include "check/gpu_check.hpp"
+#include "check/python_check.hpp"
+#include "check/step.hpp"
+
+#include <algorithm>
+
+namespace envpack {
+namespace {
+
+CheckResult check_command(const Subject& subject, const CheckOptions& options, const std::string& command,
+                          size_t number) {
+    const Step step = run_step(subject.activation, {"/bin/sh", "-c", command}, options.timeout);
+    const std::string name = "command." + std::to_string(number);
+    if (step.outcome.ok()) {
+        return {name, Status::pass, command};
+    }
+    return {name, Status::fail, command + ": " + step.outcome.summary(5),
+            "try it yourself with `envpack run`"};
+}
+
+} // namespace
+
+CheckResults self_check(const Subject& subject, const CheckOptions& options) {
+    report::step("Checking " + subject.activation.prefix);
+    CheckResults results;
+    if (!subject.python.empty()) {
+        results.push_back(check_python(subject, options));
+    }
+    const bool python_works = !results.empty() && !any_failed(results);
+    for (const auto& module : subject.checks.imports) {
+        results.push_back(python_works
+                              ? check_import(subject, options, module)
+                              : CheckResult{"import." + module, Status::fail, "there is no working Python"});
+    }
+    for (size_t i = 0; i < subject.checks.commands.size(); ++i) {
+        results.push_back(check_command(subject, options, subject.checks.commands[i], i + 1));
+    }
+    check_gpus(subject, options, results);
+    return results;
+}
+
+bool any_failed(const CheckResults& results) {
+    return std::any_of(results.begin(), results.end(),
+                       [](const auto& result) { return result.status == Status::fail; });
+}
+
+} // namespace envpack

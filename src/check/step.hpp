@@ -1,0 +1,22 @@
+#pragma once
+
+#include "base/process.hpp"
+#include "patchers/activation.hpp"
+
+namespace envpack {
+
+/// A finished child process of the self-check. Ours report on lines of the form "envpack:KEY=VALUE",
+/// which stand out from whatever frameworks and drivers print.
+struct Step {
+    Outcome outcome; ///< without those lines
+    std::multimap<std::string, std::string, std::less<>> facts;
+
+    /// The last value reported for `key`; empty if there is none.
+    std::string operator[](std::string_view key) const;
+    Strings all(std::string_view key) const;
+};
+
+/// Runs in the activated environment. A program that cannot start is an outcome too.
+Step run_step(const Activation& activation, Strings arguments, std::chrono::seconds timeout);
+
+} // namespace envpack

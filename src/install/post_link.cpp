@@ -1,0 +1,57 @@
+#include "install/post_link.hpp"
+
+#include "base/file.hpp"
+#include "base/fs.hpp"
+#include "base/json.hpp"
+#include "base/path.hpp"
+#include "base/report.hpp"
+#include "check/activated.hpp"
+
+namespace envpack {
+namespace {
+
+std::string script_path(const Package& package) {
+    return fmt::format("bin/.{}-post-link.sh", package.name);
+}
+
+} // namespace
+
+std::vector<const Package*> packages_with_scripts(const Index& index, const Plan& plan) {
+    std::vector<const Package*> packages;
+    for (const Package& package : index.packages) {
+        if (package.kind == PackageKind::conda && plan.find(script_path(package)) != nullptr) {
+            packages.push_back(&package);
+        }
+    }
+    return packages;
+}
+
+void run_post_link(const Package& package, const Activation& activation) {
+    const std::string& prefix = activation.prefix;
+    report::step("Running the post-link script of " + package.label());
+    Command command = activated(activation, {find_shell(activated(activation, {}).environment),
+                                             path::join(prefix, script_path(package))});
+    command.folder = path::join(prefix, "bin");
+    command.timeout = std::chrono::hours(1);
+    command.environment["PREFIX"] = prefix;
+    command.environment["ROOT_PREFIX"] = prefix;
+    command.environment["PKG_NAME"] = package.name;
+    command.environment["PKG_VERSION"] = package.version;
+    const Json build_number = member_of(Json::parse(package.conda_record), "build_number");
+    command.environment["PKG_BUILDNUM"] = build_number.is_number() ? dump_json(build_number) : "0";
+    const Outcome outcome = run_process(command);
+
+    const std::string messages = path::join(prefix, ".messages.txt");
+    if (const auto text = try_read_file(messages)) {
+        report::step(fmt::format("{} says:{}", package.name, indented(*text)));
+        fs::remove_tree(messages);
+    }
+    if (!outcome.ok()) {
+        throw Error(Exit::failure,
+                    fmt::format("cannot install {} at {}: its script {} {}", package.label(), prefix,
+                                script_path(package), outcome.summary()),
+                    "such scripts may want the network; --no-scripts installs without them");
+    }
+}
+
+} // namespace envpack
