@@ -1,0 +1,43 @@
+#pragma once
+
+#include "bundle/table.hpp"
+
+#include <exception>
+
+struct archive;
+
+namespace envpack {
+
+struct ArchiveEntry {
+    FileEntry file;
+    std::string hard_link; ///< the earlier entry that this one shares its bytes with
+    bool sparse = false;
+};
+
+/// A tar in any compression, zip, rpm (cpio) or deb (ar), entry by entry. Paths are normal and safe:
+/// an archive with any other is refused. Devices and pipes are passed over.
+class ArchiveReader {
+public:
+    explicit ArchiveReader(const std::string& path);
+    explicit ArchiveReader(Chunks input);
+    ArchiveReader(const ArchiveReader&) = delete;
+    ArchiveReader& operator=(const ArchiveReader&) = delete;
+
+    /// Nothing at the end. In an uncompressed tar, `file.offset` is where the entry's bytes start.
+    std::optional<ArchiveEntry> next();
+    /// The current entry's bytes.
+    Chunks content();
+    /// Whether the outermost container is an rpm or a deb.
+    bool is_system_package() const;
+
+private:
+    ArchiveReader();
+    [[noreturn]] void fail() const;
+
+    Chunks m_input;
+    std::exception_ptr m_input_failure; ///< an exception cannot pass through libarchive
+    std::string m_buffer;
+    std::unique_ptr<archive, int (*)(archive*)> m_archive;
+};
+
+} // namespace envpack

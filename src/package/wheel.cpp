@@ -1,0 +1,129 @@
+#include "package/wheel.hpp"
+
+#include "base/path.hpp"
+#include "base/report.hpp"
+#include "package/archive_reader.hpp"
+#include "package/metadata.hpp"
+
+#include <archive.h>
+#include <archive_entry.h>
+
+namespace envpack {
+namespace {
+
+constexpr uint64_t max_metadata_size = 64 * mib;
+
+void check_wheel_version(std::string_view text) {
+    const std::string version = header_value(text, "Wheel-Version");
+    if (compare_versions(version, "2") >= 0) {
+        throw Error(Exit::failure, fmt::format("it has Wheel-Version {}, and envpack knows only 1", version),
+                    "choose an older version of the package");
+    }
+    if (compare_versions(version, "1.0") > 0) {
+        report::warn(fmt::format("a wheel has Wheel-Version {}; it is installed as 1.0", version));
+    }
+}
+
+void read_metadata_file(std::string_view folder, std::string_view name, std::string_view text,
+                        PackageFacts& facts) {
+    if (!facts.dist_info.empty() && facts.dist_info != folder) {
+        throw Error(Exit::damaged,
+                    fmt::format("it has two metadata folders, {} and {}", facts.dist_info, folder));
+    }
+    facts.dist_info = folder;
+    if (name == "METADATA") {
+        facts.distributions = {parse_metadata(text)};
+    } else if (name == "WHEEL") {
+        check_wheel_version(text);
+    } else {
+        facts.entry_points = parse_scripts(text);
+    }
+}
+
+} // namespace
+
+void convert_wheel(const std::string& file, LayerWriter& writer) {
+    ArchiveReader zip(file);
+    while (auto entry = zip.next()) {
+        FileEntry& member = entry->file;
+        member.mtime = 0; // a zip's times are local, so they would follow the build machine's time zone
+        const std::string top(before(member.path, "/"));
+        const std::string rest(after(member.path, "/"));
+        const bool in_metadata = top.ends_with(".dist-info");
+        if (member.type == FileType::folder ||
+            (in_metadata && has({"RECORD", "RECORD.jws", "RECORD.p7s", "INSTALLER"}, rest))) {
+            continue;
+        }
+        if (member.type == FileType::link) { // pip installs these as files that hold the target
+            writer.add_bytes(member.path, member.target);
+        } else if (in_metadata && has({"METADATA", "WHEEL", "entry_points.txt"}, rest)) {
+            const std::string text = read_all(zip.content(), max_metadata_size, member.path);
+            read_metadata_file(top, rest, text, writer.facts());
+            writer.add(member, chunks_of(text));
+        } else if (top.ends_with(".data") && rest.starts_with("scripts/")) {
+            member.executable = true;
+            writer.add(member, zip.content(), {Scan::Kind::wheel_script});
+        } else {
+            writer.add(member, zip.content());
+        }
+    }
+    if (writer.facts().distributions.empty()) {
+        throw Error(Exit::damaged, "it is not a wheel: it has no .dist-info/METADATA");
+    }
+}
+
+Placement wheel_placement(const Layer& layer, const Python& python) {
+    const std::string& name = layer.facts.distributions.at(0).name;
+    const std::map<std::string, std::string, std::less<>> scheme{
+        {"purelib", python.site_packages},
+        {"platlib", python.site_packages},
+        {"scripts", "bin"},
+        {"headers", fmt::format("include/{}/{}", path::name(path::parent(python.site_packages)), name)},
+        {"data", ""}};
+    std::map<std::string, std::string> folders;
+    for (const FileEntry& entry : layer.table) {
+        if (const std::string_view top = before(entry.path, "/");
+            top.ends_with(".data") && top != entry.path) {
+            const std::string_view key = before(after(entry.path, "/"), "/");
+            if (!scheme.contains(key) || !contains(after(entry.path, "/"), "/")) {
+                throw Error(Exit::failure,
+                            fmt::format("cannot place {} of the wheel {}: wheels have no such folder",
+                                        entry.path, name),
+                            "report it to the package's authors, or choose another version");
+            }
+            folders[path::join(top, key)] = scheme.find(key)->second;
+        }
+    }
+    Placement placement{{folders.begin(), folders.end()}};
+    placement.folders.emplace_back("", python.site_packages);
+    return placement;
+}
+
+std::string write_stub_wheel(const Distribution& distribution, const std::string& folder) {
+    const std::string stem = fmt::format("{}-{}", replace_all(distribution.name, "-", "_"),
+                                         replace_all(distribution.version, "-", "_"));
+    const std::map<std::string, std::string> members{
+        {"METADATA", fmt::format("Metadata-Version: 2.1\nName: {}\nVersion: {}\n{}\n", distribution.name,
+                                 distribution.version, join(distribution.extras, "\n"))},
+        {"WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"},
+        {"RECORD", ""}};
+    std::string file = path::join(folder, stem + "-py3-none-any.whl");
+    const std::unique_ptr<archive, int (*)(archive*)> zip(archive_write_new(), archive_write_free);
+    bool written = archive_write_set_format_zip(zip.get()) == ARCHIVE_OK &&
+                   archive_write_open_filename(zip.get(), file.c_str()) == ARCHIVE_OK;
+    for (const auto& [name, text] : members) {
+        const std::unique_ptr<archive_entry, void (*)(archive_entry*)> entry(archive_entry_new(),
+                                                                             archive_entry_free);
+        archive_entry_set_pathname(entry.get(), fmt::format("{}.dist-info/{}", stem, name).c_str());
+        archive_entry_set_mode(entry.get(), AE_IFREG | 0644);
+        archive_entry_set_size(entry.get(), static_cast<la_int64_t>(text.size()));
+        written = written && archive_write_header(zip.get(), entry.get()) == ARCHIVE_OK &&
+                  archive_write_data(zip.get(), text.data(), text.size()) >= 0;
+    }
+    if (!written || archive_write_close(zip.get()) != ARCHIVE_OK) {
+        throw system_error("write", file, archive_errno(zip.get()));
+    }
+    return file;
+}
+
+} // namespace envpack
