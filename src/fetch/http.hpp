@@ -1,0 +1,64 @@
+#pragma once
+
+#include "base/file.hpp"
+#include "base/process.hpp"
+#include "base/report.hpp"
+#include "fetch/cache.hpp"
+#include "fetch/failover.hpp"
+
+#include <mutex>
+#include <set>
+
+namespace envpack {
+
+struct NetworkSettings {
+    bool offline = false;
+    Strings ca_files = {}; ///< trusted beside the system's
+    Strings insecure_hosts = {};
+    std::map<std::string, std::string> proxies = {}; ///< by scheme; the usual variables beat them
+    Strings known_urls = {}; ///< whose credentials serve every request to the same origin
+};
+
+struct Request {
+    std::string location;
+    bool pinned = false; ///< the bytes will be checked against a known hash, so `insecure_hosts` applies
+    bool resume = false; ///< keep what the file holds, and ask for the rest
+    std::string validator = {}; ///< a header such as If-None-Match, from an earlier `Response`
+    report::Progress* progress = nullptr;
+};
+
+struct Response : Attempt {
+    std::string final_url = {};
+    std::string validator = {};
+};
+
+/// Single requests, from any thread. Credentials are expanded here, and nowhere else.
+class Http {
+public:
+    Http(NetworkSettings settings, const Cache& cache);
+
+    bool offline() const { return m_settings.offline; }
+    /// Reads a URL or a local file into `into`.
+    Response get(const Request& request, const File& into);
+    /// Whether the last request to this location's host got no answer.
+    bool is_unresponsive(std::string_view location);
+
+    /// A location as a solver takes it: expanded, with its credentials.
+    std::string for_solver(const std::string& location) const;
+    /// Gives a solver the same certificates and proxies.
+    void configure(Environment& environment);
+    /// A solver's output, or a URL from it, with no secret left.
+    std::string hide_secrets(std::string_view text) const;
+
+private:
+    std::string ca_bundle();
+    std::string proxy_for(const std::string& scheme) const;
+
+    NetworkSettings m_settings;
+    const Cache& m_cache;
+    std::mutex m_mutex;
+    std::optional<std::string> m_ca_bundle;
+    std::set<std::string> m_unresponsive;
+};
+
+} // namespace envpack

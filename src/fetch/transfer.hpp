@@ -1,0 +1,26 @@
+#pragma once
+
+#include "fetch/http.hpp"
+
+namespace envpack {
+
+struct Connection {
+    std::string url; ///< with its credentials
+    std::string ca_file;
+    std::string proxy;
+    bool verify = true;
+};
+
+struct TransferResult {
+    Response response;
+    bool answered = false;  ///< false after a refused connection or a stall
+    bool untrusted = false; ///< the certificate did not verify
+};
+
+/// One GET through libcurl. Each thread keeps its connections open.
+TransferResult transfer(const Connection& connection, const Request& request, const File& into);
+
+/// The certificates in a PEM or DER file, as PEM.
+std::string read_certificates(const std::string& file);
+
+} // namespace envpack

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "base/text.hpp"
+
+/// A location is a URL, or a path on this machine. A URL may hold ${VAR}, which stays unexpanded until a
+/// request is made.
+namespace envpack::url {
+
+bool is_remote(std::string_view location);
+/// A URL as it is; a file: URL or a path as an absolute path, starting at `folder` if it is relative.
+std::string locate(std::string_view text, std::string_view folder);
+std::string from_path(std::string_view path);
+std::string join(std::string_view location, std::string_view child);
+/// The last name of the path, decoded, without query or fragment.
+std::string file_name(std::string_view location);
+
+/// "https://host:port"
+std::string origin(std::string_view url);
+std::string host(std::string_view url);
+/// "user:password", or empty.
+std::string_view user_info(std::string_view url);
+
+/// The names of the ${VAR}s in `text`.
+Strings variables_in(std::string_view text);
+/// Fails if a variable is not set. Values in the user name and password are percent-encoded.
+std::string expand(std::string_view url);
+
+/// The targets of an HTML page's links, made absolute and without fragments.
+Strings links_in(std::string_view html, const std::string& page_url);
+
+} // namespace envpack::url
