@@ -1,0 +1,205 @@
+#include "resolve/advice.hpp"
+
+#include "base/report.hpp"
+#include "check/modules.hpp"
+
+#include <algorithm>
+
+namespace envpack {
+namespace {
+
+constexpr std::string_view word_separators = " \t\n,()`";
+
+/// The package that someone who asks the index for `name` means. Empty if that is `name` itself.
+std::string meant_on_pypi(const std::string& name) {
+    return name == "pytorch" ? "torch" : std::string(package_of_module(replace_all(name, "-", ".")));
+}
+
+std::string name_hint(const Requirement& requirement) {
+    const std::string meant = meant_on_pypi(requirement.name);
+    if (requirement.name == "paddle") {
+        return fmt::format("{}: the package paddle is unrelated to PaddlePaddle; write paddlepaddle-gpu, or "
+                           "paddlepaddle for "
+                           "the CPU",
+                           requirement.origin);
+    }
+    return meant.empty() ? ""
+                         : fmt::format("{}: the package that gives {} is named {}", requirement.origin,
+                                       requirement.name, meant);
+}
+
+std::string_view name_in(std::string_view word) {
+    return word.substr(0, word.find_first_of("<>=!~[{"));
+}
+
+bool mentions(const std::string& text, std::string_view name) {
+    const Strings all = words(text, word_separators);
+    return std::any_of(all.begin(), all.end(), [&](const auto& word) { return name_in(word) == name; });
+}
+
+/// uv repeats each dependency's markers in braces, which hides the chain.
+std::string without_markers(std::string_view text) {
+    std::string result;
+    for (; contains(after(text, "{"), "}"); text = after(after(text, "{"), "}")) {
+        result += before(text, "{");
+    }
+    return result.append(text);
+}
+
+/// A package of which the chains want several versions, and the last that they name.
+std::string disputed_pin(const std::string& explanation) {
+    const Strings all = words(explanation, word_separators);
+    std::map<std::string, Strings, std::less<>> wishes;
+    for (size_t i = 2; i < all.size(); ++i) {
+        const std::string_view word = trim(all[i], ".");
+        if ((all[i - 1] == "on" || all[i - 1] == "require") && name_in(word) != word) {
+            add_unique(wishes[std::string(name_in(word))], std::string(word));
+        }
+    }
+    const auto disputed =
+        std::find_if(wishes.begin(), wishes.end(), [](const auto& entry) { return entry.second.size() > 1; });
+    return disputed == wishes.end() ? "" : disputed->second.back();
+}
+
+bool has_package(const Lock& lock, std::string_view name) {
+    return find_pin(lock.conda, name) != nullptr || find_pin(lock.pip, name) != nullptr;
+}
+
+void review_paddle(const Lock& lock) {
+    const bool cpu = has_package(lock, "paddlepaddle");
+    const bool gpu = has_package(lock, "paddlepaddle-gpu");
+    if (cpu && gpu) {
+        report::warn(
+            "paddlepaddle and paddlepaddle-gpu both own the folder paddle/, so one overwrites the other",
+            "keep only paddlepaddle-gpu: it runs on the CPU too");
+    }
+    for (const char* toolkit : {"paddlenlp", "paddleocr", "paddlehub", "paddleseg", "paddleclas", "paddledet",
+                                "paddlespeech", "paddleslim", "paddlex"}) {
+        if (!cpu && !gpu && has_package(lock, toolkit)) {
+            report::warn(
+                fmt::format("{} needs Paddle, which it does not declare and the manifest lacks", toolkit),
+                "add paddlepaddle-gpu, or paddlepaddle for the CPU");
+        }
+    }
+}
+
+void review_cpu_builds(const Manifest& manifest, const Lock& lock) {
+    const auto warn = [](const Artifact& pin, const std::string& hint) {
+        report::warn(fmt::format("the target has a GPU, but the solve chose a CPU build of {} {}", pin.name,
+                                 pin.version),
+                     hint);
+    };
+    for (const CondaPin& pin : lock.conda) {
+        const auto asked = [&](const CondaRequest& one) {
+            return one.name == pin.name && contains(one.rest, "cpu");
+        };
+        if (has({"pytorch", "tensorflow", "jaxlib"}, pin.name) && contains(pin.build, "cpu") &&
+            std::none_of(manifest.conda_packages.begin(), manifest.conda_packages.end(), asked)) {
+            warn(pin, fmt::format("pin a CUDA build in conda.packages: \"{}=*=*cuda*\"", pin.name));
+        }
+    }
+    if (const PipPin* torch = find_pin(lock.pip, "torch");
+        torch != nullptr && torch->version.ends_with("+cpu")) {
+        warn(*torch, "take torch from an index of CUDA builds, and pin a version without +cpu");
+    }
+    if (const PipPin* paddle = find_pin(lock.pip, "paddlepaddle");
+        paddle != nullptr && !has_package(lock, "paddlepaddle-gpu")) {
+        warn(*paddle, "ask for paddlepaddle-gpu instead");
+    }
+}
+
+} // namespace
+
+std::string conda_conflict_hint(const Manifest& manifest, const std::string& explanation) {
+    Strings hints;
+    for (const CondaRequest& request : manifest.conda_packages) {
+        const std::string meant =
+            request.name == "torch" ? "pytorch" : lower(package_of_module(request.name));
+        if (contains(explanation, "does not exist") && mentions(explanation, request.name) &&
+            !request.origin.empty()) {
+            hints.push_back(
+                meant.empty()
+                    ? fmt::format(
+                          "{}: check the name and version of {}; a package that only PyPI has goes under pip",
+                          request.origin, request.name)
+                    : fmt::format("{}: the package that gives {} is named {}", request.origin, request.name,
+                                  meant));
+        }
+    }
+    if (contains(explanation, "__glibc")) {
+        hints.push_back(
+            fmt::format("target.glibc is {}: choose older packages, or raise it if the server's is newer",
+                        manifest.target.glibc));
+    }
+    if (contains(explanation, "__cuda")) {
+        hints.push_back(fmt::format("the target's driver runs CUDA up to {}: choose builds for that",
+                                    manifest.target.driver_cuda));
+    }
+    return hints.empty() ? "loosen or remove one of the versions above, or add the channel that has it"
+                         : join(hints, "\n");
+}
+
+Error explain_pip_failure(const Manifest& manifest, const PipProblem& problem, const std::string& output) {
+    const bool conflict = contains(output, "No solution found") || contains(output, "conflicting URLs");
+    std::string text = conflict ? without_markers(output) : last_lines(output, 40);
+    Strings hints;
+    bool bad_line = false;
+    for (const Requirement& requirement : manifest.pip.packages) {
+        if (const std::string hint = name_hint(requirement);
+            !hint.empty() && mentions(text, requirement.name)) {
+            hints.push_back(hint);
+        }
+        if (contains(output, "parse") && !requirement.marker.empty() &&
+            contains(output, requirement.marker)) {
+            text = fmt::format("{}: {}", requirement.origin, text);
+            bad_line = true;
+        }
+    }
+    const size_t misnamed = hints.size();
+    for (const auto& [distribution, package] : conflict ? problem.provided : std::vector<Provided>()) {
+        if (mentions(text, distribution.name)) {
+            text += fmt::format("\n{} {} comes from the conda package {}.", distribution.name,
+                                distribution.version, package);
+            hints.push_back(
+                fmt::format("ask conda for a version of {} that fits, or choose pip packages that accept {}",
+                            package, distribution.version));
+        }
+    }
+    if (const std::string pin = disputed_pin(text); conflict && hints.empty() && !pin.empty()) {
+        hints.push_back(fmt::format(
+            "choose versions that agree on {}, or decide it yourself under pip: overrides: [\"{}\"]",
+            name_in(pin), pin));
+    }
+    if (hints.empty() && !bad_line) {
+        hints.emplace_back(conflict ? "check the names and versions above; another `python`, or a newer "
+                                      "target.glibc, may have more wheels"
+                                    : "its source must build on this machine; a version with a wheel, or the "
+                                      "conda package, need not");
+    }
+    return {conflict || bad_line || misnamed > 0 ? Exit::usage : Exit::failure,
+            fmt::format("cannot resolve the pip packages for Python {} on glibc {}:{}", problem.target.python,
+                        problem.target.glibc, indented(text)),
+            join(hints, "\n")};
+}
+
+void review_solution(const Manifest& manifest, const Lock& lock) {
+    for (const Requirement& requirement : manifest.pip.packages) {
+        if (has({"paddle", "yaml", "pytorch", "sklearn", "cv2", "pil", "crypto", "fitz", "attr"},
+                requirement.name)) {
+            report::warn(name_hint(requirement));
+        }
+    }
+    const CondaPin* python = find_pin(lock.conda, "python");
+    for (const CondaRequest& request : manifest.conda_packages) {
+        if (request.origin.empty() && python != nullptr) {
+            report::warn(fmt::format("no version of Python is given, so the solve chose {}", python->version),
+                         "choose one with `python:` in a manifest, or with --python");
+        }
+    }
+    review_paddle(lock);
+    if (manifest.target.has_gpu()) {
+        review_cpu_builds(manifest, lock);
+    }
+}
+
+} // namespace envpack

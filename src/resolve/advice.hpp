@@ -1,0 +1,17 @@
+#pragma once
+
+#include "resolve/pip_solver.hpp"
+
+namespace envpack {
+
+/// What people get wrong when they ask for packages, and what would settle it.
+
+std::string conda_conflict_hint(const Manifest& manifest, const std::string& explanation);
+
+/// From uv's own explanation.
+Error explain_pip_failure(const Manifest& manifest, const PipProblem& problem, const std::string& output);
+
+/// Warns of a solution that is not what its author is likely to have meant.
+void review_solution(const Manifest& manifest, const Lock& lock);
+
+} // namespace envpack

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "base/text.hpp"
+
+namespace envpack {
+
+/// One pip requirement (PEP 508), in a form that does not depend on how it was spelt.
+struct Requirement {
+    std::string name;      ///< normal; empty if only `location` tells
+    std::string extras;    ///< "[a,b]"
+    std::string specifier; ///< ">=1,<2"
+    std::string marker;
+    std::string location; ///< a URL, or an absolute path
+    Strings hashes;       ///< SHA-256s, one of which the chosen file must have
+    std::string origin;   ///< "FILE:LINE"
+
+    bool is_local() const { return location.starts_with('/'); }
+    /// As uv reads it, with `where` for the location.
+    std::string line(std::string_view where) const;
+};
+
+/// Relative paths start at `folder`.
+Requirement parse_requirement(std::string_view text, const std::string& folder, const std::string& origin);
+
+/// One conda package specification.
+struct CondaRequest {
+    std::string channel; ///< from "channel::name"
+    std::string name;
+    std::string rest; ///< the version and build
+    std::string origin;
+
+    std::string spec() const { return name + rest; }
+};
+
+CondaRequest parse_conda_request(std::string_view text, const std::string& origin);
+
+} // namespace envpack

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "fetch/downloader.hpp"
+#include "resolve/conda_config.hpp"
+#include "resolve/lock.hpp"
+
+namespace envpack {
+
+enum class Offline { no, yes };
+
+/// Where a manifest's packages come from, once the user's configuration has filled its gaps, and the
+/// means to get them.
+class Sources {
+public:
+    Sources(const Manifest& manifest, const Cache& cache, Offline offline);
+
+    std::vector<Channel> channels;
+    std::string channel_priority;
+    Strings index_mirrors; ///< none with --no-index
+    std::vector<Mirrored> extra_indexes;
+    std::vector<Mirrored> find_links;
+
+    Http& http() { return *m_http; }
+    Downloader& downloader() { return *m_downloader; }
+
+    /// Every place that may have the pinned file: today's mirrors, then the lock's hint.
+    Wanted wanted(const CondaPin& pin) const;
+    Wanted wanted(const PipPin& pin) const;
+    Wanted wanted(const Artifact& archive) const;
+
+    /// A location as a lock keeps it: with no secret, and relative to the manifest if it is local.
+    std::string hint_for(std::string_view location) const;
+    /// The reverse, but for the secrets, which `Http` adds.
+    std::string location_of(std::string_view hint) const;
+
+private:
+    void choose_indexes(NetworkSettings& settings);
+    Wanted from(const Artifact& pin, std::vector<Source> sources) const;
+
+    const Manifest& m_manifest;
+    std::optional<Http> m_http;
+    std::optional<Downloader> m_downloader;
+};
+
+/// A package's page on an index.
+std::string project_page(std::string_view index, std::string_view name);
+
+} // namespace envpack
