@@ -1,0 +1,60 @@
+cmake_minimum_required(VERSION 3.22)
+project(envpack VERSION 0.1.0 LANGUAGES CXX)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+option(ENVPACK_WERROR "Treat warnings as errors" OFF)
+option(ENVPACK_TESTS "Build the tests" OFF)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Embed.cmake)
+
+add_library(envpack_options INTERFACE)
+target_include_directories(envpack_options INTERFACE src .)
+target_compile_definitions(envpack_options INTERFACE ENVPACK_VERSION="${PROJECT_VERSION}")
+target_compile_options(envpack_options INTERFACE -Wall -Wextra -Wconversion -Wno-sign-conversion
+    -Wno-missing-field-initializers
+    $<$<BOOL:${ENVPACK_WERROR}>:-Werror>
+    # GCC 12 reports overlaps that cannot happen in std::string's operator+ (GCC bug 105329).
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+
+include(cmake/GpuProbe.cmake)
+
+# Everything that runs on the target. It has no network, archive or YAML code.
+file(GLOB offline_sources CONFIGURE_DEPENDS
+    src/base/*.cpp patchers/*.cpp src/bundle/*.cpp src/check/*.cpp src/install/*.cpp)
+add_library(envpack_core STATIC ${offline_sources})
+target_link_libraries(envpack_core PUBLIC envpack_options nlohmann_json::nlohmann_json Threads::Threads)
+envpack_embed(envpack_core gpu_probe ${gpu_probe_file} gpu-probe)
+envpack_embed(envpack_core python_steps ${PROJECT_SOURCE_DIR}/src/check/python_steps.py)
+envpack_embed(envpack_core compile_bytecode ${PROJECT_SOURCE_DIR}/src/install/compile_bytecode.py)
+
+file(GLOB builder_sources CONFIGURE_DEPENDS src/package/*.cpp src/fetch/*.cpp src/resolve/*.cpp src/build/*.cpp)
+add_library(envpack_builder STATIC ${builder_sources})
+target_link_libraries(envpack_builder PUBLIC envpack_core LibArchive::LibArchive CURL::libcurl yaml-cpp
+    ${ZSTD_SHARED} OpenSSL::Crypto)
+
+set(cli_sources main arguments console table checking install check run inspect)
+list(TRANSFORM cli_sources REPLACE "(.+)" "src/cli/\\1.cpp")
+add_library(envpack_cli STATIC ${cli_sources})
+target_link_libraries(envpack_cli PUBLIC envpack_core PRIVATE CLI11::CLI11)
+
+add_executable(envpack-offline src/cli/envpack_offline.cpp)
+target_link_libraries(envpack-offline PRIVATE envpack_cli envpack_core ${ZSTD_STATIC} ${CRYPTO_STATIC})
+target_link_options(envpack-offline PRIVATE -static -Wl,--gc-sections $<$<CONFIG:Release>:-s>)
+
+add_executable(envpack src/cli/envpack.cpp src/cli/building.cpp src/cli/build.cpp src/cli/lock.cpp src/cli/fetch.cpp
+    src/cli/cache.cpp)
+target_link_libraries(envpack PRIVATE envpack_cli envpack_builder)
+add_dependencies(envpack envpack-offline) # every bundle carries it
+
+if(ENVPACK_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,13 @@
+# All from the distribution; scripts/setup installs them on Debian.
+find_package(Threads REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
+find_package(LibArchive REQUIRED)
+find_package(CURL REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(fmt REQUIRED) # headers only: see src/base/fmt_library.cpp
+find_path(TOML_HEADERS toml++/toml.h REQUIRED)
+find_library(ZSTD_SHARED zstd REQUIRED)
+find_library(ZSTD_STATIC libzstd.a REQUIRED)
+find_library(CRYPTO_STATIC libcrypto.a REQUIRED)

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "bundle/plan.hpp"
+#include "package/layer_store.hpp"
+
+namespace envpack {
+
+/// A bundle in the making: its index, less the members, and the cached layers that it names.
+struct Draft {
+    Index index;
+    std::map<std::string, LayerPtr, std::less<>> layers; ///< by id
+
+    /// A layer with no files is passed over.
+    void add_layer(Package& package, const LayerPtr& layer, Placement placement = {});
+    const Layer& layer(const LayerUse& use) const { return *layers.at(use.id); }
+    Tables tables() const;
+    /// Valid until the index changes.
+    Plan plan() const { return make_plan(index, tables()); }
+};
+
+/// A few small files that the build makes up. Their layer is cached by their content.
+class GeneratedFiles {
+public:
+    void add(const std::string& path, std::string bytes, Executable executable = Executable::no,
+             Scan scan = {});
+    void add_link(const std::string& path, const std::string& target);
+    LayerPtr layer(const LayerStore& store) const;
+
+private:
+    struct Item {
+        FileEntry entry;
+        std::string bytes;
+        Scan scan;
+    };
+    std::map<std::string, Item> m_items;
+};
+
+/// Writes the draft, with the program `offline` unless that is empty.
+WrittenBundle write_draft(const Draft& draft, const LayerPtr& offline, const File& output, Workers& workers);
+
+} // namespace envpack

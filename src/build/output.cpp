@@ -1,0 +1,52 @@
+#include "build/output.hpp"
+
+#include "base/fs.hpp"
+#include "base/path.hpp"
+#include "base/report.hpp"
+
+namespace envpack {
+namespace {
+
+std::string offline_program() {
+    std::string file = path::join(path::parent(fs::own_program()), offline_member);
+    if (!fs::exists(file)) {
+        throw Error(Exit::failure,
+                    fmt::format("cannot read {}, which every bundle carries: there is no such file", file),
+                    "keep envpack and envpack-offline in one folder");
+    }
+    return file;
+}
+
+} // namespace
+
+void check_output(const OutputOptions& options) {
+    offline_program();
+    const fs::Status status = fs::status(options.file, fs::Follow::yes);
+    const std::string start = status.kind == fs::Kind::file ? File::open(options.file).slice(0, 64) : "";
+    const bool is_text = !start.empty() && is_ascii(start) && start.find('\0') == std::string::npos;
+    if ((status.kind != fs::Kind::absent && status.kind != fs::Kind::file) ||
+        (is_text && !contains(path::name(options.file), ".zst"))) {
+        throw Error(Exit::usage,
+                    fmt::format("cannot write the bundle {}: that is {}", options.file,
+                                is_text ? "a text file, which would be lost" : "not a regular file"),
+                    "give -o a file's name, such as env.tar.zst");
+    }
+    const Strings made = fs::make_folders(std::string(path::parent(options.file)));
+    { const AtomicFile trial(options.file); }
+    std::for_each(made.rbegin(), made.rend(), fs::remove_if_empty);
+}
+
+WrittenBundle write_output(const Draft& draft, const OutputOptions& options, const LayerStore& store,
+                           Workers& workers) {
+    const std::string program = read_file(offline_program());
+    const LayerPtr offline = store.get("program " + sha256(program).hex(),
+                                       [&](LayerWriter& writer) { writer.write_bare(program); });
+    report::step("Writing " + options.file);
+    fs::make_folders(std::string(path::parent(options.file)));
+    AtomicFile output(options.file);
+    const WrittenBundle written = write_draft(draft, offline, output.file(), workers);
+    output.commit(Sync::yes);
+    return written;
+}
+
+} // namespace envpack

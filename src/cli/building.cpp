@@ -1,0 +1,44 @@
+#include "cli/building.hpp"
+
+#include "base/json.hpp"
+#include "base/report.hpp"
+
+namespace envpack::cli {
+
+std::vector<Option> manifest_options(std::vector<Option> own) {
+    own.insert(own.begin(),
+               {"manifest", Takes::required, "FILE", "A manifest, an environment.yml or a requirements.txt"});
+    own.insert(own.end(),
+               {{"--offline", Takes::nothing, "", "Use only the cache and local files"},
+                {"--python", Takes::one, "VERSION", "The version of Python, in place of the file's"},
+                {"--target-host", Takes::one, "FILE", "The target, as `envpack probe` printed it there"}});
+    return own;
+}
+
+Option locked_option() {
+    return {"--locked", Takes::nothing, "", "Fail if the lock is absent or stale, instead of resolving"};
+}
+
+void with_lock(Invocation& invocation, const std::function<void(const Manifest&)>& before,
+               const std::function<void(Workshop&, const Locked&)>& work) {
+    const Manifest manifest = load_manifest(
+        invocation.value("manifest"), {invocation.value("--python"), invocation.value("--target-host")});
+    if (before) {
+        before(manifest);
+    }
+    LockOptions options{invocation.has("--locked")};
+    if (invocation.has("--upgrade")) {
+        options.upgrade = words(join(invocation.values("--upgrade"), ","), ",");
+    }
+    Workshop workshop(manifest, invocation.has("--offline") ? Offline::yes : Offline::no, invocation.workers);
+    Locked locked;
+    with_repairs([&] { locked = ensure_lock(workshop, options); });
+    if (locked.written) {
+        report::step(fmt::format("Wrote {}{}", manifest.lock_file(), indented(join(locked.changes, "\n"))));
+    }
+    invocation.document.update(
+        {{"name", manifest.name}, {"lock", manifest.lock_file()}, {"lock_written", locked.written}});
+    with_repairs([&] { work(workshop, locked); });
+}
+
+} // namespace envpack::cli

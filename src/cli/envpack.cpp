@@ -1,0 +1,16 @@
+#include "cli/command.hpp"
+
+#include <clocale>
+
+int main(int count, char** arguments) {
+    using namespace envpack::cli;
+    // libarchive drops a name that the locale cannot spell, and the user's locale must not change a bundle.
+    if (std::setlocale(LC_CTYPE, "C.UTF-8") == nullptr) {
+        std::setlocale(LC_CTYPE, "en_US.UTF-8");
+    }
+    std::vector<Command> commands{build_command(), lock_command(), fetch_command(), cache_command()};
+    for (Command& command : offline_commands()) {
+        commands.push_back(std::move(command));
+    }
+    return envpack::cli::main("envpack", commands, count, arguments);
+}
