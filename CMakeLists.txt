@@ -11,6 +11,7 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 option(ENVPACK_WERROR "Treat warnings as errors" OFF)
 option(ENVPACK_TESTS "Build the tests" OFF)
+set(ENVPACK_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 
 include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
@@ -18,11 +19,17 @@ include(cmake/Embed.cmake)
 add_library(envpack_options INTERFACE)
 target_include_directories(envpack_options INTERFACE src .)
 target_compile_definitions(envpack_options INTERFACE ENVPACK_VERSION="${PROJECT_VERSION}")
-target_compile_options(envpack_options INTERFACE -Wall -Wextra -Wconversion -Wno-sign-conversion
-    -Wno-missing-field-initializers
+set(envpack_warnings -Wall -Wextra -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
     $<$<BOOL:${ENVPACK_WERROR}>:-Werror>
     # GCC 12 reports overlaps that cannot happen in std::string's operator+ (GCC bug 105329).
     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+target_compile_options(envpack_options INTERFACE ${envpack_warnings})
+
+if(ENVPACK_SANITIZE)
+    target_compile_options(envpack_options INTERFACE -g1 -fsanitize=${ENVPACK_SANITIZE} -fno-sanitize-recover=all)
+    target_compile_definitions(envpack_options INTERFACE _GLIBCXX_ASSERTIONS)
+    target_link_options(envpack_options INTERFACE -fsanitize=${ENVPACK_SANITIZE})
+endif()
 
 include(cmake/GpuProbe.cmake)
 
@@ -47,12 +54,17 @@ target_link_libraries(envpack_cli PUBLIC envpack_core PRIVATE CLI11::CLI11)
 
 add_executable(envpack-offline src/cli/envpack_offline.cpp)
 target_link_libraries(envpack-offline PRIVATE envpack_cli envpack_core ${ZSTD_STATIC} ${CRYPTO_STATIC})
-target_link_options(envpack-offline PRIVATE -static -Wl,--gc-sections $<$<CONFIG:Release>:-s>)
+if(NOT ENVPACK_SANITIZE) # sanitizers need the dynamic loader
+    target_link_options(envpack-offline PRIVATE -static -Wl,--gc-sections $<$<CONFIG:Release>:-s>)
+endif()
 
 add_executable(envpack src/cli/envpack.cpp src/cli/building.cpp src/cli/build.cpp src/cli/lock.cpp src/cli/fetch.cpp
     src/cli/cache.cpp)
 target_link_libraries(envpack PRIVATE envpack_cli envpack_builder)
 add_dependencies(envpack envpack-offline) # every bundle carries it
+
+include(cmake/Precompile.cmake)
+envpack_precompile(envpack_core envpack_builder envpack_cli envpack)
 
 if(ENVPACK_TESTS)
     enable_testing()

@@ -171,7 +171,9 @@ if ( $?_envpack_leaving ) then
 @RESTORE@    unset _envpack_*
     unalias deactivate
 else
-    if ( $?_envpack_root ) deactivate
+    if ( $?_envpack_root ) then
+        deactivate
+    endif
     set _envpack_root = @PREFIX@
     if ( ! -d $_envpack_root:q/.envpack || -e $_envpack_root:q/@JOURNAL@ ) then
         echo "envpack: cannot activate ${_envpack_root}: it was moved, or its install did not finish"

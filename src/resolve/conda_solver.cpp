@@ -56,11 +56,21 @@ public:
         m_incomplete = !failures.empty();
     }
 
+    /// micromamba insists on pip beside Python, which a small private channel may lack. False if this was
+    /// done before.
+    bool pretend_pip() {
+        if (m_pretends_pip) {
+            return false;
+        }
+        write_file(
+            m_folder / "pretended/noarch/repodata.json",
+            R"({"packages": {"pip-0-0.tar.bz2": {"name": "pip", "version": "0", "build": "0", "build_number": 0}}})");
+        return m_pretends_pip = true;
+    }
+
     /// micromamba's answer, with or without a solution.
-    Json run(const std::vector<CondaPin>& pins, bool add_pip) const {
-        Json settings{{"add_pip_as_python_dependency", add_pip},
-                      {"channel_priority", m_sources.channel_priority},
-                      {"pinned_packages", Json::array()}};
+    Json run(const std::vector<CondaPin>& pins) const {
+        Json settings{{"channel_priority", m_sources.channel_priority}, {"pinned_packages", Json::array()}};
         for (const CondaPin& pin : pins) {
             settings["pinned_packages"].push_back(
                 fmt::format("{} =={} {}", pin.name, pin.version, pin.build));
@@ -74,6 +84,9 @@ public:
                            "--override-channels", "--channel-alias", url::from_path(m_folder / "channels")});
         for (const LocalChannel& local : m_channels) {
             append(command.arguments, {"--channel", url::from_path(m_folder / ("channels/" + local.alias))});
+        }
+        if (m_pretends_pip) {
+            append(command.arguments, {"--channel", url::from_path(m_folder / "pretended")});
         }
         for (const CondaRequest& request : m_manifest.conda_packages) {
             const auto local = std::find_if(m_channels.begin(), m_channels.end(), [&](const auto& one) {
@@ -102,6 +115,9 @@ public:
     std::vector<CondaPin> pins_from(const Json& answer, const std::vector<CondaPin>& old) const {
         std::vector<CondaPin> pins;
         for (const Json& record : member_of(member_of(answer, "actions"), "LINK")) {
+            if (m_pretends_pip && string_at(record, "name") == "pip") {
+                continue;
+            }
             const std::string place = after_channels(string_at(record, "url"));
             const auto local = std::find_if(m_channels.begin(), m_channels.end(),
                                             [&](const auto& one) { return one.alias == before(place, "/"); });
@@ -156,6 +172,7 @@ private:
     fs::TempFolder m_folder;
     std::vector<LocalChannel> m_channels;
     bool m_incomplete = false;
+    bool m_pretends_pip = false;
 };
 
 std::string explanation_in(const Json& answer) {
@@ -165,6 +182,7 @@ std::string explanation_in(const Json& answer) {
             add_unique(messages, string_at(entry, "message"));
         }
     }
+    std::erase(messages, "Could not solve for environment specs"); // it closes every explanation
     return join(messages.empty() ? strings_at(answer, "solver_problems") : messages, "\n");
 }
 
@@ -176,20 +194,24 @@ std::vector<CondaPin> solve_conda(const Manifest& manifest, Sources& sources, co
     solver.read_channels();
     report::step("Resolving the conda packages for " + manifest.target.describe());
     const std::vector<CondaPin> old = preferred;
-    bool add_pip = true;
+    const auto is_pip = [](const CondaRequest& request) { return request.name == "pip"; };
+    const bool wants_pip =
+        std::any_of(manifest.conda_packages.begin(), manifest.conda_packages.end(), is_pip);
     for (int round = 1;; ++round) {
-        const Json answer = solver.run(preferred, add_pip);
+        const Json answer = solver.run(preferred);
         if (answer["success"] == true) {
             return solver.pins_from(answer, old);
         }
         const std::string explanation = explanation_in(answer);
         const std::string flat = join(words(explanation), " ");
         const auto is_named = [&](const CondaPin& pin) { return contains(flat, "pin on " + pin.name + " "); };
-        if (add_pip && contains(flat, " pip =* *, which does not exist")) { // a small private channel
-            add_pip = false;
-        } else if (preferred.empty()) {
+        if (!wants_pip && contains(flat, " pip =* * does not exist") && solver.pretend_pip()) {
+            continue;
+        }
+        if (preferred.empty()) {
             throw solver.conflict(explanation);
-        } else if (std::erase_if(preferred, is_named) == 0 || round >= max_rounds) {
+        }
+        if (std::erase_if(preferred, is_named) == 0 || round >= max_rounds) {
             preferred.clear();
         }
     }

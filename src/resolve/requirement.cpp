@@ -75,6 +75,7 @@ void replace_vanished_path(Requirement& requirement) {
                              requirement.location, requirement.name, requirement.specifier),
                  requirement.specifier.empty() ? "`pip list --format=freeze` keeps the versions" : "");
     requirement.location.clear();
+    requirement.hashes.clear(); // of that machine's own build
 }
 
 void set_location(Requirement& requirement, std::string_view text, const std::string& folder) {

@@ -1,0 +1,12 @@
+find_package(doctest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(unit-tests ${unit_sources})
+target_link_libraries(unit-tests PRIVATE envpack_builder doctest::doctest rapidcheck)
+target_compile_options(unit-tests PRIVATE -O0) # they compile in a third of the time
+
+add_test(NAME unit COMMAND unit-tests)
+add_test(NAME scenarios COMMAND /usr/bin/python3 -m pytest tests/scenarios --numprocesses auto
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(scenarios PROPERTIES ENVIRONMENT ENVPACK_BUILD_DIR=${PROJECT_BINARY_DIR})

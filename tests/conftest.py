@@ -1,0 +1,44 @@
+import shutil
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+from support import real  # noqa: E402
+from support.sandbox import Sandbox  # noqa: E402
+from support.server import Server  # noqa: E402
+
+
+@pytest.fixture
+def box(tmp_path):
+    """For generated packages alone."""
+    yield Sandbox(tmp_path)
+    shutil.rmtree(tmp_path, ignore_errors=True)
+
+
+@pytest.fixture
+def pybox(tmp_path):
+    """Its manifests also get conda-forge's Python 3.11, and may ask for its numpy."""
+    sandbox = Sandbox(tmp_path, real.CACHE)
+    sandbox.real = real.python_and_numpy()
+    sandbox.channels.append(str(sandbox.real / "conda"))
+    sandbox.defaults |= {
+        "python": "3.11",
+        "target": {"glibc": "2.17"},
+        "exclude": ["/include", "/share/terminfo", "/share/man"],
+    }
+    yield sandbox
+    shutil.rmtree(tmp_path, ignore_errors=True)
+
+
+@pytest.fixture
+def serve():
+    servers = []
+
+    def start(*arguments, **options):
+        servers.append(Server(*arguments, **options))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.close()

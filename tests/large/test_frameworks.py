@@ -1,0 +1,108 @@
+"""Real frameworks from the real registries. `scripts/test --large` runs these."""
+
+import json
+import os
+import shutil
+import subprocess
+import time
+
+import pytest
+from support import real
+from support.sandbox import ENVPACK, OFFLINE, ROOT, run
+
+NO_NETWORK = ["unshare", "--map-current-user", "--net"]
+STORIES = ["torch-paddle-pip", "torch-paddle-conda", "paddle-cuda116", "paddle-nccl-centos7", "paddlenlp"]
+PADDLE_OPENS = "cudnn cublas cublasLt nccl curand cusolver cusparse cufft nvrtc nvjpeg nvToolsExt".split()
+TRAIN = {
+    "torch": "import torch as f; make = lambda p: f.optim.SGD(p, 0.1); clear = 'zero_grad'",
+    "paddle": "import paddle as f; make = lambda p: f.optimizer.SGD(0.1, parameters=p); clear = 'clear_grad'",
+}
+LOOP = """
+x = f.randn([64, 8])
+y = x[:, :1] * 3 - x[:, 1:2]
+model = f.nn.Linear(8, 1)
+optimizer = make(model.parameters())
+for step in range(20):
+    loss = ((model(x) - y) ** 2).mean()
+    loss.backward()
+    optimizer.step()
+    getattr(optimizer, clear)()
+    print(float(loss))
+"""
+
+
+def measured(*command):
+    """The seconds and peak megabytes of the program itself, its children aside."""
+    start, peak = time.monotonic(), 0
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with open(f"/proc/{process.pid}/status") as status:
+                peak = max(
+                    [peak] + [int(line.split()[1]) / 1000 for line in status if line.startswith("VmHWM")]
+                )
+            time.sleep(0.02)
+    assert process.returncode == 0
+    return round(time.monotonic() - start), round(peak)
+
+
+@pytest.fixture
+def deploy(tmp_path):
+    def build_and_install(name):
+        for file in ROOT.glob(f"manifests/{name}.[ty][xa]*"):
+            shutil.copy(file, tmp_path)
+        bundle, prefix = tmp_path / "media/bundle.tar.zst", tmp_path / "opt/env"
+        build = measured(ENVPACK, "build", tmp_path / f"{name}.yaml", "-o", bundle, "-j2", "--quiet")
+        install = measured(
+            *NO_NETWORK, OFFLINE, "install", bundle, "--prefix", prefix, "-j2", "--no-check", "-q"
+        )
+        print(
+            f"\n{name}: {bundle.stat().st_size / 1e6:.0f} MB; (seconds, MB) to build {build}, to install {install}"
+        )
+        assert build[1] < 512 and install[1] < 128
+        checks = json.loads(run(*NO_NETWORK, OFFLINE, "check", "--prefix", prefix, "--json").stdout)["checks"]
+        assert {check["status"] for check in checks if check["name"].startswith("import.")} == {"pass"}
+        return prefix
+
+    yield build_and_install
+    shutil.rmtree(tmp_path)
+
+
+def python(prefix, code, **options):
+    return run(*NO_NETWORK, OFFLINE, "run", "--prefix", prefix, "--", "python", "-c", code, **options).stdout
+
+
+def test_both_frameworks_train_on_the_cpu(deploy):
+    prefix = deploy("paddle-torch-cpu")
+    for start in TRAIN.values():
+        losses = [float(line) for line in python(prefix, start + LOOP).split()]
+        assert len(losses) == 20 and losses[-1] < losses[0] / 4
+
+
+def test_every_name_that_paddle_opens_loads_from_the_prefix(deploy):
+    prefix = deploy("paddle-torch-gpu")
+    host_cuda = os.environ | {"LD_LIBRARY_PATH": "/usr/local/cuda/lib64"}
+    for name in PADDLE_OPENS:
+        maps = python(
+            prefix,
+            f"import ctypes; ctypes.CDLL('lib{name}.so'); print(open('/proc/self/maps').read())",
+            env=host_cuda,
+        )
+        files = {line.split()[-1] for line in maps.splitlines() if "/libcu" in line or "/libn" in line}
+        assert any(f"lib{name}.so." in file for file in files)
+        assert all(file.startswith(f"{prefix}/") for file in files), files
+
+
+@pytest.mark.parametrize("name", STORIES)
+def test_each_story_imports_here_and_on_glibc_2_17(deploy, tmp_path, name):
+    shutil.rmtree(deploy(name))
+    shutil.copy(OFFLINE, tmp_path / "media")
+    there = [*real.in_root(real.old_root(), tmp_path / "opt", tmp_path / "media"), "--setenv", "HOME", "/tmp"]
+    run(
+        *there,
+        "/media/envpack-offline",
+        "install",
+        "/media/bundle.tar.zst",
+        "--prefix",
+        "/opt/env",
+        "--no-sync",
+    )

@@ -1,0 +1,137 @@
+"""Runs the real programs in a folder of their own, with no configuration and no registry but the test's."""
+
+import json
+import os
+import shutil
+import stat
+import subprocess
+from pathlib import Path
+
+from support.packages import Channel, Index, sha256, write
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("ENVPACK_BUILD_DIR", ROOT / "build"))
+ENVPACK = BUILD / "envpack"
+OFFLINE = BUILD / "envpack-offline"
+SANITIZED = b"INTERP" in subprocess.run(["readelf", "-l", OFFLINE], capture_output=True, check=True).stdout
+
+
+def run(*command, code=0, **options):
+    options.setdefault("stdin", None if "input" in options else subprocess.DEVNULL)
+    done = subprocess.run(
+        [str(word) for word in command], capture_output=True, text=True, errors="replace", **options
+    )
+    assert "Sanitizer" not in done.stderr and "runtime error:" not in done.stderr, done.stderr
+    assert code is None or done.returncode == code, (
+        f"{command} gave {done.returncode}\n{done.stdout}{done.stderr}"
+    )
+    return done
+
+
+def tree(root, skip=()):
+    """What is at each path: a link's target, "folder", or a file's hash and whether it is executable."""
+    found = {}
+    for folder, folders, files in os.walk(root):
+        for name in folders + files:
+            path = Path(folder, name)
+            key, mode = str(path.relative_to(root)), path.lstat().st_mode
+            if key.split("/")[0] in skip:
+                continue
+            if stat.S_ISREG(mode):
+                found[key] = (sha256(path), bool(mode & 0o100))
+            else:
+                found[key] = f"-> {os.readlink(path)}" if stat.S_ISLNK(mode) else "folder"
+    return found
+
+
+class Sandbox:
+    def __init__(self, folder, cache=None):
+        self.folder = folder
+        self.home = folder / "home"
+        self.channel = Channel(folder / "channel")
+        self.index = Index(folder / "simple")
+        self.prefix = folder / "env"
+        self.cache = cache or folder / "cache"
+        self.defaults = {"name": "demo"}
+        self.channels = [str(self.channel)]
+        self.env = {
+            "PATH": os.environ["PATH"],
+            "HOME": str(self.home),
+            "ENVPACK_CACHE_DIR": str(self.cache),
+            "ENVPACK_RETRIES": "0",
+            "PIP_INDEX_URL": str(self.index),
+            "CONDA_CHANNEL_ALIAS": (folder / "no-such-host").as_uri(),
+        }
+        self.home.mkdir()
+
+    def __truediv__(self, name):
+        return self.folder / name
+
+    def run(self, *command, env=None, **options):
+        merged = {name: str(value) for name, value in (self.env | (env or {})).items() if value is not None}
+        return run(*command, env=merged, **{"cwd": self.folder} | options)
+
+    def envpack(self, *arguments, **options):
+        return self.run(ENVPACK, *arguments, **options)
+
+    def offline(self, *arguments, **options):
+        return self.run(OFFLINE, *arguments, **options)
+
+    def json(self, *arguments, **options):
+        document = json.loads(self.envpack(*arguments, "--json", **options).stdout)
+        assert document["schema"] == 1
+        return document
+
+    def manifest(self, conda=(), pip=(), **keys):
+        """`conda` and `pip` are lists of packages, or whole sections."""
+        sections = {"conda": conda, "pip": pip}
+        sections = {
+            key: one if isinstance(one, dict) else {"packages": list(one)} for key, one in sections.items()
+        }
+        sections["conda"] = {"channels": self.channels} | sections["conda"]
+        return write(self / "demo.yaml", json.dumps(self.defaults | sections | keys, default=str, indent=1))
+
+    def build(self, *flags, output="demo.tar.zst", under=None, **keys):
+        """`under` holds variables for envpack itself."""
+        self.built = self.envpack("build", self.manifest(**keys), "-o", output, *flags, env=under)
+        return self / output
+
+    def refusal(self, code, *flags, under=None, **keys):
+        """What a build that must fail prints."""
+        done = self.envpack(
+            "build", self.manifest(**keys), "-o", "refused.tar.zst", *flags, code=code, env=under
+        )
+        assert not (self / "refused.tar.zst").exists()
+        return done.stderr
+
+    def install(self, bundle, prefix=None, *flags, **options):
+        self.installed = self.offline(
+            "install", bundle, "--prefix", prefix or self.prefix, "--no-sync", *flags, **options
+        )
+        return Path(prefix or self.prefix)
+
+    def deploy(self, **keys):
+        shutil.rmtree(self.prefix, ignore_errors=True)
+        return self.install(self.build(**keys))
+
+    def inside(self, *command, prefix=None, **options):
+        return self.offline(
+            "run", "--prefix", prefix or self.prefix, "--", *command, **options
+        ).stdout.strip()
+
+    def python(self, code, **options):
+        return self.inside("python", "-c", code, **options)
+
+    def checks(self, *flags, **options):
+        return {
+            one["name"]: one
+            for one in self.json("check", "--prefix", self.prefix, *flags, **options)["checks"]
+        }
+
+    def pins(self, *flags, manifest="demo.yaml", **options):
+        return {
+            one["name"]: one["version"] for one in self.json("lock", manifest, *flags, **options)["packages"]
+        }
+
+    def debris(self):
+        return [path for path in self.folder.iterdir() if path.name.startswith(".")]
