@@ -4,6 +4,8 @@
 
 #include <array>
 
+#include <fmt/core.h>
+
 namespace envpack {
 namespace {
 
@@ -30,6 +32,56 @@ std::string cuda_of_driver(std::string_view driver) {
         }
     }
     return std::string(cuda);
+}
+
+std::string oldest_driver_for(std::string_view cuda) {
+    if (compare_versions(cuda, "11.1") >= 0 && compare_versions(cuda, "12") < 0) {
+        return "450.80.02";
+    }
+    const std::string first =
+        compare_versions(cuda, "11") >= 0 ? std::string(before(cuda, ".")) : major_minor(cuda);
+    for (const Release& release : releases) {
+        if (compare_versions(release.cuda, first) >= 0) {
+            return std::string(release.branch);
+        }
+    }
+    return "999";
+}
+
+std::string cuda_of_ptx(std::string_view isa) {
+    for (const auto& [version, cuda] : {std::pair("6.3", "10.0"),
+                                        {"6.4", "10.1"},
+                                        {"6.5", "10.2"},
+                                        {"8.6", "12.7"},
+                                        {"8.7", "12.8"},
+                                        {"8.8", "12.9"}}) {
+        if (isa == version) {
+            return cuda;
+        }
+    }
+    const uint64_t major = parse_number(before(isa, ".")).value_or(0);
+    return major < 7 ? "9.0" : fmt::format("{}.{}", major + 4, after(isa, "."));
+}
+
+bool has_dropped(std::string_view cuda, std::string_view capability) {
+    const auto dropped = [&](const char* from, const char* below) {
+        return compare_versions(cuda, from) >= 0 && compare_versions(capability, below) < 0;
+    };
+    return dropped("11", "3.5") || dropped("12", "5.0") || dropped("13", "7.5");
+}
+
+std::string cuda_range_for(std::string_view capability) {
+    for (const auto& [from, range] : {std::pair("10.0", "12.8 or later"),
+                                      {"9.0", "11.8 or later"},
+                                      {"8.0", "11.0 or later"},
+                                      {"7.5", "10.0 or later"},
+                                      {"5.0", "12.9 or older"},
+                                      {"3.5", "11.8 or older"}}) {
+        if (compare_versions(capability, from) >= 0) {
+            return std::string("CUDA ") + range;
+        }
+    }
+    return "CUDA 10.2 or older";
 }
 
 } // namespace envpack

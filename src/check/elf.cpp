@@ -1,5 +1,9 @@
 #include "check/elf.hpp"
 
+#include "check/fatbin.hpp"
+
+#include <algorithm>
+
 #include <elf.h>
 
 namespace envpack {
@@ -25,15 +29,33 @@ public:
         if (m_dynamic.empty()) {
             return std::nullopt;
         }
-        for (const Elf64_Dyn& entry : m_dynamic) {
-            if (entry.d_tag == DT_STRTAB) {
-                m_strings = offset_of(entry.d_un.d_ptr);
-            }
-        }
+        m_strings = table(DT_STRTAB);
         for (const Elf64_Dyn& entry : m_dynamic) {
             read_dynamic(entry.d_tag, entry.d_un.d_val);
         }
+        read_gpu_code(header);
+        find_dl_sym();
         return std::move(m_facts);
+    }
+
+    std::vector<Site> repair() const {
+        std::vector<Site> sites;
+        const auto copy = [&](uint64_t table, uint64_t stride, size_t length) {
+            sites.push_back({.kind = SiteKind::fixed,
+                             .offset = table + m_dl_sym * stride,
+                             .original = m_file.slice(table + m_dl_sym * stride, length),
+                             .replacement = m_file.slice(table + m_dlsym * stride, length)});
+        };
+        if (m_dl_sym != 0 && m_dlsym != 0) {
+            copy(table(DT_SYMTAB), sizeof(Elf64_Sym), sizeof(Elf64_Word)); // its name
+            copy(table(DT_VERSYM), sizeof(Elf64_Half), sizeof(Elf64_Half));
+        }
+        std::sort(sites.begin(), sites.end(),
+                  [](const Site& a, const Site& b) { return a.offset < b.offset; });
+        const bool sound = !sites.empty() && sites[0].offset + sites[0].original.size() <= sites[1].offset &&
+                           sites[0].original.size() + sites[1].original.size() == 6 &&
+                           sites[0].replacement.size() + sites[1].replacement.size() == 6;
+        return sound ? sites : std::vector<Site>();
     }
 
 private:
@@ -62,6 +84,50 @@ private:
             }
         }
         return uint64_t{1} << 61U; // past the end: reads as zeros
+    }
+
+    uint64_t table(Elf64_Sxword tag) const {
+        const auto entry = std::find_if(m_dynamic.begin(), m_dynamic.end(),
+                                        [&](const Elf64_Dyn& one) { return one.d_tag == tag; });
+        return offset_of(entry == m_dynamic.end() ? UINT64_MAX : entry->d_un.d_ptr);
+    }
+
+    /// Only sections tell where it is; `strip` keeps them.
+    void read_gpu_code(const Elf64_Ehdr& header) {
+        using namespace std::string_view_literals;
+        constexpr std::string_view wanted = ".nv_fatbin\0"sv;
+        const uint64_t names =
+            at<Elf64_Shdr>(header.e_shoff + header.e_shstrndx * sizeof(Elf64_Shdr)).sh_offset;
+        for (size_t i = 0; i < std::min<size_t>(header.e_shnum, max_entries); ++i) {
+            const auto section = at<Elf64_Shdr>(header.e_shoff + i * sizeof(Elf64_Shdr));
+            if (section.sh_type == SHT_PROGBITS &&
+                m_file.slice(names + section.sh_name, wanted.size()) == wanted) {
+                m_facts.gpu_code = read_fatbin(m_file, section.sh_offset, section.sh_size);
+                return;
+            }
+        }
+    }
+
+    void find_dl_sym() {
+        const auto libc = m_facts.versions_needed.find("libc.so.6");
+        if (libc == m_facts.versions_needed.end() || !has(libc->second, "GLIBC_PRIVATE")) {
+            return;
+        }
+        // The old hash table counts the symbols. GNU's counts those that it leaves out, which the imports are
+        // among.
+        const uint64_t count =
+            std::max(at<Elf64_Word>(table(DT_HASH) + 4), at<Elf64_Word>(table(DT_GNU_HASH) + 4));
+        const std::string symbols =
+            m_file.slice(table(DT_SYMTAB), std::min<uint64_t>(count, 1'000'000) * sizeof(Elf64_Sym));
+        for (size_t i = 1; i < symbols.size() / sizeof(Elf64_Sym); ++i) {
+            if (const auto symbol = load<Elf64_Sym>(symbols, i * sizeof(Elf64_Sym));
+                symbol.st_shndx == SHN_UNDEF) {
+                const std::string start = m_file.slice(m_strings + symbol.st_name, 8);
+                m_dl_sym = before(start, std::string_view("\0", 1)) == "_dl_sym" ? i : m_dl_sym;
+                m_dlsym = before(start, std::string_view("\0", 1)) == "dlsym" ? i : m_dlsym;
+            }
+        }
+        m_facts.uses_dl_sym = m_dl_sym != 0;
     }
 
     void read_segment(const Elf64_Phdr& segment) {
@@ -139,6 +205,8 @@ private:
     std::vector<Elf64_Phdr> m_loads;
     std::vector<Elf64_Dyn> m_dynamic;
     uint64_t m_strings = 0;
+    size_t m_dl_sym = 0; ///< these two are numbers of symbols
+    size_t m_dlsym = 0;
     size_t m_budget = mib;
     ElfFacts m_facts;
 };
@@ -147,6 +215,12 @@ private:
 
 std::optional<ElfFacts> read_elf(const ByteSource& file) {
     return ElfReader(file).read();
+}
+
+std::vector<Site> dl_sym_repair(const ByteSource& file) {
+    ElfReader reader(file);
+    reader.read();
+    return reader.repair();
 }
 
 } // namespace envpack

@@ -6,7 +6,10 @@
 namespace envpack {
 
 const Strings& refusal_names() {
-    static const Strings names{"prefix.length"};
+    static const Strings names{"glibc",         "libstdc++",  "library.version", "library.missing",
+                               "execstack",     "cpu.avx",    "cuda.driver",     "gpu.architecture",
+                               "prefix.length", "disk.space", "disk.inodes",     "disk.noexec",
+                               "disk.links",    "disk.case",  "python.base"};
     return names;
 }
 

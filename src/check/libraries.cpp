@@ -35,7 +35,8 @@ std::string_view unversioned(std::string_view name) {
 
 bool is_gpu(std::string_view name) {
     // auditwheel's private copies, such as libcudart-80664282.so.10.2, are opened by no other name.
-    const bool private_copy = contains(name, "-") && !name.starts_with("libnvrtc-builtins.so");
+    const bool private_copy = before(name, ".so").find_first_of("-.") != std::string_view::npos &&
+                              !name.starts_with("libnvrtc-builtins.so");
     return !private_copy &&
            is_one_of(name, "cudart cudnn* cublas* cufft* curand cusolver* cusparse* cupti cufile* cutensor* "
                            "nccl nvrtc* nvJitLink nvfatbin nvjpeg* nvToolsExt nvtx3interop nvvm npp* "

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <string>
-#include <vector>
+#include "check/step.hpp"
 
 namespace envpack {
 
@@ -13,7 +12,15 @@ struct CheckResult {
     Status status = Status::fail;
     std::string detail;
     std::string hint = {};
+    Strings libraries = {}; ///< NVIDIA's, as really loaded
 };
+
 using CheckResults = std::vector<CheckResult>;
+
+bool any_failed(const CheckResults& results);
+
+/// Adds the libraries that the step had loaded. One that the host supplied in place of the prefix's own turns
+/// a pass into a warning.
+CheckResult with_libraries(CheckResult result, const Step& step, const std::string& prefix);
 
 } // namespace envpack

@@ -1,11 +1,8 @@
 #include "check/self_check.hpp"
 
 #include "base/report.hpp"
-#include "check/gpu_check.hpp"
+#include "check/framework_check.hpp"
 #include "check/python_check.hpp"
-#include "check/step.hpp"
-
-#include <algorithm>
 
 namespace envpack {
 namespace {
@@ -25,26 +22,26 @@ CheckResult check_command(const Subject& subject, const CheckOptions& options, c
 
 CheckResults self_check(const Subject& subject, const CheckOptions& options) {
     report::step("Checking " + subject.activation.prefix);
+    CheckResults gpu_results;
+    const Devices devices = check_driver(subject, options, gpu_results);
     CheckResults results;
+    Strings frameworks;
     if (!subject.python.empty()) {
-        results.push_back(check_python(subject, options));
+        results.push_back(check_python(subject, options, frameworks));
     }
     const bool python_works = !results.empty() && !any_failed(results);
     for (const auto& module : subject.checks.imports) {
         results.push_back(python_works
-                              ? check_import(subject, options, module)
+                              ? check_import(subject, options, devices, module)
                               : CheckResult{"import." + module, Status::fail, "there is no working Python"});
     }
     for (size_t i = 0; i < subject.checks.commands.size(); ++i) {
         results.push_back(check_command(subject, options, subject.checks.commands[i], i + 1));
     }
-    check_gpus(subject, options, results);
+    results.insert(results.end(), gpu_results.begin(), gpu_results.end());
+    check_gpu_libraries(subject, options, devices, results);
+    check_frameworks(subject, options, devices, frameworks, results);
     return results;
-}
-
-bool any_failed(const CheckResults& results) {
-    return std::any_of(results.begin(), results.end(),
-                       [](const auto& result) { return result.status == Status::fail; });
 }
 
 } // namespace envpack

@@ -16,12 +16,11 @@ struct Subject {
 
 struct CheckOptions {
     bool require_gpu = false;
-    std::chrono::seconds timeout{300}; ///< for each step; a first import from NFS can take minutes
+    std::chrono::seconds timeout{300};       ///< for each step; a first import from NFS can take minutes
+    std::chrono::seconds driver_timeout{45}; ///< for those that use only the driver
 };
 
 /// Runs each step in a child process. Changes nothing in the environment.
 CheckResults self_check(const Subject& subject, const CheckOptions& options);
-
-bool any_failed(const CheckResults& results);
 
 } // namespace envpack

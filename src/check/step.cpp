@@ -21,8 +21,12 @@ Strings Step::all(std::string_view key) const {
 Step run_step(const Activation& activation, Strings arguments, std::chrono::seconds timeout) {
     Command command = activated(activation, std::move(arguments));
     command.folder = activation.prefix;
-    command.timeout = timeout;
     command.environment["PYTHONDONTWRITEBYTECODE"] = "1";
+    return run_step(std::move(command), timeout);
+}
+
+Step run_step(Command command, std::chrono::seconds timeout) {
+    command.timeout = timeout;
     Step step;
     try {
         step.outcome = run_process(command);

@@ -11,12 +11,16 @@ struct Step {
     Outcome outcome; ///< without those lines
     std::multimap<std::string, std::string, std::less<>> facts;
 
+    /// It ended well, after reporting "done".
+    bool succeeded() const { return outcome.ok() && facts.contains("done"); }
     /// The last value reported for `key`; empty if there is none.
     std::string operator[](std::string_view key) const;
     Strings all(std::string_view key) const;
 };
 
-/// Runs in the activated environment. A program that cannot start is an outcome too.
+/// A program that cannot start is an outcome too.
+Step run_step(Command command, std::chrono::seconds timeout);
+/// In the activated environment.
 Step run_step(const Activation& activation, Strings arguments, std::chrono::seconds timeout);
 
 } // namespace envpack

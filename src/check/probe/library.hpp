@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdio>
-#include <cstdlib>
+#include <cstring>
 
 #include <dlfcn.h>
 #include <unistd.h>
@@ -23,8 +23,25 @@ void report(const char* key, const char* format, Values... values) {
     std::fflush(stdout);
 }
 
+/// Names each library in this process.
+inline void report_loaded() {
+    FILE* maps = std::fopen("/proc/self/maps", "r");
+    char line[8192];
+    while (maps != nullptr && std::fgets(line, sizeof line, maps) != nullptr) {
+        if (const char* file = std::strchr(line, '/'); file != nullptr &&
+                                                       std::strstr(line, " 00000000 ") != nullptr &&
+                                                       std::strstr(file, ".so") != nullptr) {
+            report("loaded", "%s", file);
+        }
+    }
+    if (maps != nullptr) {
+        std::fclose(maps);
+    }
+}
+
 /// Skips the libraries' clean-up, which can hang after an error.
 [[noreturn]] inline void quit(int status) {
+    report_loaded();
     _exit(status);
 }
 
@@ -32,34 +49,25 @@ void report(const char* key, const char* format, Values... values) {
 template <typename... Parameters>
 struct Function {
     const char* name;
-    const char* older_name = nullptr;
 };
 
 class Library {
 public:
-    /// Opens the first of the names that loads, or ends the probe.
-    Library(const char* const* names, int count) {
-        for (int i = 0; i < count && m_handle == nullptr; ++i) {
-            report("call", "dlopen(%s)", names[i]);
-            m_handle = dlopen(names[i], RTLD_LAZY);
-            if (m_handle == nullptr) {
-                report("missing", "%s", dlerror());
-            }
-        }
+    /// Ends the probe if it does not load.
+    explicit Library(const char* name) {
+        report("call", "dlopen(%s)", name);
+        m_handle = dlopen(name, RTLD_LAZY);
         if (m_handle == nullptr) {
+            report("missing", "%s", dlerror());
             quit(1);
         }
-        report("opened", "%s", "yes");
+        report_loaded(); // before a call can crash
     }
-    explicit Library(const char* name) : Library(&name, 1) {}
 
     /// The function's address; ends the probe if there is none.
-    void* find(const char* name, const char* older_name = nullptr) const {
+    void* find(const char* name) const {
         report("call", "%s", name);
         void* address = dlsym(m_handle, name);
-        if (address == nullptr && older_name != nullptr) {
-            address = dlsym(m_handle, older_name);
-        }
         if (address == nullptr) {
             report("error", "the library lacks %s", name);
             quit(1);
@@ -67,16 +75,11 @@ public:
         return address;
     }
 
-    template <typename... Parameters, typename... Arguments>
-    int attempt(Function<Parameters...> function, Arguments... arguments) const {
-        return reinterpret_cast<int (*)(Parameters...)>(find(function.name, function.older_name))(
-            arguments...);
-    }
-
     /// Any status but 0 is reported, and ends the probe.
     template <typename... Parameters, typename... Arguments>
     void call(Function<Parameters...> function, Arguments... arguments) const {
-        if (const int status = attempt(function, arguments...); status != 0) {
+        if (const int status = reinterpret_cast<int (*)(Parameters...)>(find(function.name))(arguments...);
+            status != 0) {
             report("status", "%d", status);
             quit(1);
         }

@@ -1,17 +1,11 @@
-// gpu-probe devices | kernel DEVICE
+// gpu-probe glibc | devices | kernel DEVICE | cublas FILE [DEVICE] | cudnn FILE [DEVICE] | nccl FILE
+// [DEVICE_COUNT]
+#include "device.hpp"
 
-#include "check/probe/cuda_api.hpp"
-
-#include <cstring>
+#include <gnu/libc-version.h>
 
 namespace probe {
 namespace {
-
-Library open_driver() {
-    const Library driver("libcuda.so.1");
-    driver.call(cu::init, 0U);
-    return driver;
-}
 
 void list_devices() {
     const Library driver = open_driver();
@@ -38,30 +32,22 @@ void list_devices() {
 void run_kernel(int number) {
     constexpr unsigned threads = 256;
     const Library driver = open_driver();
-    int device = 0;
-    void* context = nullptr;
+    const Device gpu(driver, number);
     void* module = nullptr;
     void* kernel = nullptr;
-    DevicePointer output = 0;
-    driver.call(cu::device, &device, number);
-    driver.call(cu::retain_context, &context, device);
-    driver.call(cu::set_context, context);
     driver.call(cu::load_module, &module, kernel_ptx, 0U, nullptr, nullptr);
     driver.call(cu::module_function, &kernel, module, "fill");
     unsigned values[threads] = {};
-    driver.call(cu::allocate, &output, sizeof values);
+    void* output = gpu.upload(values, sizeof values);
     void* parameters[] = {&output};
     driver.call(cu::launch, kernel, 1U, 1U, 1U, threads, 1U, 1U, 0U, nullptr, parameters, nullptr);
-    driver.call(cu::synchronize);
-    driver.call(cu::download, values, output, sizeof values);
+    gpu.download(values, output, sizeof values);
     for (unsigned i = 0; i < threads; ++i) {
-        if (values[i] != 3 * i + 7) {
-            report("error", "wrong result: value %u is %u instead of %u", i, values[i], 3 * i + 7);
-            quit(1);
-        }
+        expect_value(i, values[i], 3 * i + 7);
     }
 }
 
+/// Not `atoi`, which newer headers turn into a function that glibc 2.17 lacks.
 int number_from(const char* digits) {
     int number = 0;
     for (; *digits != '\0'; ++digits) {
@@ -70,15 +56,34 @@ int number_from(const char* digits) {
     return number;
 }
 
+bool run(int count, char** words) {
+    const auto is = [&](const char* command, int least) {
+        return count >= least && std::strcmp(words[1], command) == 0;
+    };
+    const int number = count > 3 ? number_from(words[3]) : -1;
+    if (is("glibc", 2)) {
+        report("glibc", "%s", gnu_get_libc_version());
+    } else if (is("devices", 2)) {
+        list_devices();
+    } else if (is("kernel", 3)) {
+        run_kernel(number_from(words[2]));
+    } else if (is("cublas", 3)) {
+        run_cublas(Library(words[2]), number);
+    } else if (is("cudnn", 3)) {
+        run_cudnn(Library(words[2]), number);
+    } else if (is("nccl", 3)) {
+        run_nccl(Library(words[2]), number);
+    } else {
+        return false;
+    }
+    return true;
+}
+
 } // namespace
 } // namespace probe
 
 int main(int count, char** arguments) {
-    if (count == 2 && std::strcmp(arguments[1], "devices") == 0) {
-        probe::list_devices();
-    } else if (count == 3 && std::strcmp(arguments[1], "kernel") == 0) {
-        probe::run_kernel(probe::number_from(arguments[2]));
-    } else {
+    if (!probe::run(count, arguments)) {
         return 2;
     }
     probe::report("done", "%s", "yes");

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "bundle/table.hpp"
+
+namespace envpack {
+
+/// Reads the `.nv_fatbin` section that lies at `offset`. Any bytes are safe. The layout, which NVIDIA does
+/// not document, is little-endian: containers, one for each source file, with zeros between them.
+///
+///     container:  u32 0xBA55ED50 | u16 version | u16 header size | u64 size of its entries
+///     entry:      u16 kind (1 PTX, 2 cubin) | u16 | u32 header size | u64 payload size | ...
+///                 at 24: u16 minor, u16 major version | u32 architecture;  at 40: u64 flags
+GpuCode read_fatbin(const ByteSource& file, uint64_t offset, uint64_t size);
+
+/// How much of a library's code one GPU can run, as shares of its containers. A union over containers would
+/// promise too much, and an intersection too little.
+struct Coverage {
+    double native = 0;
+    double with_ptx = 0;   ///< also what the driver can compile
+    double with_newer = 0; ///< also what a newer driver could
+};
+
+/// `driver_cuda` may be empty, for a driver that is new enough.
+Coverage coverage(const GpuCode& code, std::string_view capability, std::string_view driver_cuda);
+
+/// The compute capabilities for which at least `share` of the containers have a cubin, lowest first.
+Strings native_capabilities(const GpuCode& code, double share);
+
+/// Whether it was packed with `nvcc --compress-mode`, which older drivers cannot unpack.
+bool uses_zstd(const GpuCode& code);
+
+} // namespace envpack
