@@ -22,7 +22,7 @@ target_compile_definitions(envpack_options INTERFACE ENVPACK_VERSION="${PROJECT_
 set(envpack_warnings -Wall -Wextra -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
     $<$<BOOL:${ENVPACK_WERROR}>:-Werror>
     # GCC 12 reports overlaps that cannot happen in std::string's operator+ (GCC bug 105329).
-    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-stringop-overflow -Wno-stringop-overread>)
 target_compile_options(envpack_options INTERFACE ${envpack_warnings})
 
 if(ENVPACK_SANITIZE)
@@ -47,7 +47,7 @@ add_library(envpack_builder STATIC ${builder_sources})
 target_link_libraries(envpack_builder PUBLIC envpack_core LibArchive::LibArchive CURL::libcurl yaml-cpp
     ${ZSTD_SHARED} OpenSSL::Crypto)
 
-set(cli_sources main arguments console table checking install check run inspect)
+set(cli_sources main arguments console table checking installing requirements install update check verify relocate run inspect probe)
 list(TRANSFORM cli_sources REPLACE "(.+)" "src/cli/\\1.cpp")
 add_library(envpack_cli STATIC ${cli_sources})
 target_link_libraries(envpack_cli PUBLIC envpack_core PRIVATE CLI11::CLI11)
@@ -58,8 +58,9 @@ if(NOT ENVPACK_SANITIZE) # sanitizers need the dynamic loader
     target_link_options(envpack-offline PRIVATE -static -Wl,--gc-sections $<$<CONFIG:Release>:-s>)
 endif()
 
-add_executable(envpack src/cli/envpack.cpp src/cli/building.cpp src/cli/build.cpp src/cli/lock.cpp src/cli/fetch.cpp
-    src/cli/cache.cpp)
+set(builder_commands envpack building bundling build lock fetch pack sign cache)
+list(TRANSFORM builder_commands REPLACE "(.+)" "src/cli/\\1.cpp")
+add_executable(envpack ${builder_commands})
 target_link_libraries(envpack PRIVATE envpack_cli envpack_builder)
 add_dependencies(envpack envpack-offline) # every bundle carries it
 

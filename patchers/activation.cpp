@@ -47,11 +47,15 @@ std::string script(const Dialect& shell, const Activation& activation) {
     for (const auto& [name, value] : activation.set) {
         change(shell.set, name, value);
     }
-    return fill(shell.frame, {{"PREFIX", shell.quote(activation.prefix)},
-                              {"JOURNAL", std::string(journal_file)},
-                              {"AT", "@"},
-                              {"APPLY", apply},
-                              {"RESTORE", restore}});
+    return fill(
+        shell.frame,
+        {{"PREFIX", shell.quote(activation.prefix)},
+         {"JOURNAL", std::string(journal_file)},
+         {"AT", "@"},
+         {"REFUSAL", "it was moved or copied from %s, or a change to it did not finish"},
+         {"REMEDY", "run .envpack/envpack-offline relocate --prefix DIR, or the unfinished command again"},
+         {"APPLY", apply},
+         {"RESTORE", restore}});
 }
 
 // Old values are kept in exported variables, so that a child shell which activates again first undoes
@@ -59,13 +63,20 @@ std::string script(const Dialect& shell, const Activation& activation) {
 constexpr Dialect sh{quote_sh,
                      R"sh(# Activate this environment with:  . bin/activate     Leave it with:  deactivate
 _envpack_prefix=@PREFIX@
-if [ ! -d "$_envpack_prefix/.envpack" ] || [ -e "$_envpack_prefix/@JOURNAL@" ]; then
-    printf 'envpack: cannot activate %s: it was moved, or its install did not finish\n' "$_envpack_prefix" >&2
-    printf 'hint: install the bundle again\n' >&2
+_envpack_self=${BASH_SOURCE-}
+[ -z "${ZSH_VERSION-}" ] || eval '_envpack_self=${(%):-%x}'
+if [ -n "$_envpack_self" ] && [ -f "$_envpack_self" ] && [ ! "$_envpack_self" -ef "$_envpack_prefix/bin/activate" ]; then
+    _envpack_self=copied
+fi
+if [ "$_envpack_self" = copied ] || [ ! -d "$_envpack_prefix/.envpack" ] || [ -e "$_envpack_prefix/@JOURNAL@" ]; then
+    printf 'envpack: cannot activate: @REFUSAL@\n' "$_envpack_prefix" >&2
+    printf 'hint: @REMEDY@\n' >&2
+    unset _envpack_self
     unset _envpack_prefix
     return 1
 fi
 
+unset _envpack_self
 # Sources the packages' scripts in folder $1, in name order or, with a second argument, in reverse.
 _envpack_source() {
     [ -d "$1" ] || return 0
@@ -118,9 +129,10 @@ constexpr Dialect fish{
     quote_fish,
     R"fish(# Activate this environment with:  source bin/activate.fish     Leave it with:  deactivate
 set -l prefix @PREFIX@
-if not test -d $prefix/.envpack; or test -e $prefix/@JOURNAL@
-    printf 'envpack: cannot activate %s: it was moved, or its install did not finish\n' $prefix >&2
-    printf 'hint: install the bundle again\n' >&2
+set -l own (builtin realpath $prefix/bin/activate.fish 2>/dev/null)
+if test (builtin realpath (status filename)) != "$own"; or test -e $prefix/@JOURNAL@
+    printf 'envpack: cannot activate: @REFUSAL@\n' $prefix >&2
+    printf 'hint: @REMEDY@\n' >&2
     return 1
 end
 if set -q _ENVPACK_ACTIVE; and functions -q deactivate
@@ -176,8 +188,8 @@ else
     endif
     set _envpack_root = @PREFIX@
     if ( ! -d $_envpack_root:q/.envpack || -e $_envpack_root:q/@JOURNAL@ ) then
-        echo "envpack: cannot activate ${_envpack_root}: it was moved, or its install did not finish"
-        echo "hint: install the bundle again"
+        printf 'envpack: cannot activate: @REFUSAL@\n' $_envpack_root:q
+        printf 'hint: @REMEDY@\n'
         unset _envpack_root
         exit 1
     endif

@@ -10,6 +10,9 @@ constexpr std::string_view library_folder = "lib/envpack";
 /// Present while an install is not complete.
 constexpr std::string_view journal_file = ".envpack/journal";
 
+/// Packages' own variables, as JSON files.
+constexpr std::string_view variables_folder = "etc/conda/env_vars.d";
+
 using Variables = std::map<std::string, std::string, std::less<>>;
 
 /// What activating an environment does to the variables. Scripts and `envpack run` both follow it.

@@ -6,6 +6,16 @@
 
 namespace envpack {
 
+namespace {
+
+/// A site that was found in an installed file includes the NULs that an earlier patch left.
+std::string_view without_padding(const Site& site) {
+    return std::string_view(site.original)
+        .substr(0, site.width == 1 ? site.original.find('\0') : std::string::npos);
+}
+
+} // namespace
+
 std::string widen(std::string_view text, unsigned width) {
     if (width == 1) {
         return std::string(text);
@@ -31,12 +41,16 @@ std::string widen(std::string_view text, unsigned width) {
 }
 
 size_t c_string_room(const Site& site, std::string_view placeholder) {
-    return widen(placeholder, site.width).size() / site.width;
+    const std::string needle = widen(placeholder, site.width);
+    const std::string_view text = without_padding(site);
+    const size_t count =
+        needle.empty() ? 0 : (text.size() - replace_all(text, needle, "").size()) / needle.size();
+    return needle.size() / site.width + (site.original.size() - text.size()) / std::max<size_t>(count, 1);
 }
 
 std::string patch_c_string(const Site& site, std::string_view placeholder, std::string_view prefix) {
     std::string patched =
-        replace_all(site.original, widen(placeholder, site.width), widen(prefix, site.width));
+        replace_all(without_padding(site), widen(placeholder, site.width), widen(prefix, site.width));
     if (patched.size() > site.original.size()) {
         return site.original;
     }

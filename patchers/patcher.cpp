@@ -17,6 +17,8 @@ std::string replacement(const Site& site, std::string_view placeholder, std::str
         return patch_c_string(site, placeholder, prefix);
     case SiteKind::shebang:
         return patch_shebang(site, placeholder, prefix);
+    case SiteKind::fixed:
+        return site.replacement;
     case SiteKind::text:
         break;
     }
@@ -28,7 +30,7 @@ std::string replacement(const Site& site, std::string_view placeholder, std::str
 Patcher::Patcher(const Patches& patches, std::string_view prefix) {
     for (const Site& site : patches.sites) {
         m_edits.push_back({site.offset, site.offset + site.original.size(), patched_size(site.offset),
-                           replacement(site, patches.placeholder, prefix)});
+                           replacement(site, patches.placeholder, prefix), site.original});
     }
 }
 
@@ -56,6 +58,33 @@ void Patcher::apply(uint64_t offset, std::string_view bytes, const Write& write)
         offset += length;
         bytes.remove_prefix(length);
     }
+}
+
+bool Patcher::revert(const ByteSource& patched, const Write& write) const {
+    uint64_t from = 0;
+    uint64_t to = 0;
+    const auto copy_until = [&](uint64_t end) {
+        for (size_t length = 64 * kib; from < end; length = mib) {
+            const std::string bytes = patched.slice(from, std::min<uint64_t>(length, end - from));
+            if (!bytes.empty()) {
+                write(to, bytes);
+            }
+            from += bytes.size();
+            to += bytes.size();
+            end = bytes.size() < length ? from : end;
+        }
+    };
+    for (const Edit& edit : m_edits) {
+        copy_until(edit.patched_start);
+        if (from != edit.patched_start || patched.slice(from, edit.replacement.size()) != edit.replacement) {
+            return false;
+        }
+        write(to, edit.original);
+        from = edit.patched_end();
+        to = edit.end;
+    }
+    copy_until(UINT64_MAX);
+    return true;
 }
 
 std::string Patcher::apply(std::string_view whole_file) const {

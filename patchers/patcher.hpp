@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/bytes.hpp"
 #include "patchers/site.hpp"
 
 namespace envpack {
@@ -15,6 +16,8 @@ public:
     /// `bytes` stand at `offset` in the pristine file. A site is written with the piece that holds its start.
     void apply(uint64_t offset, std::string_view bytes, const Write& write) const;
     std::string apply(std::string_view whole_file) const;
+    /// The reverse: writes the pristine file, in order. False if a site does not hold what `apply` put there.
+    bool revert(const ByteSource& patched, const Write& write) const;
     uint64_t patched_size(uint64_t pristine_size) const;
 
 private:
@@ -23,6 +26,7 @@ private:
         uint64_t end;
         uint64_t patched_start;
         std::string replacement;
+        std::string original;
         uint64_t patched_end() const { return patched_start + replacement.size(); }
     };
     std::vector<Edit> m_edits;

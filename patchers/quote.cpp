@@ -10,6 +10,10 @@ std::string quote_sh(std::string_view text) {
     return fmt::format("'{}'", replace_all(text, "'", R"('\'')"));
 }
 
+std::string quote_sh_if_needed(std::string_view text) {
+    return !text.empty() && percent_encode(text, "/._-") == text ? std::string(text) : quote_sh(text);
+}
+
 std::string quote_fish(std::string_view text) {
     return fmt::format("'{}'", replace_all(replace_all(text, "\\", R"(\\)"), "'", R"(\')"));
 }

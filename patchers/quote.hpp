@@ -7,6 +7,8 @@
 namespace envpack {
 
 std::string quote_sh(std::string_view text);
+/// For a command that a person will copy.
+std::string quote_sh_if_needed(std::string_view text);
 std::string quote_fish(std::string_view text);
 std::string quote_csh(std::string_view text);
 /// For the inside of a Python or JSON string, whichever quotes surround it.

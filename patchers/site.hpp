@@ -11,6 +11,7 @@ enum class SiteKind {
     quoted,   ///< the same inside a Python or JSON string, where quotes and backslashes need escapes
     c_string, ///< from the placeholder to the end of its string; padded with NULs, so no offset moves
     shebang,  ///< a script's first line
+    fixed,    ///< a repair that is the same at every prefix
 };
 
 /// A place in a pristine file that depends on the prefix. Since it keeps the original bytes, a patch
@@ -19,8 +20,9 @@ struct Site {
     SiteKind kind = SiteKind::text;
     uint64_t offset = 0;
     std::string original;
-    unsigned width = 1;      ///< c_string: bytes per code unit (UTF-8, UTF-16LE or UTF-32LE)
-    std::string coding = {}; ///< shebang: the encoding that a Python script declares
+    unsigned width = 1;           ///< c_string: bytes per code unit (UTF-8, UTF-16LE or UTF-32LE)
+    std::string coding = {};      ///< shebang: the encoding that a Python script declares
+    std::string replacement = {}; ///< fixed: the new bytes
 
     bool operator==(const Site&) const = default;
 };

@@ -10,3 +10,10 @@ add_test(NAME unit COMMAND unit-tests)
 add_test(NAME scenarios COMMAND /usr/bin/python3 -m pytest tests/scenarios --numprocesses auto
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(scenarios PROPERTIES ENVIRONMENT ENVPACK_BUILD_DIR=${PROJECT_BINARY_DIR})
+
+# The doubles are loaded by the probe, which has no sanitizer and no libstdc++.
+foreach(name driver libraries)
+    add_library(fake-${name} MODULE doubles/fake_${name}.cpp)
+    target_compile_options(fake-${name} PRIVATE ${envpack_warnings} -fno-exceptions)
+endforeach()
+set_target_properties(fake-driver PROPERTIES LIBRARY_OUTPUT_DIRECTORY driver OUTPUT_NAME cuda SUFFIX .so.1)

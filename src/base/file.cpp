@@ -126,6 +126,19 @@ void File::write_at(uint64_t offset, std::string_view bytes) const {
     }
 }
 
+void File::append(std::string_view bytes) const {
+    const File appending = open_with(m_path, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW, 0666, "write");
+    appending.write_at(0, bytes); // Linux ignores the offset
+}
+
+void File::copy_permissions(const File& from) const {
+    const struct stat status = status_of(from);
+    if ((fchown(m_descriptor, status.st_uid, status.st_gid) != 0 && errno != EPERM && errno != EINVAL) ||
+        fchmod(m_descriptor, status.st_mode & 0777U) != 0) {
+        throw system_error("set the permissions of", m_path);
+    }
+}
+
 void File::truncate(uint64_t size) const {
     if (ftruncate(m_descriptor, static_cast<off_t>(size)) != 0) {
         throw system_error("resize", m_path);

@@ -36,6 +36,10 @@ public:
     /// The next bytes of a pipe: fills `into`, unless the end comes first.
     size_t read_next(std::span<char> into) const;
     void write_at(uint64_t offset, std::string_view bytes) const;
+    /// In one piece at the end, even if other processes do the same.
+    void append(std::string_view bytes) const;
+    /// The mode and, where that is allowed, the owner.
+    void copy_permissions(const File& from) const;
     void truncate(uint64_t size) const;
     void set_mtime(int64_t seconds) const;
 

@@ -21,11 +21,12 @@ std::optional<FileLock> FileLock::acquire(const std::string& path, std::string_v
         }
         throw system_error("create the lock", path);
     }
-    File file(descriptor, path);
+    FileLock lock(File(descriptor, path));
     for (int tries = 0; flock(descriptor, (share == Share::yes ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0;
          ++tries) {
         if (errno == ENOLCK || errno == ENOSYS || errno == ENOTSUP) {
-            return FileLock(std::move(file));
+            lock.m_enforced = false;
+            break;
         }
         if (errno != EWOULDBLOCK && errno != EINTR) {
             throw system_error("lock", path);
@@ -35,12 +36,14 @@ std::optional<FileLock> FileLock::acquire(const std::string& path, std::string_v
         }
         interruptible_sleep(std::chrono::milliseconds(50));
     }
+    return lock.has_its_name() ? std::optional(std::move(lock)) : std::nullopt;
+}
+
+bool FileLock::has_its_name() const {
     struct stat held {};
     struct stat named {};
-    if (fstat(descriptor, &held) != 0 || lstat(path.c_str(), &named) != 0 || held.st_ino != named.st_ino) {
-        return std::nullopt;
-    }
-    return FileLock(std::move(file));
+    return fstat(m_file.descriptor(), &held) == 0 && lstat(m_file.path().c_str(), &named) == 0 &&
+           held.st_ino == named.st_ino;
 }
 
 FileLock FileLock::hold(const std::string& path, std::string_view what, Share share) {

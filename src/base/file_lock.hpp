@@ -19,10 +19,14 @@ public:
     static FileLock hold(const std::string& path, std::string_view what, Share share = Share::no);
 
     const File& file() const { return m_file; }
+    /// False on a file system with no locks.
+    bool is_enforced() const { return m_enforced; }
+    bool has_its_name() const;
 
 private:
     explicit FileLock(File file) : m_file(std::move(file)) {}
     File m_file;
+    bool m_enforced = true;
 };
 
 } // namespace envpack

@@ -13,6 +13,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 namespace envpack::fs {
@@ -21,9 +22,10 @@ namespace {
 void list_below(const std::string& root, const std::string& folder, Strings& found) {
     for (const auto& name : list(path::join(root, folder))) {
         const std::string child = path::join(folder, name);
-        found.push_back(child);
         if (status(path::join(root, child)).kind == Kind::folder) {
             list_below(root, child, found);
+        } else {
+            found.push_back(child);
         }
     }
 }
@@ -42,7 +44,11 @@ Status status(const std::string& path, Follow follow) {
                       : S_ISDIR(found.st_mode) ? Kind::folder
                       : S_ISLNK(found.st_mode) ? Kind::link
                                                : Kind::special;
-    return {kind, static_cast<uint64_t>(found.st_size), found.st_mtime, (found.st_mode & 0111U) != 0,
+    return {kind,
+            static_cast<uint64_t>(found.st_size),
+            found.st_mtime,
+            found.st_mtim.tv_nsec,
+            (found.st_mode & 0111U) != 0,
             found.st_uid == geteuid()};
 }
 
@@ -57,6 +63,21 @@ bool is_folder(const std::string& path) {
 
 bool is_program(const std::string& path) {
     return access(path.c_str(), X_OK) == 0 && !is_folder(path);
+}
+
+bool is_writable(const std::string& path) {
+    return access(path.c_str(), W_OK) == 0;
+}
+
+std::optional<Space> space(const std::string& folder) {
+    struct statvfs found {};
+    if (statvfs(folder.c_str(), &found) != 0) {
+        return std::nullopt;
+    }
+    const uint64_t blocks = geteuid() == 0 ? found.f_bfree : found.f_bavail;
+    return Space{found.f_blocks == 0 ? std::nullopt : std::optional(blocks * found.f_frsize),
+                 found.f_files == 0 ? std::nullopt : std::optional(found.f_favail), found.f_frsize,
+                 (found.f_flag & ST_NOEXEC) == 0};
 }
 
 Strings list(const std::string& folder) {
@@ -80,7 +101,7 @@ Strings list(const std::string& folder) {
     return names;
 }
 
-Strings list_tree(const std::string& folder) {
+Strings list_files(const std::string& folder) {
     Strings found;
     list_below(folder, "", found);
     return found;
@@ -147,6 +168,20 @@ void make_link(const std::string& path, const std::string& target) {
     if (symlink(target.c_str(), path.c_str()) != 0) {
         throw system_error("create the link", path);
     }
+}
+
+bool try_link(const std::string& path, const std::string& target) {
+    if (symlink(target.c_str(), path.c_str()) == 0) {
+        return true;
+    }
+    if (errno != EPERM && errno != ENOTSUP && errno != ENOSYS) {
+        throw system_error("create the link", path);
+    }
+    return false;
+}
+
+bool try_hard_link(const std::string& existing, const std::string& path) {
+    return link(existing.c_str(), path.c_str()) == 0;
 }
 
 void rename(const std::string& from, const std::string& to) {

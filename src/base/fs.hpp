@@ -12,6 +12,7 @@ struct Status {
     Kind kind = Kind::absent;
     uint64_t size = 0;
     int64_t mtime = 0;
+    int64_t mtime_nanoseconds = 0;
     bool executable = false;
     bool ours = false; ///< owned by this user
 };
@@ -22,10 +23,22 @@ bool exists(const std::string& path);
 bool is_folder(const std::string& path);
 bool is_program(const std::string& path);
 
+bool is_writable(const std::string& path);
+
+/// What a file system does not tell is left empty.
+struct Space {
+    std::optional<uint64_t> bytes;
+    std::optional<uint64_t> inodes;
+    uint64_t block_size = 0;
+    bool runs_programs = true;
+};
+
+std::optional<Space> space(const std::string& folder);
+
 /// The names in a folder, sorted; none if it is absent.
 Strings list(const std::string& folder);
-/// Everything below `folder`, relative to it, each folder before its contents. Links are not followed.
-Strings list_tree(const std::string& folder);
+/// All but the folders below `folder`, relative to it. Links are not followed.
+Strings list_files(const std::string& folder);
 std::string read_link(const std::string& path);
 /// Absolute and normal. Links are kept.
 std::string absolute(const std::string& path);
@@ -39,6 +52,9 @@ bool make_folder(const std::string& path);
 /// Returns the folders that had to be made, outermost first.
 Strings make_folders(const std::string& path);
 void make_link(const std::string& path, const std::string& target);
+/// Both are false if the file system has no such links.
+bool try_link(const std::string& path, const std::string& target);
+bool try_hard_link(const std::string& existing, const std::string& path);
 void rename(const std::string& from, const std::string& to);
 /// Removes a file, a link or a whole folder, if it is there. Never follows a link.
 void remove_tree(const std::string& path);

@@ -186,6 +186,20 @@ std::optional<std::string> find_program(const std::string& name, std::string_vie
     return std::nullopt;
 }
 
+std::string process_identity() {
+    std::array<char, 256> host{};
+    gethostname(host.data(), host.size() - 1);
+    return fmt::format("{} on {}", getpid(), host.data());
+}
+
+std::optional<bool> is_alive(std::string_view identity) {
+    const auto process = static_cast<pid_t>(parse_number(before(identity, " ")).value_or(0));
+    if (process > 0 && after(identity, " ") != after(process_identity(), " ")) {
+        return std::nullopt;
+    }
+    return process > 0 && (kill(process, 0) == 0 || errno == EPERM);
+}
+
 std::string Outcome::ending() const {
     if (timed_out) {
         return "did not finish in time";

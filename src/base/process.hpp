@@ -15,6 +15,11 @@ std::string variable(const char* name);
 /// Looks in `search_path` unless `name` has a slash.
 std::optional<std::string> find_program(const std::string& name, std::string_view search_path);
 
+/// "PID on HOST"
+std::string process_identity();
+/// Nothing for a process on another host.
+std::optional<bool> is_alive(std::string_view identity);
+
 struct Command {
     Strings arguments; ///< the first is looked up on the PATH of `environment`
     Environment environment = current_environment();

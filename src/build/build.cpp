@@ -1,12 +1,15 @@
 #include "build/build.hpp"
 
 #include "base/fs.hpp"
+#include "base/report.hpp"
 #include "build/bytecode_layers.hpp"
 #include "build/clobbers.hpp"
+#include "build/imports.hpp"
 #include "build/library_links.hpp"
 #include "build/packages.hpp"
 #include "build/pinned_layers.hpp"
 #include "build/source_wheels.hpp"
+#include "check/audit.hpp"
 #include "fetch/url.hpp"
 
 #include <algorithm>
@@ -94,6 +97,20 @@ Draft draft_bundle(Workshop& workshop, const Lock& lock) {
     }
     add_library_links(draft, workshop.layers);
     return draft;
+}
+
+void audit_draft(Draft& draft, const Strings& allowed) {
+    const Plan plan = draft.plan();
+    draft.index.imported = imported_extensions(draft, plan);
+    for (const PlannedFile& file : plan.files) {
+        if (!file.entry->patches.empty() && file.entry->patches.sites[0].kind == SiteKind::fixed) {
+            report::step(fmt::format("Repairing {}, which would not load on glibc 2.34 or later",
+                                     Culprit{&file}.describe()));
+        }
+    }
+    const Target& target = draft.index.target;
+    enforce(audit_for_target(requirements_of(draft.index, plan), target), allowed,
+            fmt::format("build {} for {}", draft.index.name, target.describe()));
 }
 
 } // namespace envpack

@@ -11,6 +11,10 @@ void Draft::add_layer(Package& package, const LayerPtr& layer, Placement placeme
     const std::string name = replace_all(percent_encode(package.name, "-_."), "%", "").substr(0, 60);
     const std::string id = fmt::format("{}-{}", name, layer->table_frame.blocks.at(0).hex().substr(0, 16));
     layers[id] = layer;
+    if (!layer->facts.cuda.empty()) {
+        package.cuda = layer->facts.cuda;
+        package.cudnn = layer->facts.cudnn;
+    }
     package.layers.push_back({id, std::move(placement)});
 }
 
@@ -44,19 +48,18 @@ LayerPtr GeneratedFiles::layer(const LayerStore& store) const {
     });
 }
 
-WrittenBundle write_draft(const Draft& draft, const LayerPtr& offline, const File& output, Workers& workers) {
-    std::vector<MemberContent> contents;
-    for (const auto& [id, layer] : draft.layers) {
-        contents.push_back(layer->table_content(id));
+std::vector<MemberContent> Draft::contents(const LayerPtr& offline) const {
+    std::vector<MemberContent> all;
+    for (const auto& [id, layer] : layers) {
+        all.push_back(layer->table_content(id));
     }
     if (offline) {
-        contents.push_back(
-            {std::string(offline_member), offline->bare_size, true, offline->file, 0, offline->frames});
+        all.push_back(offline->bare_content(offline_member, Executable::yes));
     }
-    for (const auto& [id, layer] : draft.layers) {
-        contents.push_back(layer->data_content(id));
+    for (const auto& [id, layer] : layers) {
+        all.push_back(layer->data_content(id));
     }
-    return write_bundle(output, draft.index, contents, workers);
+    return all;
 }
 
 } // namespace envpack

@@ -14,6 +14,8 @@ struct Draft {
     void add_layer(Package& package, const LayerPtr& layer, Placement placement = {});
     const Layer& layer(const LayerUse& use) const { return *layers.at(use.id); }
     Tables tables() const;
+    /// Its members in the file's order, with the program `offline` unless that is null.
+    std::vector<MemberContent> contents(const LayerPtr& offline) const;
     /// Valid until the index changes.
     Plan plan() const { return make_plan(index, tables()); }
 };
@@ -34,8 +36,5 @@ private:
     };
     std::map<std::string, Item> m_items;
 };
-
-/// Writes the draft, with the program `offline` unless that is empty.
-WrittenBundle write_draft(const Draft& draft, const LayerPtr& offline, const File& output, Workers& workers);
 
 } // namespace envpack

@@ -36,16 +36,33 @@ void check_output(const OutputOptions& options) {
     std::for_each(made.rbegin(), made.rend(), fs::remove_if_empty);
 }
 
-WrittenBundle write_output(const Draft& draft, const OutputOptions& options, const LayerStore& store,
-                           Workers& workers) {
+Written write_output(Draft draft, const OutputOptions& options, const LayerStore& store, Workers& workers) {
     const std::string program = read_file(offline_program());
-    const LayerPtr offline = store.get("program " + sha256(program).hex(),
-                                       [&](LayerWriter& writer) { writer.write_bare(program); });
+    draft.index.installer = sha256(program).hex();
+    const LayerPtr offline =
+        store.get("bare " + draft.index.installer, [&](LayerWriter& writer) { writer.write_bare(program); });
+    const auto write = [&](const File& file) {
+        return options.base ? write_delta(draft, offline, *options.base, store, file, workers)
+                            : write_bundle(file, draft.index, draft.contents(offline), workers);
+    };
     report::step("Writing " + options.file);
-    fs::make_folders(std::string(path::parent(options.file)));
-    AtomicFile output(options.file);
-    const WrittenBundle written = write_draft(draft, offline, output.file(), workers);
-    output.commit(Sync::yes);
+    Written written{.changes = options.base ? package_changes(options.base->index, draft.index) : Strings()};
+    if (options.self_extracting || options.part_size != 0) {
+        const File plain = File::scratch(store.scratch_folder());
+        const WrittenBundle bundle = write(plain);
+        const Form form{options.self_extracting ? program : "", options.part_size};
+        written.id = bundle.id;
+        written.files =
+            write_carrier(options.file, form, plain, bundle.size, bundle.seal_offset, {bundle.id});
+    } else {
+        AtomicFile output(options.file);
+        written.id = write(output.file()).id;
+        output.commit(Sync::yes);
+        written.files = {options.file};
+    }
+    for (const auto& file : written.files) {
+        written.size += fs::status(file).size;
+    }
     return written;
 }
 

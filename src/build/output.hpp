@@ -1,11 +1,21 @@
 #pragma once
 
-#include "build/draft.hpp"
+#include "build/delta.hpp"
 
 namespace envpack {
 
 struct OutputOptions {
     std::string file; ///< absolute
+    bool self_extracting = false;
+    uint64_t part_size = 0;
+    std::optional<Base> base = {}; ///< makes it a delta
+};
+
+struct Written {
+    Digest id;
+    uint64_t size = 0;
+    Strings files;
+    Strings changes = {}; ///< against the base
 };
 
 /// Refuses at once a place that could not be written at the end, or that holds something else.
@@ -13,7 +23,6 @@ void check_output(const OutputOptions& options);
 
 /// Writes the bundle, with the envpack-offline that stands beside this program. It appears whole or not at
 /// all.
-WrittenBundle write_output(const Draft& draft, const OutputOptions& options, const LayerStore& store,
-                           Workers& workers);
+Written write_output(Draft draft, const OutputOptions& options, const LayerStore& store, Workers& workers);
 
 } // namespace envpack

@@ -42,7 +42,7 @@ std::string ToolPython::install_at(const std::string& prefix) {
     }
     settle_clobbers(draft);
     auto file = std::make_unique<File>(File::scratch(m_workshop.cache.folder("tmp")));
-    write_draft(draft, nullptr, *file, m_workshop.workers);
+    write_bundle(*file, draft.index, draft.contents(nullptr), m_workshop.workers);
     try {
         install(Bundle(std::move(file), "Python"), {prefix, false, Sync::no}, m_workshop.workers);
     } catch (const Error& error) {

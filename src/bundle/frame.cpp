@@ -27,7 +27,8 @@ void from_json(const Json& json, Frame& frame) {
     constexpr uint64_t best_ratio = 40'000; // zstd's limit: 128 KiB of one byte in a 4-byte block
     if (frame.size == 0 || frame.blocks.size() != (frame.size - 1) / block_size + 1 ||
         frame.raw_size / best_ratio > frame.size) {
-        throw Error(Exit::damaged, "a frame's sizes and hashes do not agree");
+        throw Error(Exit::damaged,
+                    "a frame's sizes and hashes do not agree, or it expands past the limit of 40,000 times");
     }
 }
 
@@ -74,6 +75,11 @@ Chunks verified_blocks(const ByteSource& source, uint64_t offset, const Frame& f
             }
             return buffer;
         };
+}
+
+void verify_frame(const ByteSource& source, uint64_t offset, const Frame& frame) {
+    for (const Chunks next = verified_blocks(source, offset, frame); !next().empty();) {
+    }
 }
 
 Chunks decode_frame(const ByteSource& source, uint64_t offset, const Frame& frame) {

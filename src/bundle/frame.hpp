@@ -16,6 +16,8 @@ struct Frame {
     uint64_t size = 0;
     uint64_t raw_size = 0;
     std::vector<Digest> blocks;
+
+    bool operator==(const Frame&) const = default;
 };
 void to_json(nlohmann::json& json, const Frame& frame);
 void from_json(const nlohmann::json& json, Frame& frame);
@@ -33,6 +35,8 @@ PackedFrame pack_frame(std::string_view raw, int level);
 
 /// The frame's compressed blocks. None is given out before its hash is checked.
 Chunks verified_blocks(const ByteSource& source, uint64_t offset, const Frame& frame);
+/// Only checks them.
+void verify_frame(const ByteSource& source, uint64_t offset, const Frame& frame);
 /// The frame's content, exactly `raw_size` bytes.
 Chunks decode_frame(const ByteSource& source, uint64_t offset, const Frame& frame);
 

@@ -65,8 +65,11 @@ Json encode_package(const Package& package) {
     if (!package.conda_record.empty()) {
         json["conda_record"] = Json::parse(package.conda_record);
     }
-    if (!package.dist_info.empty()) {
-        json["dist_info"] = package.dist_info;
+    for (const auto& [key, value] :
+         {std::pair("dist_info", package.dist_info), {"cuda", package.cuda}, {"cudnn", package.cudnn}}) {
+        if (!value.empty()) {
+            json[key] = value;
+        }
     }
     for (const LayerUse& layer : package.layers) {
         json["layers"].push_back(encode_layer(layer));
@@ -90,6 +93,8 @@ Package decode_package(const Json& json) {
         package.conda_record = dump_json(json.at("conda_record"));
     }
     package.dist_info = string_at(json, "dist_info");
+    package.cuda = string_at(json, "cuda");
+    package.cudnn = string_at(json, "cudnn");
     for (const Json& layer : json.at("layers")) {
         package.layers.push_back(decode_layer(layer));
     }
@@ -107,6 +112,7 @@ std::vector<Member> decode_members(const Json& json) {
         expect(raw >= tar::record_size && member.size <= raw - tar::record_size,
                "has a member larger than its frames");
         end += packed_size(member.frames);
+        expect(end < uint64_t{1} << 50U, "is of an impossible size");
         members.push_back(std::move(member));
     }
     expect(!members.empty() && members.back().name == trailer_member, "does not end with the trailer");
@@ -122,7 +128,8 @@ void refuse_newer(const Json& json) {
                                 string_at(json, "built_by")),
                     hint);
     }
-    if (const Json& features = member_of(json, "requires"); !features.empty()) {
+    Json features = json.value("requires", Json::object());
+    if (features.erase("delta"); !features.empty()) {
         const auto first = features.begin();
         throw Error(Exit::failure,
                     fmt::format("it uses '{}', which needs envpack {} or later", first.key(),
@@ -186,12 +193,45 @@ bool is_environment_name(std::string_view name) {
            });
 }
 
+std::string as_environment_name(std::string_view text) {
+    const std::string name(trim(join(words(text, " \t/\\:*?\"'<>|()[]{}$&;,=!#%@^`~"), "-"), ".-"));
+    return is_environment_name(name) && is_utf8(name) ? name : "environment";
+}
+
+std::string short_id(const Digest& digest) {
+    return digest.hex().substr(0, 12);
+}
+
+Strings package_changes(const Index& before, const Index& now) {
+    std::map<std::string, std::array<const Package*, 2>> both;
+    for (const Index* index : {&before, &now}) {
+        for (const Package& package : index->packages) {
+            if (package.kind != PackageKind::generated) {
+                both[package.name][index == &now ? 1 : 0] = &package;
+            }
+        }
+    }
+    const auto content = [](const Package* package) {
+        return package->layers.empty() ? "" : package->layers[0].id;
+    };
+    Strings changes;
+    for (const auto& [name, pair] : both) {
+        const auto [old, young] = pair;
+        if (old == nullptr || young == nullptr) {
+            changes.push_back(old == nullptr ? "+ " + young->label() : "- " + old->label());
+        } else if (old->version != young->version) {
+            changes.push_back(fmt::format("~ {} -> {}", old->label(), young->version));
+        } else if (content(old) != content(young)) {
+            changes.push_back(fmt::format("~ {}, with other files", old->label()));
+        }
+    }
+    return changes;
+}
+
 void to_json(Json& json, const Target& target) {
-    json = {{"platform", target.platform},
-            {"glibc", target.glibc},
-            {"driver", target.driver},
-            {"driver_cuda", target.driver_cuda},
-            {"gpus", target.gpus}};
+    json = {{"platform", target.platform}, {"glibc", target.glibc},
+            {"driver", target.driver},     {"driver_cuda", target.driver_cuda},
+            {"gpus", target.gpus},         {"cpu_features", target.cpu_features}};
 }
 
 std::string encode_index(const Index& index) {
@@ -202,12 +242,22 @@ std::string encode_index(const Index& index) {
               {"target", index.target},
               {"env", index.variables},
               {"check", {{"imports", index.checks.imports}, {"commands", index.checks.commands}}},
+              {"imported", index.imported},
+              {"installer", index.installer},
               {"packages", Json::array()}};
     if (index.python) {
         json["python"] = {{"version", index.python->version},
                           {"executable", index.python->executable},
                           {"site_packages", index.python->site_packages},
-                          {"has_bytecode", index.python->has_bytecode}};
+                          {"has_bytecode", index.python->has_bytecode},
+                          {"base", index.python->base}};
+    }
+    if (const auto& delta = index.delta) {
+        json["requires"]["delta"] = "0.1.0";
+        json["delta"] = {{"base", delta->base},
+                         {"base_index", delta->base_index},
+                         {"target_id", delta->target_id},
+                         {"changes", delta->changes}};
     }
     for (const Package& package : index.packages) {
         json["packages"].push_back(encode_package(package));
@@ -230,11 +280,12 @@ Index decode_index(std::string_view text) {
         expect(is_environment_name(index.name), "has a bad name");
         index.built_by = string_at(json, "built_by");
         const Json& target = json.at("target");
-        index.target = {target.at("platform"), target.at("glibc"), string_at(target, "driver"),
-                        string_at(target, "driver_cuda"), strings_at(target, "gpus")};
+        index.target = {target.at("platform"),       target.at("glibc"),
+                        string_at(target, "driver"), string_at(target, "driver_cuda"),
+                        strings_at(target, "gpus"),  strings_at(target, "cpu_features")};
         if (const Json& python = member_of(json, "python"); !python.is_null()) {
             index.python = {python.at("version"), python.at("executable"), python.at("site_packages"),
-                            python.at("has_bytecode")};
+                            python.at("has_bytecode"), string_at(python, "base")};
             expect(path::is_safe(index.python->executable), "has a Python outside the prefix");
         }
         for (const Json& package : json.at("packages")) {
@@ -243,6 +294,12 @@ Index decode_index(std::string_view text) {
         index.variables = json.value("env", Variables());
         const Json& check = member_of(json, "check");
         index.checks = {strings_at(check, "imports"), strings_at(check, "commands")};
+        index.imported = strings_at(json, "imported");
+        index.installer = string_at(json, "installer");
+        if (const Json& delta = member_of(json, "delta"); !delta.is_null()) {
+            index.delta = {delta.at("base"), delta.at("base_index"), delta.at("target_id"),
+                           strings_at(delta, "changes")};
+        }
         index.members = decode_members(json.at("members"));
         return index;
     });

@@ -12,6 +12,8 @@ namespace envpack {
 
 constexpr int bundle_format = 1;
 constexpr std::string_view offline_member = "envpack-offline";
+/// In a delta: the frame that holds the new bundle's index.
+constexpr std::string_view target_member = "new-index.tar.zst";
 /// Not a file: the zeros that end the tar.
 constexpr std::string_view trailer_member = "end-of-archive";
 
@@ -36,11 +38,14 @@ struct Placement {
 
     /// The path in the prefix, whether or not it is omitted.
     std::string place(std::string_view path) const;
+    bool operator==(const Placement&) const = default;
 };
 
 struct LayerUse {
     std::string id;
     Placement placement;
+
+    bool operator==(const LayerUse&) const = default;
 };
 
 enum class PackageKind { conda, wheel, archive, files, generated };
@@ -58,9 +63,12 @@ struct Package {
     std::string conda_record = {}; ///< JSON: its conda-meta record, less the files
     std::string dist_info = {};    ///< of a wheel, in the prefix
     std::vector<LayerUse> layers = {};
+    std::string cuda = {}; ///< the versions that a framework says it is built for
+    std::string cudnn = {};
 
     /// "numpy 1.26.4"
     std::string label() const;
+    bool operator==(const Package&) const = default;
 };
 
 struct Python {
@@ -68,6 +76,9 @@ struct Python {
     std::string executable; ///< these two are relative to the prefix
     std::string site_packages;
     bool has_bytecode = true; ///< false if the build machine could not run it
+    std::string base = {};    ///< of a virtualenv: the system's interpreter, which the host must have
+
+    bool operator==(const Python&) const = default;
 
     /// Whether `path` is a module in Python's own folder.
     bool is_source(std::string_view path) const;
@@ -84,6 +95,13 @@ struct Checks {
     Strings commands;
 };
 
+struct Delta {
+    std::string base;       ///< its name and id, for messages
+    std::string base_index; ///< the SHA-256 of its envpack.json
+    std::string target_id;
+    Strings changes;
+};
+
 struct Index {
     std::string name;
     std::string built_by;
@@ -92,11 +110,23 @@ struct Index {
     std::vector<Package> packages; ///< dependencies first
     Variables variables;
     Checks checks;
+    Strings imported;            ///< the extension modules that `checks.imports` is sure to load
+    std::string installer;       ///< the SHA-256 of envpack-offline
+    std::optional<Delta> delta;  ///< with it, the packages only hold files, to be found by their hashes
     std::vector<Member> members; ///< in the file's order: tables, envpack-offline, layers, the trailer
 };
 
 /// Letters, digits and "._-+", since it becomes a file name and part of a prompt.
 bool is_environment_name(std::string_view name);
+
+/// The nearest such name to any text.
+std::string as_environment_name(std::string_view text);
+
+/// The start of a hash, for people.
+std::string short_id(const Digest& digest);
+
+/// "+ tqdm 4.66.1", "- six 1.16.0" and "~ numpy 1.26.4 -> 2.0.1", by name.
+Strings package_changes(const Index& before, const Index& now);
 
 std::string encode_index(const Index& index);
 /// Ignores unknown keys, and refuses an unknown format or `requires` entry.

@@ -7,6 +7,9 @@
 namespace envpack {
 namespace {
 
+constexpr size_t max_path_size = 2048;
+constexpr size_t max_planned = 4'000'000;
+
 [[noreturn]] void refuse(std::string_view path, std::string_view cause) {
     throw Error(Exit::damaged, fmt::format("its path '{}' {}", escape_bytes(path), cause));
 }
@@ -54,6 +57,10 @@ uint64_t Plan::total_size() const {
     return total;
 }
 
+std::string installer_file() {
+    return path::join(state_folder, offline_member);
+}
+
 bool is_reserved_path(std::string_view path) {
     return path::within(path, state_folder) || path::within(path, "conda-meta") ||
            path::within(path, "bin/activate") || path::within(path, "bin/activate.fish") ||
@@ -73,6 +80,11 @@ Plan make_plan(const Index& index, const Tables& tables) {
                 std::string path = layer.placement.place(entry.path);
                 if (!path::is_safe(path) || is_reserved_path(path)) {
                     refuse(path, "is outside the prefix, or one of envpack's own");
+                }
+                if (path.size() > max_path_size || plan.files.size() + folders.size() > max_planned) {
+                    refuse(path.substr(0, 200),
+                           fmt::format("is past the limit of {} bytes in a path, or of {} entries",
+                                       max_path_size, max_planned));
                 }
                 if (entry.type == FileType::folder) {
                     add_folder(folders, path);

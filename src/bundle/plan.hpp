@@ -7,6 +7,9 @@ namespace envpack {
 /// envpack's own folder in a prefix.
 constexpr std::string_view state_folder = ".envpack";
 
+/// The prefix's own copy of envpack-offline.
+std::string installer_file();
+
 struct PlannedFile {
     std::string path; ///< in the prefix
     const FileEntry* entry;

@@ -1,9 +1,9 @@
 #include "bundle/reader.hpp"
 
-#include "base/file.hpp"
 #include "base/fs.hpp"
+#include "base/report.hpp"
 #include "base/zstd.hpp"
-#include "bundle/seal.hpp"
+#include "bundle/signature.hpp"
 #include "bundle/tar.hpp"
 
 namespace envpack {
@@ -11,7 +11,7 @@ namespace {
 
 constexpr uint64_t max_index_size = 64 * mib;
 constexpr uint64_t max_table_size = 256 * mib;
-constexpr uint64_t max_head_size = 512 * mib;
+constexpr uint64_t max_tables_size = 1024 * mib;
 constexpr uint32_t zstd_magic = 0xFD2FB528;
 
 class PipeSource : public ByteSource {
@@ -32,6 +32,17 @@ private:
     mutable uint64_t m_position = 0;
 };
 
+class OwnedSource : public ByteSource {
+public:
+    explicit OwnedSource(std::string bytes) : m_bytes(std::move(bytes)) {}
+    size_t read_at(uint64_t offset, std::span<char> into) const override {
+        return MemorySource(m_bytes).read_at(offset, into);
+    }
+
+private:
+    std::string m_bytes;
+};
+
 /// A member's content, without its tar header and padding.
 std::string content_of(std::string raw, uint64_t size) {
     if (raw.size() < tar::record_size || size > raw.size() - tar::record_size) {
@@ -41,45 +52,41 @@ std::string content_of(std::string raw, uint64_t size) {
     return std::move(raw.erase(0, tar::record_size));
 }
 
+bool belongs_to_head(const Member& member) {
+    return member.name.ends_with(".json") || member.name == target_member;
+}
+
 } // namespace
 
-Bundle Bundle::open(const std::string& path) {
-    if (path != "-" && (!fs::exists(path) || fs::is_folder(path))) {
-        throw Error(Exit::usage, fmt::format("cannot read the bundle {}: there is no such file", path),
-                    "give the .tar.zst file that `envpack build` wrote");
+std::string index_text(std::string_view frame) {
+    std::string raw = read_all(zstd::decompress(chunks_of(frame)), max_index_size, "its index");
+    const uint64_t size = tar::stated_size(raw);
+    return content_of(std::move(raw), size);
+}
+
+Bundle Bundle::open(const std::string& path, const Strings& trusted) {
+    Bundle bundle;
+    bundle.m_pipe = path == "-" || fs::status(path, fs::Follow::yes).kind == fs::Kind::special;
+    if (bundle.m_pipe) {
+        File file = path == "-" ? File::standard_input() : File::open(path);
+        bundle.m_name = file.path();
+        bundle.m_source = std::make_unique<PipeSource>(std::move(file));
+    } else {
+        auto carrier = std::make_unique<Carrier>(path);
+        bundle.m_carrier = carrier.get();
+        bundle.m_name = carrier->name();
+        bundle.m_source = std::move(carrier);
     }
-    File file = path == "-" ? File::standard_input() : File::open(path);
-    const std::string name = file.path();
-    if (!file.is_regular()) {
-        Bundle bundle(std::make_unique<PipeSource>(std::move(file)), name);
-        bundle.m_pipe = true;
-        return bundle;
-    }
-    const uint64_t size = file.size();
-    Bundle bundle(std::make_unique<File>(std::move(file)), name);
-    if (size != bundle.size()) {
-        throw bundle.blame(
-            Error(Exit::damaged,
-                  fmt::format("it {}: it has {} bytes instead of {}",
-                              size < bundle.size() ? "is cut short" : "is too long", size, bundle.size())));
-    }
+    bundle.read_head(trusted);
     return bundle;
 }
 
 Bundle::Bundle(std::unique_ptr<ByteSource> source, std::string name)
     : m_source(std::move(source)), m_name(std::move(name)) {
-    try {
-        read_head();
-    } catch (const Error& error) {
-        throw error.code() == Exit::damaged ? blame(error) : error.during("use the bundle " + m_name);
-    }
+    read_head({});
 }
 
 void Bundle::extend_head(uint64_t length) {
-    if (length > max_head_size - m_head.size()) {
-        throw Error(Exit::damaged, fmt::format("its file tables are larger than the limit of {}",
-                                               human_size(max_head_size)));
-    }
     while (length > 0) { // in steps, so that a false length takes no more memory than the file has bytes
         const std::string bytes = m_source->slice(m_head.size(), std::min(length, block_size));
         if (bytes.empty()) {
@@ -100,74 +107,114 @@ void Bundle::read_index_frame() {
     const unsigned size_flag = flags >> 6U;
     const bool single_segment = (flags & 0x20U) != 0;
     extend_head((single_segment ? 0 : 1) + (size_flag == 0 && !single_segment ? 0 : 1U << size_flag));
-    for (bool last = false; !last;) {
+    for (size_t blocks = 0, last = 0; last == 0; ++blocks) {
         extend_head(3);
         const auto header = load<uint32_t>(m_head, m_head.size() - 3);
         const bool one_byte_repeated = (header >> 1U & 3U) == 1;
-        last = (header & 1U) != 0;
+        last = header & 1U;
         extend_head(one_byte_repeated ? 1 : header >> 3U);
-        if (m_head.size() > max_index_size) {
+        if (m_head.size() > max_index_size || blocks > max_index_size / kib) {
             throw Error(Exit::damaged,
                         fmt::format("its index is larger than the limit of {}", human_size(max_index_size)));
         }
     }
     extend_head((flags & 4U) != 0 ? 4 : 0); // a checksum
+    m_index_size = m_head.size();
 }
 
-void Bundle::read_head() {
-    read_index_frame();
-    const size_t index_size = m_head.size();
-    extend_head(seal_header_size);
-    extend_head(seal_size(std::string_view(m_head).substr(index_size)) - seal_header_size);
-    m_members_start = m_head.size();
-    m_id = decode_seal(std::string_view(m_head).substr(index_size)).id;
-    const std::string_view frame = std::string_view(m_head).substr(0, index_size);
-    if (sha256(frame) != m_id) {
-        throw Error(Exit::damaged, "its index does not have its SHA-256");
+void Bundle::read_head(const Strings& trusted) {
+    try {
+        read_index_frame();
+        extend_head(seal_header_size);
+        extend_head(seal_size(std::string_view(m_head).substr(m_index_size)) - seal_header_size);
+        m_members_start = m_head.size();
+        m_seal = decode_seal(std::string_view(m_head).substr(m_index_size));
+        if (m_carrier != nullptr) {
+            m_carrier->learn(m_seal, m_index_size, m_members_start);
+        }
+        if (sha256(index_frame()) != id()) {
+            throw Error(Exit::damaged, "its index does not have its SHA-256");
+        }
+        require_signature(m_seal, trusted);
+        const std::string text = index_text(index_frame());
+        m_index_digest = sha256(text);
+        m_index = decode_index(text);
+        if (m_carrier != nullptr) {
+            m_carrier->expect(size());
+            if (const std::string& launcher = m_carrier->form().launcher;
+                !launcher.empty() && sha256(launcher).hex() != m_index.installer) {
+                throw Error(Exit::damaged, "the program at its start is not the one that it was built with");
+            }
+        }
+        read_head_members();
+    } catch (const Error& error) {
+        throw error.code() == Exit::damaged ? blame(error) : error.during("use the bundle " + m_name);
     }
-    std::string raw = read_all(zstd::decompress(chunks_of(frame)), max_index_size, "its index");
-    const uint64_t size = tar::stated_size(raw);
-    m_index = decode_index(content_of(std::move(raw), size));
+}
 
+void Bundle::read_head_members() {
+    uint64_t total = 0;
     for (const Member& member : m_index.members) {
         const size_t number = m_member_numbers.size();
         if (!m_member_numbers.emplace(member.name, number).second) {
             throw Error(Exit::damaged, fmt::format("its index lists {} twice", member.name));
         }
-        if (number == m_table_count && member.name.ends_with(".json")) {
-            extend_head(packed_size(member.frames));
-            ++m_table_count;
+        if (number != m_head_count || !belongs_to_head(member)) {
+            continue;
         }
-    }
-    const MemorySource head(m_head);
-    for (const Member& member : std::span(m_index.members).first(m_table_count)) {
+        const uint64_t larger = std::max(raw_size(member.frames), packed_size(member.frames));
+        if (total += larger; larger > max_table_size || total > max_tables_size) {
+            throw Error(Exit::damaged,
+                        fmt::format("its file tables are larger than the limit of {} each, or {} in all",
+                                    human_size(max_table_size), human_size(max_tables_size)));
+        }
+        extend_head(packed_size(member.frames));
+        ++m_head_count;
         uint64_t offset = position(member);
-        for (const Frame& table_frame : member.frames) {
-            for (const Chunks next = verified_blocks(head, offset, table_frame); !next().empty();) {
-            }
-            offset += table_frame.size;
+        for (const Frame& frame : member.frames) {
+            verify_frame(MemorySource(m_head), offset, frame);
+            offset += frame.size;
         }
     }
+}
+
+std::string Bundle::head() const {
+    return std::string(index_frame()).append(encode_seal({id()})).append(m_head, m_members_start);
 }
 
 uint64_t Bundle::size() const {
     return position(m_index.members.back()) + packed_size(m_index.members.back().frames);
 }
 
-const Member& Bundle::member(std::string_view name) const {
+const Member* Bundle::find_member(std::string_view name) const {
     const auto found = m_member_numbers.find(name);
-    if (found == m_member_numbers.end()) {
-        throw Error(Exit::damaged, fmt::format("its index lacks the member {}", name));
-    }
-    return m_index.members[found->second];
+    return found == m_member_numbers.end() ? nullptr : &m_index.members[found->second];
 }
 
-std::string Bundle::read_table_text(const Member& member) const {
-    const MemorySource head(m_head);
+const Member& Bundle::member(std::string_view name) const {
+    if (const Member* found = find_member(name)) {
+        return *found;
+    }
+    throw Error(Exit::damaged, fmt::format("its index lacks the member {}", name));
+}
+
+std::string_view Bundle::packed_bytes(const Member& member) const {
+    if (position(member) >= m_head.size()) {
+        throw Error(Exit::damaged, fmt::format("its member {} is out of order", member.name));
+    }
+    return std::string_view(m_head).substr(position(member), packed_size(member.frames));
+}
+
+std::string Bundle::content(const Member& member) const {
+    const MemorySource packed(packed_bytes(member));
     std::string raw;
-    uint64_t offset = position(member);
+    raw.reserve(raw_size(member.frames));
+    uint64_t offset = 0;
     for (const Frame& frame : member.frames) {
-        raw += read_all(decode_frame(head, offset, frame), max_table_size - raw.size(), member.name);
+        const Chunks next = decode_frame(packed, offset, frame);
+        for (auto chunk = next(); !chunk.empty(); chunk = next()) {
+            raw += chunk;
+        }
         offset += frame.size;
     }
     return content_of(std::move(raw), member.size);
@@ -186,25 +233,65 @@ Tables Bundle::read_tables(Workers& workers) const {
     workers.for_each(pending.size(), [&](size_t i) {
         auto& [id, table] = *pending[i];
         table = std::make_shared<const FileTable>(
-            decode_table(read_table_text(member(table_member(id))), member(data_member(id)).size));
+            decode_table(content(member(table_member(id))), member(data_member(id)).size));
     });
     return tables;
 }
 
 void Bundle::expect_end() const {
-    if (!m_source->slice(size(), 1).empty()) {
+    if (m_pipe && !m_source->slice(size(), 1).empty()) { // a file's size was checked at the start
         throw Error(Exit::damaged, fmt::format("it is too long: it should end after {} bytes", size()));
     }
 }
 
+void Bundle::verify_body(Workers& workers) const {
+    std::vector<std::pair<uint64_t, const Frame*>> frames;
+    for (const Member& member : body()) {
+        uint64_t offset = position(member);
+        for (const Frame& frame : member.frames) {
+            frames.emplace_back(offset, &frame);
+            offset += frame.size;
+        }
+    }
+    report::Progress progress("Verifying " + m_name, size() - m_head.size());
+    Workers alone(1);
+    (m_pipe ? alone : workers).for_each(frames.size(), [&](size_t i) {
+        verify_frame(*m_source, frames[i].first, *frames[i].second);
+        progress.add(static_cast<int64_t>(frames[i].second->size));
+    });
+    expect_end();
+}
+
 Error Bundle::blame(const Error& error) const {
-    if (error.code() != Exit::damaged) {
+    if (error.code() != Exit::damaged || contains(error.what(), "cannot use the ")) {
         return error;
     }
-    return Error(
-               Exit::damaged, error.what(),
-               "copy the bundle again; compare `sha256sum` on both machines to find the step that damages it")
+    const Strings parts =
+        m_carrier != nullptr && error.hint().empty() ? m_carrier->damaged_parts() : Strings();
+    const std::string hint =
+        !error.hint().empty() ? error.hint()
+        : parts.empty()
+            ? "copy the bundle again; compare `sha256sum` on both machines to find the step that damages it"
+            : fmt::format("copy {} again; the other parts need not be", join(parts, " and "));
+    const bool named = parts.empty() || contains(error.what(), parts[0]);
+    return Error(Exit::damaged,
+                 named ? error.what()
+                       : fmt::format("the damage is in {}: {}", join_some(parts, 20), error.what()),
+                 hint)
         .during("use the bundle " + m_name);
+}
+
+Bundle target_of(const Bundle& delta, const Bundle& base) {
+    std::string head = delta.content(delta.member(target_member));
+    const Index index = decode_index(index_text(head));
+    head += encode_seal({sha256(head)});
+    for (const Member& member : index.members) {
+        if (belongs_to_head(member)) {
+            const Bundle& holder = delta.find_member(member.name) != nullptr ? delta : base;
+            head += holder.packed_bytes(holder.member(member.name));
+        }
+    }
+    return {std::make_unique<OwnedSource>(std::move(head)), delta.name()};
 }
 
 } // namespace envpack

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/workers.hpp"
+#include "bundle/carrier.hpp"
 #include "bundle/index.hpp"
 #include "bundle/table.hpp"
 
@@ -13,46 +14,70 @@ using Tables = std::map<std::string, std::shared_ptr<const FileTable>, std::less
 /// A bundle whose head (index, seal and file tables) has been read and checked. The rest is read on demand.
 class Bundle {
 public:
-    /// "-" is standard input.
-    static Bundle open(const std::string& path);
+    /// "-" is standard input. One of `trusted` must have signed it, if there are any.
+    static Bundle open(const std::string& path, const Strings& trusted = {});
     /// From bytes that need hold only the head.
     Bundle(std::unique_ptr<ByteSource> source, std::string name);
 
+    const std::string& name() const { return m_name; }
     const Index& index() const { return m_index; }
-    const Digest& id() const { return m_id; }
-    /// An installed prefix keeps these bytes.
-    const std::string& head() const { return m_head; }
+    const Digest& id() const { return m_seal.id; }
+    const Seal& seal() const { return m_seal; }
+    /// Of the text of envpack.json.
+    const Digest& index_digest() const { return m_index_digest; }
+    std::string_view index_frame() const { return std::string_view(m_head).substr(0, m_index_size); }
+    /// With a bare seal. An installed prefix keeps these bytes.
+    std::string head() const;
     uint64_t size() const;
+
     /// The members that follow the head.
-    std::span<const Member> body() const { return std::span(m_index.members).subspan(m_table_count); }
+    std::span<const Member> body() const { return std::span(m_index.members).subspan(m_head_count); }
+    const Member* find_member(std::string_view name) const;
     const Member& member(std::string_view name) const;
+    /// These two are for members of the head.
+    std::string_view packed_bytes(const Member& member) const;
+    std::string content(const Member& member) const;
     Tables read_tables(Workers& workers) const;
 
     /// A pipe's frames must be read in order, one at a time.
     bool is_pipe() const { return m_pipe; }
+    /// Nothing for a pipe.
+    const Carrier* carrier() const { return m_carrier; }
     const ByteSource& source() const { return *m_source; }
     uint64_t position(const Member& member) const { return m_members_start + member.offset; }
     /// Fails if anything follows the last member.
     void expect_end() const;
+    /// Checks every byte that follows the head.
+    void verify_body(Workers& workers) const;
 
     /// Names this bundle in an error about its bytes; other errors stay as they are.
     Error blame(const Error& error) const;
 
 private:
-    void read_head();
+    Bundle() = default;
+    void read_head(const Strings& trusted);
     void extend_head(uint64_t length);
     void read_index_frame();
-    std::string read_table_text(const Member& member) const;
+    void read_head_members();
 
     std::unique_ptr<ByteSource> m_source;
+    Carrier* m_carrier = nullptr;
     std::string m_name;
     bool m_pipe = false;
     std::string m_head;
-    Digest m_id;
+    size_t m_index_size = 0;
+    Seal m_seal;
+    Digest m_index_digest;
     Index m_index;
     std::map<std::string, size_t, std::less<>> m_member_numbers;
     uint64_t m_members_start = 0;
-    size_t m_table_count = 0;
+    size_t m_head_count = 0;
 };
+
+/// The text of envpack.json, from the frame that holds it.
+std::string index_text(std::string_view frame);
+
+/// The head of the full bundle that `delta` stands for, with the file tables that it leaves to `base`.
+Bundle target_of(const Bundle& delta, const Bundle& base);
 
 } // namespace envpack

@@ -9,7 +9,11 @@
 namespace envpack {
 namespace {
 
-constexpr std::array<std::string_view, 4> site_kinds{"text", "quoted", "c_string", "shebang"};
+constexpr std::string_view table_start = "{\"files\":[";
+constexpr std::string_view table_end = "\n]}\n";
+constexpr size_t max_entries = 1'000'000;
+constexpr size_t max_line_size = 16 * mib;
+constexpr std::array<std::string_view, 5> site_kinds{"text", "quoted", "c_string", "shebang", "fixed"};
 
 [[noreturn]] void refuse(const FileEntry& entry, std::string_view cause) {
     throw Error(Exit::damaged,
@@ -23,6 +27,9 @@ Json encode_site(const Site& site, const std::string& placeholder) {
     }
     if (site.width != 1) {
         json["width"] = site.width;
+    }
+    if (!site.replacement.empty()) {
+        json["replacement"] = escape_bytes(site.replacement);
     }
     if (!site.coding.empty()) {
         json["coding"] = site.coding;
@@ -44,6 +51,10 @@ Json encode_elf(const ElfFacts& elf) {
     put("runpath", elf.runpath);
     put("versions_needed", elf.versions_needed);
     put("versions_defined", elf.versions_defined);
+    put("gpu_code", elf.gpu_code);
+    if (elf.uses_dl_sym) {
+        json["uses_dl_sym"] = true;
+    }
     if (elf.executable_stack) {
         json["executable_stack"] = true;
     }
@@ -78,10 +89,13 @@ void decode_sites(const Json& json, FileEntry& entry) {
     uint64_t end = 0;
     for (const Json& item : member_of(json, "sites")) {
         const auto* kind = std::find(site_kinds.begin(), site_kinds.end(), string_at(item, "kind"));
-        Site site{static_cast<SiteKind>(kind - site_kinds.begin()), item.at("offset"),
+        Site site{static_cast<SiteKind>(kind - site_kinds.begin()),
+                  item.at("offset"),
                   item.contains("original") ? percent_decode(string_at(item, "original"))
                                             : entry.patches.placeholder,
-                  item.value("width", 1U), string_at(item, "coding")};
+                  item.value("width", 1U),
+                  string_at(item, "coding"),
+                  percent_decode(string_at(item, "replacement"))};
         if (kind == site_kinds.end() || site.original.empty() || site.offset < end ||
             site.offset > entry.size || site.original.size() > entry.size - site.offset ||
             (site.width != 1 && site.width != 2 && site.width != 4)) {
@@ -97,7 +111,8 @@ std::shared_ptr<const ElfFacts> decode_elf(const Json& json) {
         ElfFacts{string_at(json, "interpreter"), string_at(json, "soname"), strings_at(json, "needed"),
                  strings_at(json, "rpath"), strings_at(json, "runpath"),
                  json.value("versions_needed", std::map<std::string, Strings>()),
-                 strings_at(json, "versions_defined"), json.value("executable_stack", false)});
+                 strings_at(json, "versions_defined"), json.value("executable_stack", false),
+                 json.value("uses_dl_sym", false), json.value("gpu_code", GpuCode())});
 }
 
 FileEntry decode_entry(const Json& json, uint64_t layer_size) {
@@ -108,6 +123,9 @@ FileEntry decode_entry(const Json& json, uint64_t layer_size) {
     if (json.contains("link")) {
         entry.type = FileType::link;
         entry.target = percent_decode(string_at(json, "link"));
+        if (entry.target.empty() || entry.target.find('\0') != std::string::npos) {
+            refuse(entry, "is a link to nothing");
+        }
     } else if (json.contains("folder")) {
         entry.type = FileType::folder;
     } else {
@@ -130,25 +148,37 @@ FileEntry decode_entry(const Json& json, uint64_t layer_size) {
 } // namespace
 
 std::string encode_table(const FileTable& table) {
-    std::string text = "{\"files\":[";
+    std::string text(table_start);
     for (const FileEntry& entry : table) {
         text.append(&entry == table.data() ? "\n" : ",\n").append(dump_json(encode_entry(entry)));
     }
-    return text + "\n]}\n";
+    return text.append(table_end);
 }
 
 FileTable decode_table(std::string_view text, uint64_t layer_size) {
-    return read_json(text, "a file table", Exit::damaged, [&](const Json& json) {
-        FileTable table;
-        table.reserve(json.at("files").size());
-        for (const Json& item : json.at("files")) {
-            table.push_back(decode_entry(item, layer_size));
-            if (table.size() > 1 && table.end()[-2].path >= table.back().path) {
-                refuse(table.back(), "is repeated or out of order");
-            }
+    FileTable table;
+    const auto lines = static_cast<size_t>(std::count(text.begin(), text.end(), '\n'));
+    if (lines > max_entries + 2 || !text.starts_with(table_start) || !text.ends_with(table_end)) {
+        throw Error(
+            Exit::damaged,
+            fmt::format("a file table is malformed, or has more than the limit of {} entries", max_entries));
+    }
+    table.reserve(std::min(lines, text.size() / 16));
+    text = after(text.substr(0, text.size() - table_end.size()), "\n");
+    for (; !text.empty();
+         text = after(text, "\n")) { // line by line, since a JSON tree takes ten times the memory
+        const std::string_view line = trim(before(text, "\n"), ",");
+        if (line.size() > max_line_size) {
+            throw Error(Exit::damaged, fmt::format("a file table's entry is larger than the limit of {}",
+                                                   human_size(max_line_size)));
         }
-        return table;
-    });
+        table.push_back(read_json(line, "a file table", Exit::damaged,
+                                  [&](const Json& json) { return decode_entry(json, layer_size); }));
+        if (table.size() > 1 && table.end()[-2].path >= table.back().path) {
+            refuse(table.back(), "is repeated or out of order");
+        }
+    }
+    return table;
 }
 
 const FileEntry* find_entry(const FileTable& table, std::string_view path) {

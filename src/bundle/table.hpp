@@ -8,6 +8,10 @@
 
 namespace envpack {
 
+/// How many of a library's fatbin containers hold each set of code. A set reads "ptx_80:7.8 sm_70 sm_90a",
+/// where 7.8 is the PTX's version, and ends in "zstd" if it is compressed so.
+using GpuCode = std::map<std::string, uint64_t>;
+
 /// What the dynamic loader reads from an x86-64 program or library.
 struct ElfFacts {
     std::string interpreter; ///< set for programs
@@ -18,6 +22,8 @@ struct ElfFacts {
     std::map<std::string, Strings> versions_needed; ///< by library
     Strings versions_defined;
     bool executable_stack = false;
+    bool uses_dl_sym = false; ///< and could not be repaired
+    GpuCode gpu_code = {};
 
     bool operator==(const ElfFacts&) const = default;
 };

@@ -13,6 +13,7 @@ struct Target {
     std::string driver;      ///< empty: new enough
     std::string driver_cuda; ///< the highest CUDA that the driver runs; empty: new enough
     Strings gpus;            ///< compute capabilities
+    Strings cpu_features;    ///< none: all that are needed
 
     bool has_gpu() const { return !driver.empty() || !driver_cuda.empty() || !gpus.empty(); }
     /// "linux-64, glibc 2.17, driver 440.33 (CUDA 10.2), GPUs 7.5"

@@ -34,17 +34,21 @@ void copy_frame(const Copy& copy, const File& output, uint64_t base) {
     }
 }
 
-} // namespace
-
-WrittenBundle write_bundle(const File& output, Index index, const std::vector<MemberContent>& contents,
-                           Workers& workers) {
+/// Offsets count from the end of the seal.
+struct Layout {
+    std::string index_frame;
     std::vector<std::pair<uint64_t, std::string>> headers;
     std::vector<Copy> copies;
     uint64_t end = 0;
+};
+
+Layout lay_out(Index index, const std::vector<MemberContent>& contents) {
+    Layout layout;
+    uint64_t& end = layout.end;
     const auto start_member = [&](std::string_view name, uint64_t size, std::string_view header) {
         PackedFrame packed = pack_frame(header, level);
         index.members.push_back({std::string(name), end, size, {packed.frame}});
-        headers.emplace_back(end, std::move(packed.bytes));
+        layout.headers.emplace_back(end, std::move(packed.bytes));
         end += packed.frame.size;
     };
     for (const MemberContent& content : contents) {
@@ -53,7 +57,7 @@ WrittenBundle write_bundle(const File& output, Index index, const std::vector<Me
         uint64_t from = content.offset;
         for (const Frame& frame : content.frames) {
             index.members.back().frames.push_back(frame);
-            copies.push_back({&content, &frame, from, end});
+            layout.copies.push_back({&content, &frame, from, end});
             from += frame.size;
             end += frame.size;
         }
@@ -61,17 +65,30 @@ WrittenBundle write_bundle(const File& output, Index index, const std::vector<Me
     start_member(trailer_member, 0, tar::end_of_archive());
 
     const std::string text = encode_index(index);
-    std::string head =
+    layout.index_frame =
         pack_frame(tar::encode({"envpack.json", text.size()}) + text + tar::padding(text.size()), level)
             .bytes;
-    const Digest id = sha256(head);
-    head += encode_seal({id});
+    return layout;
+}
+
+} // namespace
+
+std::string index_frame_of(Index index, const std::vector<MemberContent>& contents) {
+    return lay_out(std::move(index), contents).index_frame;
+}
+
+WrittenBundle write_bundle(const File& output, Index index, const std::vector<MemberContent>& contents,
+                           Workers& workers) {
+    const Layout layout = lay_out(std::move(index), contents);
+    const Digest id = sha256(layout.index_frame);
+    const std::string head = layout.index_frame + encode_seal({id});
     output.write_at(0, head);
-    for (const auto& [offset, bytes] : headers) {
+    for (const auto& [offset, bytes] : layout.headers) {
         output.write_at(head.size() + offset, bytes);
     }
-    workers.for_each(copies.size(), [&](size_t i) { copy_frame(copies[i], output, head.size()); });
-    return {id, head.size() + end};
+    workers.for_each(layout.copies.size(),
+                     [&](size_t i) { copy_frame(layout.copies[i], output, head.size()); });
+    return {id, head.size() + layout.end, layout.index_frame.size()};
 }
 
 } // namespace envpack

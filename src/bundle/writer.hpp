@@ -31,7 +31,11 @@ private:
 struct WrittenBundle {
     Digest id;
     uint64_t size = 0;
+    uint64_t seal_offset = 0;
 };
+
+/// The first frame of the bundle that `write_bundle` would write.
+std::string index_frame_of(Index index, const std::vector<MemberContent>& contents);
 
 /// Concatenates `contents` behind `index`, whose members it fills in, checking every block on the way.
 WrittenBundle write_bundle(const File& output, Index index, const std::vector<MemberContent>& contents,

@@ -44,7 +44,8 @@ Command cache_command() {
             {{"action", Takes::one, "info|prune", "Show the size (the default), or remove entries"},
              {"--prune", Takes::nothing, "", "The same as `prune`"},
              {"--older-than", Takes::one, "DAYS", "Keep what a build has used within DAYS"}},
-            run};
+            run,
+            Output::data};
 }
 
 } // namespace envpack::cli

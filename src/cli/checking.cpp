@@ -49,7 +49,7 @@ CheckOptions check_options(const Invocation& invocation) {
             throw Error(Exit::usage, fmt::format("--timeout takes 1 to 86400 seconds, not '{}'",
                                                  invocation.value("--timeout")));
         }
-        options.timeout = std::chrono::seconds(seconds);
+        options.timeout = options.driver_timeout = std::chrono::seconds(seconds);
     }
     return options;
 }
@@ -61,8 +61,11 @@ Exit report_checks(Invocation& invocation, const CheckResults& results) {
     Json& checks = invocation.document["checks"] = Json::array();
     for (const CheckResult& result : results) {
         const std::string& status = status_names.at(static_cast<size_t>(result.status));
-        checks.push_back(
-            {{"name", result.name}, {"status", status}, {"detail", result.detail}, {"hint", result.hint}});
+        checks.push_back({{"name", result.name},
+                          {"status", status},
+                          {"detail", result.detail},
+                          {"hint", result.hint},
+                          {"libraries", result.libraries}});
         rows.push_back({result.status == Status::fail ? "FAIL" : status, result.name,
                         result.detail + (result.hint.empty() ? "" : "\nhint: " + result.hint)});
         if (result.status == Status::fail) {

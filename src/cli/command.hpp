@@ -42,26 +42,39 @@ struct Invocation {
     }
 };
 
+enum class Output {
+    report, ///< --quiet hides it, unless the command failed
+    data,   ///< always printed
+    json,   ///< the document, even without --json
+};
+
 struct Command {
     std::string name;
     std::string summary;
     std::string example;
     std::vector<Option> options;
     Exit (*run)(Invocation&);
+    Output output = Output::report;
 };
 
 Command install_command();
+Command update_command();
 Command check_command();
+Command verify_command();
+Command relocate_command();
 Command run_command();
 Command inspect_command();
+Command probe_command();
 Command build_command();
 Command lock_command();
 Command fetch_command();
+Command pack_command();
+Command sign_command();
 Command cache_command();
 
 /// Those that `envpack-offline` has too.
 std::vector<Command> offline_commands();
 
-int main(const std::string& program, const std::vector<Command>& commands, int count, char** arguments);
+int main(const std::string& program, const std::vector<Command>& commands, const Strings& words);
 
 } // namespace envpack::cli

@@ -8,9 +8,10 @@ int main(int count, char** arguments) {
     if (std::setlocale(LC_CTYPE, "C.UTF-8") == nullptr) {
         std::setlocale(LC_CTYPE, "en_US.UTF-8");
     }
-    std::vector<Command> commands{build_command(), lock_command(), fetch_command(), cache_command()};
+    std::vector<Command> commands{build_command(), lock_command(), fetch_command(),
+                                  pack_command(),  sign_command(), cache_command()};
     for (Command& command : offline_commands()) {
         commands.push_back(std::move(command));
     }
-    return envpack::cli::main("envpack", commands, count, arguments);
+    return envpack::cli::main("envpack", commands, {arguments + 1, arguments + count});
 }

@@ -1,6 +1,7 @@
 #include "base/json.hpp"
 #include "bundle/plan.hpp"
 #include "cli/command.hpp"
+#include "cli/requirements.hpp"
 #include "cli/table.hpp"
 
 namespace envpack::cli {
@@ -42,17 +43,26 @@ void describe_packages(const Bundle& bundle, const Plan& plan, Invocation& invoc
 Exit run(Invocation& invocation) {
     const Bundle bundle = Bundle::open(invocation.value("bundle"));
     const Index& index = bundle.index();
+    if (const auto& delta = index.delta) {
+        invocation.document = {
+            {"name", index.name},
+            {"id", bundle.id()},
+            {"size", bundle.size()},
+            {"delta", {{"base", delta->base}, {"target_id", delta->target_id}, {"changes", delta->changes}}}};
+        invocation.text =
+            fmt::format("A delta of {} from {} to {} ({}){}\n", human_size(bundle.size()), delta->base,
+                        index.name, delta->target_id.substr(0, 12), indented(join(delta->changes, "\n")));
+        return Exit::ok;
+    }
     try {
         const Tables tables = bundle.read_tables(invocation.workers);
         const Plan plan = make_plan(index, tables);
-        invocation.document = {{"name", index.name},
-                               {"id", bundle.id()},
-                               {"built_by", index.built_by},
-                               {"target", index.target},
-                               {"python", index.python ? Json(index.python->version) : Json()},
-                               {"size", bundle.size()},
-                               {"installed_size", plan.total_size()},
-                               {"files", plan.files.size()}};
+        invocation.document = {
+            {"name", index.name},         {"id", bundle.id()},
+            {"built_by", index.built_by}, {"signatures", bundle.seal().signatures.size()},
+            {"target", index.target},     {"python", index.python ? Json(index.python->version) : Json()},
+            {"size", bundle.size()},      {"installed_size", plan.total_size()},
+            {"files", plan.files.size()}};
         describe_packages(bundle, plan, invocation);
         invocation.text +=
             "\n" + format_table({{"Name", index.name},
@@ -62,6 +72,8 @@ Exit run(Invocation& invocation) {
                                  {"Size", human_size(bundle.size())},
                                  {"Installed", fmt::format("{} in {}", human_size(plan.total_size()),
                                                            counted(plan.files.size(), "file"))}});
+        invocation.text += "\n";
+        report_requirements(invocation, index, requirements_of(index, plan));
     } catch (const Error& error) {
         throw bundle.blame(error);
     }
@@ -71,11 +83,9 @@ Exit run(Invocation& invocation) {
 } // namespace
 
 Command inspect_command() {
-    return {"inspect",
-            "List a bundle's packages and sizes, and what its target must have",
-            "env.tar.zst",
-            {{"bundle", Takes::required, "FILE", "The bundle"}},
-            run};
+    return {"inspect",     "List a bundle's packages and sizes, and what its target must have",
+            "env.tar.zst", {{"bundle", Takes::required, "FILE", "The bundle"}},
+            run,           Output::data};
 }
 
 } // namespace envpack::cli

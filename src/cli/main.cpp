@@ -16,13 +16,13 @@ bool print(const std::string& text) {
 } // namespace
 
 std::vector<Command> offline_commands() {
-    return {install_command(), check_command(), run_command(), inspect_command()};
+    return {install_command(),  update_command(), check_command(),   verify_command(),
+            relocate_command(), run_command(),    inspect_command(), probe_command()};
 }
 
-int main(const std::string& program, const std::vector<Command>& commands, int count, char** arguments) {
+int main(const std::string& program, const std::vector<Command>& commands, const Strings& words) {
     catch_interrupts();
-    const Strings words(arguments + 1, arguments + count);
-    const bool as_json = asks_for_json(words);
+    bool as_json = asks_for_json(words);
     Console console;
     Json document = Json::object();
     std::string text;
@@ -40,10 +40,12 @@ int main(const std::string& program, const std::vector<Command>& commands, int c
             return print(parsed.help) ? 0 : 1;
         }
         console.set_verbosity(parsed.verbosity);
+        as_json = as_json || parsed.command->output == Output::json;
         Workers workers(parsed.jobs);
         Invocation invocation{parsed.given, workers, document};
         code = parsed.command->run(invocation);
-        if (parsed.verbosity != Verbosity::quiet || code != Exit::ok || parsed.command->name == "inspect") {
+        if (parsed.verbosity != Verbosity::quiet || code != Exit::ok ||
+            parsed.command->output == Output::data) {
             text = std::move(invocation.text);
         }
     } catch (const Error& error) {

@@ -4,6 +4,7 @@
 #include "base/embedded.hpp"
 #include "base/error.hpp"
 #include "base/process.hpp"
+#include "base/report.hpp"
 
 namespace envpack {
 namespace {
@@ -57,6 +58,28 @@ std::vector<std::string> compile_bytecode(const std::string& python, const std::
                       std::span(results).subspan(starts[batch], count));
     });
     return results;
+}
+
+std::vector<std::string> try_compile_bytecode(const std::string& python,
+                                              const std::vector<PythonSource>& sources, Workers& workers) {
+    try {
+        return compile_bytecode(python, sources, workers);
+    } catch (const Error& error) {
+        report::detail(error.what());
+        report::warn("the environment's Python does not run here, so some bytecode is not compiled",
+                     "Python compiles it on import");
+        return {};
+    }
+}
+
+std::string python_version(const std::string& python) {
+    try {
+        const Outcome outcome = run_process(
+            {{python, "-I", "-S", "-B", "-c", "import sys; print('%d.%d.%d' % sys.version_info[:3])"}, {}});
+        return outcome.ok() && outcome.out.starts_with("3.") ? std::string(trim(outcome.out)) : "";
+    } catch (const Error&) {
+        return {};
+    }
 }
 
 } // namespace envpack

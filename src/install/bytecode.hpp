@@ -19,4 +19,11 @@ struct PythonSource {
 std::vector<std::string> compile_bytecode(const std::string& python, const std::vector<PythonSource>& sources,
                                           Workers& workers);
 
+/// The same on a target, where a Python that does not run costs only a warning: the result is then empty.
+std::vector<std::string> try_compile_bytecode(const std::string& python,
+                                              const std::vector<PythonSource>& sources, Workers& workers);
+
+/// "3.11.9"; empty if it does not run.
+std::string python_version(const std::string& python);
+
 } // namespace envpack

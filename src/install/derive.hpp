@@ -5,9 +5,20 @@
 
 namespace envpack {
 
-/// Adds the files that depend on the prefix as a whole to the unpacked tree at `root`: bytecode for
-/// patched sources, conda's and pip's records, and the activation scripts.
-State derive_files(const Bundle& bundle, const Plan& plan, const std::string& root, const std::string& prefix,
-                   Workers& workers);
+struct Derivation {
+    std::string root;                        ///< where the unpacked files are
+    std::string into;                        ///< where to write
+    std::string prefix;                      ///< where they will be used
+    std::map<std::string, Digest> kept = {}; ///< made earlier, and not to be made again
+};
+
+/// Makes the files that depend on the prefix as a whole: bytecode for patched sources, conda's and pip's
+/// records, the activation scripts and the copy of the bundle's head.
+State derive_files(const Bundle& bundle, const Plan& plan, const Derivation& derivation, Workers& workers);
+
+/// Empty for a package that has none.
+std::string record_path(const Package& package);
+
+constexpr std::string_view history_file = "conda-meta/history";
 
 } // namespace envpack

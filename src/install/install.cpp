@@ -1,59 +1,80 @@
 #include "install/install.hpp"
 
 #include "base/fs.hpp"
-#include "base/report.hpp"
+#include "base/path.hpp"
 #include "install/derive.hpp"
+#include "install/disk.hpp"
 #include "install/post_link.hpp"
 #include "install/preflight.hpp"
+#include "install/swap.hpp"
 #include "install/transaction.hpp"
 #include "install/unpack.hpp"
 
 namespace envpack {
 namespace {
 
-void refuse_other_install(const State& existing, const Bundle& bundle, const std::string& prefix) {
+Installed found_installed(State existing, const Bundle& bundle, const InstallOptions& options) {
     if (existing.bundle_id != bundle.id()) {
         throw Error(Exit::failure,
-                    fmt::format("cannot install at {}: it holds another bundle, {} ({})", prefix,
-                                existing.name, existing.bundle_id.hex().substr(0, 12)),
-                    "choose a new or empty folder, or remove that environment first; nothing was changed");
+                    fmt::format("cannot install at {}: it holds another bundle, {} ({})", options.root(),
+                                existing.name, short_id(existing.bundle_id)),
+                    "move it to this one with `envpack update`, or choose a new or empty folder; nothing was "
+                    "changed");
     }
-    open_environment(prefix); // refuses one that was moved here
+    refuse_moved(existing, options.prefix);
+    if (!options.trusted.empty() && existing.trusted != options.trusted && !options.dry_run) {
+        const Swap lock(options.root(), options.sync);
+        existing.trusted = options.trusted;
+        replace_file(path::join(options.root(), state_file), encode_state(existing), options.sync);
+    }
+    return {existing, true};
 }
 
 Installed install_plan(const Bundle& bundle, const Plan& plan, const InstallOptions& options,
                        Workers& workers) {
-    const std::string prefix = checked_prefix(options.prefix);
-    enforce(preflight(bundle.index(), plan, prefix), options.allowed, "install at " + prefix);
-
-    Transaction transaction(prefix, options.sync);
-    if (const auto& existing = transaction.existing()) {
-        refuse_other_install(*existing, bundle, prefix);
-        return {*existing, true};
+    const std::string root = options.root();
+    const std::string action = "install at " + root;
+    enforce(preflight(bundle.index(), plan, options), options.allowed, action);
+    if (options.dry_run) {
+        if (auto existing = Transaction::survey(root)) {
+            return found_installed(std::move(*existing), bundle, options);
+        }
+        enforce(check_disk(plan, root), options.allowed, action);
+        return {{bundle.index().name, bundle.id(), options.prefix}};
     }
-    unpack(bundle, plan, transaction.staging(), prefix, options.sync, workers);
-    const State state = derive_files(bundle, plan, transaction.staging(), prefix, workers);
+    Swap::recover(root);
+    Transaction transaction(root, options.sync);
+    if (const auto& existing = transaction.existing()) {
+        return found_installed(*existing, bundle, options);
+    }
+    const std::string& staging = transaction.staging();
+    enforce(check_disk(plan, staging), options.allowed, action); // now that a killed install's files are gone
+    enforce(try_file_system(plan, staging), options.allowed, action);
+    unpack(bundle, plan, {staging, options.prefix, options.sync}, workers);
+    State state = derive_files(bundle, plan, {staging, staging, options.prefix}, workers);
+    state.trusted = options.trusted;
 
     const auto scripted = packages_with_scripts(bundle.index(), plan);
     std::function<void()> run_scripts;
+    Strings added;
     if (options.run_scripts && !scripted.empty()) {
-        run_scripts = [&] {
-            for (const Package* package : scripted) {
-                run_post_link(*package, state.activation());
-            }
-        };
+        run_scripts = [&] { run_post_link(scripted, state, added); };
     } else {
-        for (const Package* package : scripted) {
-            report::warn(fmt::format("the post-link script of {} was not run", package->label()));
-        }
+        warn_of_skipped_scripts(scripted);
     }
     transaction.commit(state, run_scripts);
-    return {state, false};
+    return {state};
 }
 
 } // namespace
 
 Installed install(const Bundle& bundle, const InstallOptions& options, Workers& workers) {
+    if (const auto& delta = bundle.index().delta) {
+        throw Error(Exit::usage,
+                    fmt::format("cannot install {}: it is a delta, which only changes an install of {}",
+                                bundle.name(), delta->base),
+                    "apply it with `envpack update`");
+    }
     try {
         const Tables tables = bundle.read_tables(workers);
         return install_plan(bundle, make_plan(bundle.index(), tables), options, workers);

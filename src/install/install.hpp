@@ -1,6 +1,5 @@
 #pragma once
 
-#include "base/file.hpp"
 #include "bundle/reader.hpp"
 #include "install/state.hpp"
 
@@ -10,12 +9,20 @@ struct InstallOptions {
     std::string prefix;
     bool run_scripts = true;
     Sync sync = Sync::yes;
-    Strings allowed = {}; ///< refusals to turn into warnings
+    Strings allowed = {};     ///< refusals to turn into warnings
+    Strings trusted = {};     ///< public keys, for the prefix to remember
+    std::string destdir = {}; ///< the files go below it, for another machine
+    bool dry_run = false;
+    bool force = false; ///< an update may replace the user's changes
+
+    /// Where the files go.
+    std::string root() const { return destdir + prefix; }
 };
 
 struct Installed {
     State state;
     bool was_there = false; ///< the same bundle was installed already
+    Strings changes = {};   ///< of an update, by package
 };
 
 /// Either the whole environment is at the prefix afterwards, or nothing has changed.

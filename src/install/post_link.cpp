@@ -6,6 +6,7 @@
 #include "base/path.hpp"
 #include "base/report.hpp"
 #include "check/activated.hpp"
+#include "install/installation.hpp"
 
 namespace envpack {
 namespace {
@@ -26,7 +27,9 @@ std::vector<const Package*> packages_with_scripts(const Index& index, const Plan
     return packages;
 }
 
-void run_post_link(const Package& package, const Activation& activation) {
+namespace {
+
+void run_script(const Package& package, const Activation& activation) {
     const std::string& prefix = activation.prefix;
     report::step("Running the post-link script of " + package.label());
     Command command = activated(activation, {find_shell(activated(activation, {}).environment),
@@ -51,6 +54,51 @@ void run_post_link(const Package& package, const Activation& activation) {
                     fmt::format("cannot install {} at {}: its script {} {}", package.label(), prefix,
                                 script_path(package), outcome.summary()),
                     "such scripts may want the network; --no-scripts installs without them");
+    }
+}
+
+using Snapshot = std::map<std::string, std::array<int64_t, 3>>;
+
+Snapshot snapshot(const std::string& root) {
+    Snapshot files;
+    for (auto& path : files_below(root)) {
+        const fs::Status status = fs::status(path::join(root, path));
+        files[std::move(path)] = {static_cast<int64_t>(status.size), status.mtime, status.mtime_nanoseconds};
+    }
+    return files;
+}
+
+void record_changes(Snapshot before, State& state, Strings& added) {
+    for (const auto& [path, stamp] : snapshot(state.prefix)) {
+        const auto old = before.extract(path);
+        if ((!old || old.mapped() != stamp) && source_of_bytecode(path).empty()) {
+            state.scripted[path] = fingerprint(path::join(state.prefix, path));
+            append(added, old ? Strings() : Strings{path});
+        }
+    }
+    for (const auto& removed : before) {
+        state.scripted[removed.first] = "";
+    }
+}
+
+} // namespace
+
+void run_post_link(const std::vector<const Package*>& packages, State& state, Strings& added) {
+    const Snapshot before = snapshot(state.prefix);
+    try {
+        for (const Package* package : packages) {
+            run_script(*package, state.activation());
+        }
+    } catch (...) {
+        record_changes(before, state, added);
+        throw;
+    }
+    record_changes(before, state, added);
+}
+
+void warn_of_skipped_scripts(const std::vector<const Package*>& packages) {
+    for (const Package* package : packages) {
+        report::warn(fmt::format("the post-link script of {} was not run", package->label()));
     }
 }
 

@@ -1,13 +1,17 @@
 #pragma once
 
 #include "bundle/plan.hpp"
+#include "install/state.hpp"
 
 namespace envpack {
 
 /// The conda packages that have a post-link script, dependencies first.
 std::vector<const Package*> packages_with_scripts(const Index& index, const Plan& plan);
 
-/// Runs the package's script in the activated environment, and shows the messages that it leaves.
-void run_post_link(const Package& package, const Activation& activation);
+/// Runs their scripts in the activated environment, and shows the messages that they leave. What they have
+/// changed goes into `state.scripted`, even if one fails; what they have added, into `added` too.
+void run_post_link(const std::vector<const Package*>& packages, State& state, Strings& added);
+
+void warn_of_skipped_scripts(const std::vector<const Package*>& packages);
 
 } // namespace envpack

@@ -1,6 +1,9 @@
 #include "install/preflight.hpp"
 
 #include "base/fs.hpp"
+#include "base/report.hpp"
+#include "check/audit.hpp"
+#include "install/bytecode.hpp"
 #include "patchers/c_string.hpp"
 
 #include <algorithm>
@@ -53,6 +56,22 @@ void check_shell_characters(const Plan& plan, const std::string& prefix, Finding
     }
 }
 
+void check_base_python(const Index& index, Findings& findings) {
+    if (!index.python || index.python->base.empty()) {
+        return;
+    }
+    const std::string wanted = major_minor(index.python->version);
+    if (const std::string found = python_version(index.python->base); major_minor(found) != wanted) {
+        findings.push_back(
+            {"python.base", Severity::certain,
+             fmt::format("it is a virtualenv that needs Python {} at {}, where this host has {}", wanted,
+                         index.python->base, found.empty() ? "none" : found),
+             fmt::format("install the system's python{}, or build from a manifest with `python: {}`, which "
+                         "carries its own",
+                         wanted, wanted)});
+    }
+}
+
 } // namespace
 
 std::string checked_prefix(const std::string& given) {
@@ -81,14 +100,36 @@ std::string checked_prefix(const std::string& given) {
     return prefix;
 }
 
-Findings preflight(const Index& index, const Plan& plan, const std::string& prefix) {
+Findings check_prefix(const Plan& plan, const std::string& prefix) {
+    Findings findings;
+    check_room(plan, prefix, findings);
+    check_shell_characters(plan, prefix, findings);
+    return findings;
+}
+
+void warn_of_mentions(const Strings& paths, const Strings& prefixes) {
+    if (!paths.empty()) {
+        report::warn(
+            fmt::format("{} will still name {}, in binary data that cannot be rewritten safely:{}",
+                        counted(paths.size(), "file"), join(prefixes, " or "), indented(join(paths, "\n"))),
+            "mostly these are paths in messages or debugging data; install a package again if it misbehaves");
+    }
+}
+
+Findings preflight(const Index& index, const Plan& plan, const InstallOptions& options) {
     if (index.target.platform != supported_platform) {
         throw Error(Exit::unsuited, fmt::format("cannot install {}: it is for {}, and this program is for {}",
                                                 index.name, index.target.platform, supported_platform));
     }
-    Findings findings;
-    check_room(plan, prefix, findings);
-    check_shell_characters(plan, prefix, findings);
+    Findings findings = check_prefix(plan, options.prefix);
+    if (options.destdir.empty()) {
+        const Requirements requirements = requirements_of(index, plan);
+        for (Finding& finding : audit_for_host(
+                 requirements, describe_host(requirements.uses_gpu() ? AskDriver::yes : AskDriver::no))) {
+            findings.push_back(std::move(finding));
+        }
+        check_base_python(index, findings);
+    }
     return findings;
 }
 

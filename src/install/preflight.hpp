@@ -2,13 +2,20 @@
 
 #include "bundle/plan.hpp"
 #include "check/finding.hpp"
+#include "install/install.hpp"
 
 namespace envpack {
 
 /// `given` as an absolute path. Refuses what search paths and scripts cannot hold.
 std::string checked_prefix(const std::string& given);
 
-/// What stands in the way of installing `plan` at `prefix` on this host.
-Findings preflight(const Index& index, const Plan& plan, const std::string& prefix);
+/// Whether the plan's files can be patched for `prefix`.
+Findings check_prefix(const Plan& plan, const std::string& prefix);
+
+/// That, and what this host lacks, unless the files are for another machine.
+Findings preflight(const Index& index, const Plan& plan, const InstallOptions& options);
+
+/// Names the files that go on mentioning one of `prefixes`.
+void warn_of_mentions(const Strings& paths, const Strings& prefixes);
 
 } // namespace envpack

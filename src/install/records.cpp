@@ -15,10 +15,11 @@ std::string conda_path_data(const RecordedFile& file) {
         return start + R"(, "path_type": "softlink"})";
     }
     std::string placeholder;
-    if (const Patches& patches = file.entry->patches; !patches.empty()) {
+    if (const Patches& patches = file.entry->patches; // not the former prefix of a packed environment
+        contains(patches.placeholder, "_placehold") || patches.placeholder == default_placeholder()) {
         placeholder =
             fmt::format(R"(, "prefix_placeholder": {}, "file_mode": "{}")", json_quoted(patches.placeholder),
-                        patches.sites[0].kind == SiteKind::c_string ? "binary" : "text");
+                        !patches.empty() && patches.sites[0].kind == SiteKind::c_string ? "binary" : "text");
     }
     return fmt::format(
         R"({}, "path_type": "hardlink", "sha256": "{}", "sha256_in_prefix": "{}", "size_in_bytes": {}{}}})",

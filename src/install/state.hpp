@@ -18,6 +18,9 @@ struct State {
     Checks checks;
     /// The files that install made itself, which no layer holds.
     std::map<std::string, Digest> derived = {};
+    /// The `fingerprint` of each file that post-link scripts have added, changed or removed.
+    std::map<std::string, std::string> scripted = {};
+    Strings trusted = {}; ///< public keys, one of which must have signed an update
 
     Activation activation() const { return make_activation(prefix, name, variables); }
     Subject subject() const;
@@ -26,6 +29,15 @@ struct State {
 std::string encode_state(const State& state);
 /// Nothing if `root` has no state file.
 std::optional<State> read_state(const std::string& root);
+
+/// A file's SHA-256, "-> TARGET" for a link, "?" for anything else, and empty for nothing.
+std::string fingerprint(const std::string& file);
+
+void refuse_unfinished(const std::string& root);
+/// Refuses a folder that envpack has not installed into, before anything is made in it.
+void require_install(const std::string& root);
+bool is_at_home(const State& state, const std::string& prefix);
+void refuse_moved(const State& state, const std::string& prefix);
 
 /// The environment at `prefix`, whether or not envpack installed it. Refuses one that is unfinished or moved.
 Subject open_environment(const std::string& prefix);

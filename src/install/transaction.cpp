@@ -6,13 +6,14 @@
 #include "base/path.hpp"
 #include "base/report.hpp"
 #include "bundle/plan.hpp"
+#include "install/prefix_lock.hpp"
+#include "install/swap.hpp"
 
 #include <algorithm>
 
 namespace envpack {
 namespace {
 
-constexpr std::string_view lock_file = ".envpack/lock";
 constexpr std::string_view inner_staging = ".envpack/staging";
 
 bool is_present(const std::string& path) {
@@ -95,7 +96,7 @@ bool Transaction::try_beside() {
                     "wait for the other user's install, or have it removed");
     }
     append(m_made_parents, fs::make_folders(path::join(staging, state_folder)));
-    m_lock = FileLock::acquire(path::join(staging, lock_file), m_root);
+    m_lock = lock_prefix(staging, m_root);
     if (!m_lock) {
         return false;
     }
@@ -130,10 +131,10 @@ bool Transaction::try_inside() {
     }
     if (!is_present(path::join(m_root, lock_file))) {
         m_found = names_in(m_root);
-        refuse_other_files();
+        refuse_other_files(m_root, m_found);
     }
     append(m_made_parents, fs::make_folders(path::join(m_root, state_folder)));
-    auto lock = FileLock::acquire(path::join(m_root, lock_file), m_root);
+    auto lock = lock_prefix(m_root, m_root);
     if (!lock) {
         return false;
     }
@@ -146,7 +147,7 @@ bool Transaction::try_inside() {
         undo_journal();
     } else {
         m_found = names_in(m_root);
-        refuse_other_files();
+        refuse_other_files(m_root, m_found);
     }
     m_staging = path::join(m_root, inner_staging);
     clear_state_folder(m_root);
@@ -154,22 +155,40 @@ bool Transaction::try_inside() {
     return true;
 }
 
-void Transaction::refuse_other_files() const {
-    Strings others = m_found;
+std::optional<State> Transaction::survey(const std::string& root) {
+    std::string folder = root;
+    while (!is_present(folder)) {
+        folder = std::string(path::parent(folder));
+    }
+    const bool unfinished = is_present(path::join(root, journal_file));
+    auto existing = unfinished ? std::nullopt : read_state(root);
+    if (!existing && (!fs::is_folder(folder) || !fs::is_writable(folder))) {
+        throw system_error("install in", folder, fs::is_folder(folder) ? EACCES : ENOTDIR);
+    }
+    if (!existing && !unfinished) {
+        refuse_other_files(root, names_in(root));
+    }
+    return existing;
+}
+
+void Transaction::refuse_other_files(const std::string& root, Strings others) {
     std::erase_if(others, [](const auto& name) {
         return name == "lost+found" || name == ".snapshot" || name == ".zfs";
     });
-    if (!is_present(path::join(m_root, lock_file)) && !fs::list(path::join(m_root, state_folder)).empty()) {
+    if (!is_present(path::join(root, lock_file)) && !fs::list(path::join(root, state_folder)).empty()) {
         others.emplace_back(state_folder);
     }
     if (!others.empty()) {
         throw Error(Exit::failure,
-                    fmt::format("cannot install at {}: it holds other files ({})", m_root, join_some(others)),
+                    fmt::format("cannot install at {}: it holds other files ({})", root, join_some(others)),
                     "choose a new or empty folder; nothing was changed");
     }
 }
 
 void Transaction::undo_journal() {
+    if (Swap::is_unfinished(m_root)) { // an update that was killed a moment ago
+        refuse_unfinished(m_root);
+    }
     report::step(fmt::format("Undoing an unfinished install at {}", m_root));
     const std::string journal = path::join(m_root, journal_file);
     const bool scripts = read_json(read_file(journal), journal, Exit::damaged, [&](const Json& json) {
@@ -183,7 +202,7 @@ void Transaction::undo_journal() {
     });
     m_found = names_in(m_root);
     if (!scripts) { // otherwise a script may have made them; they are kept either way
-        refuse_other_files();
+        refuse_other_files(m_root, m_found);
     }
 }
 
@@ -234,6 +253,9 @@ void Transaction::commit(const State& state, const std::function<void()>& in_pla
         fs::sync_folder(journalled ? path::join(m_root, state_folder) : std::string(path::parent(m_root)));
     }
     m_committed = true;
+    if (!m_lock->is_enforced()) {
+        m_lock->file().truncate(0); // its holder's name would stop other hosts
+    }
     m_lock.reset();
 }
 

@@ -19,6 +19,9 @@ public:
     Transaction& operator=(const Transaction&) = delete;
     ~Transaction();
 
+    /// What the constructor would find, or refuse, with nothing written.
+    static std::optional<State> survey(const std::string& root);
+
     /// The finished install that is there already. With one, nothing may be staged.
     const std::optional<State>& existing() const { return m_existing; }
     const std::string& staging() const { return m_staging; }
@@ -29,7 +32,7 @@ public:
 private:
     bool try_beside();
     bool try_inside();
-    void refuse_other_files() const;
+    static void refuse_other_files(const std::string& root, Strings others);
     void undo_journal();
     void release(const std::string& folder) noexcept;
     void roll_back() noexcept;

@@ -65,9 +65,7 @@ public:
 
     void run(const Task& task, report::Progress& progress) const {
         if (task.files.empty()) {
-            for (const Chunks next = verified_blocks(m_bundle.source(), task.position, *task.frame);
-                 !next().empty();) {
-            }
+            verify_frame(m_bundle.source(), task.position, *task.frame);
             progress.add(static_cast<int64_t>(task.frame->raw_size));
             return;
         }
@@ -138,8 +136,8 @@ private:
 
 } // namespace
 
-void unpack(const Bundle& bundle, const Plan& plan, const std::string& root, const std::string& prefix,
-            Sync sync, Workers& workers) {
+void unpack(const Bundle& bundle, const Plan& plan, const Destination& destination, Workers& workers) {
+    const std::string& root = destination.root;
     for (const auto& folder : plan.folders) {
         if (!fs::make_folder(path::join(root, folder)) && folder != state_folder) {
             throw system_error("create the folder", path::join(root, folder), EEXIST);
@@ -151,12 +149,12 @@ void unpack(const Bundle& bundle, const Plan& plan, const std::string& root, con
             wanted[data_member(file.layer->id)].push_back({file.entry, file.path});
         }
     }
-    FileEntry program{path::join(state_folder, offline_member), FileType::file, true};
-    const Unpacker unpacker(bundle, root, prefix, sync);
+    FileEntry program{installer_file(), FileType::file, true};
+    const Unpacker unpacker(bundle, root, destination.prefix, destination.sync);
     std::vector<Task> tasks;
     uint64_t total = 0;
     for (const Member& member : bundle.body()) {
-        if (member.name == offline_member) {
+        if (member.name == offline_member && destination.with_installer) {
             program.size = member.size;
             wanted[member.name].push_back({&program, program.path});
         }

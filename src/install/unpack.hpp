@@ -1,13 +1,18 @@
 #pragma once
 
-#include "base/file.hpp"
 #include "bundle/plan.hpp"
 
 namespace envpack {
 
-/// Writes the plan's files into the empty folder `root`, patched for `prefix`, in one pass over the
-/// bundle that checks every byte. Links come last, so nothing is written through one.
-void unpack(const Bundle& bundle, const Plan& plan, const std::string& root, const std::string& prefix,
-            Sync sync, Workers& workers);
+struct Destination {
+    std::string root;   ///< an empty folder
+    std::string prefix; ///< that the files are patched for
+    Sync sync = Sync::yes;
+    bool with_installer = true;
+};
+
+/// Writes the plan's files in one pass over the bundle that checks every byte. Links come last, so nothing is
+/// written through one.
+void unpack(const Bundle& bundle, const Plan& plan, const Destination& destination, Workers& workers);
 
 } // namespace envpack

@@ -44,6 +44,10 @@ private:
 
 } // namespace
 
+MemberContent Layer::bare_content(std::string_view name, Executable executable) const {
+    return {std::string(name), bare_size, executable == Executable::yes, file, 0, frames};
+}
+
 MemberContent Layer::table_content(std::string_view id) const {
     return {table_member(id), table_size, false, file, packed_size(frames), {table_frame}};
 }

@@ -20,6 +20,9 @@ struct PackageFacts {
     std::string dist_info; ///< a wheel's folder of that name
     Strings entry_points;
     std::vector<Distribution> distributions;
+    std::map<std::string, std::string> imports; ///< by source; see `unconditional_imports`
+    std::string cuda;                           ///< as in `Package`
+    std::string cudnn;
     Strings doubtful_bytecode; ///< .pyc files whose header is not their source's time and size
 };
 
@@ -36,6 +39,7 @@ struct Layer {
     PackageFacts facts;
     FileTable table;
 
+    MemberContent bare_content(std::string_view name, Executable executable) const;
     MemberContent table_content(std::string_view id) const;
     MemberContent data_content(std::string_view id) const;
 

@@ -13,6 +13,8 @@ class LayerStore {
 public:
     LayerStore(std::string folder, std::string scratch_folder, Workers& workers);
 
+    const std::string& scratch_folder() const { return m_scratch_folder; }
+
     /// `recipe` names everything that the layer's content depends on. Nothing if it is absent or damaged.
     LayerPtr find(std::string_view recipe) const;
     /// The same, or else what `make` writes.

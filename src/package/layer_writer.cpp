@@ -4,6 +4,7 @@
 #include "base/zstd.hpp"
 #include "bundle/tar.hpp"
 #include "check/elf.hpp"
+#include "package/python_source.hpp"
 #include "patchers/scan.hpp"
 
 #include <utility>
@@ -30,7 +31,23 @@ void examine(FileEntry& entry, const ByteSource& file, const Scan& scan) {
         entry.patches = scan_wheel_script(file);
     }
     if (auto facts = read_elf(file)) {
+        if (facts->uses_dl_sym && entry.patches.empty()) {
+            entry.patches.sites = dl_sym_repair(file);
+            facts->uses_dl_sym = entry.patches.empty();
+        }
         entry.elf = std::make_shared<const ElfFacts>(std::move(*facts));
+    }
+}
+
+void read_python_source(const std::string& path, std::string_view source, PackageFacts& facts) {
+    if (std::string imports = unconditional_imports(source);
+        !imports.empty() && is_utf8(imports) && is_utf8(path)) {
+        facts.imports[path] = std::move(imports);
+    }
+    const std::string_view module = contains(path, "site-packages/") ? after(path, "site-packages/") : path;
+    if (has({"torch/version.py", "paddle/version.py", "paddle/version/__init__.py"}, module)) {
+        facts.cuda = assigned_version(source, {"cuda", "cuda_version"});
+        facts.cudnn = assigned_version(source, {"cudnn_version"});
     }
 }
 
@@ -131,7 +148,8 @@ void LayerWriter::describe(FileEntry entry, const Chunks& content, const Scan& s
         std::string in_memory;
         std::optional<File> on_disk;
         uint64_t size = 0;
-        bool keep = scan.kind != Scan::Kind::none;
+        const bool is_python = entry.path.ends_with(".py") && entry.size <= spool_in_memory;
+        bool keep = scan.kind != Scan::Kind::none || is_python;
         for (auto chunk = content(); !chunk.empty(); size += chunk.size(), chunk = content()) {
             hash.update(chunk);
             if (size < bytecode_header_size && entry.path.ends_with(".pyc")) {
@@ -150,6 +168,9 @@ void LayerWriter::describe(FileEntry entry, const Chunks& content, const Scan& s
         }
         entry.sha256 = hash.finish();
         entry.mtime = entry.mtime != 0 ? entry.mtime : canonical_time(entry);
+        if (is_python) {
+            read_python_source(entry.path, in_memory, m_layer.facts);
+        }
         if (on_disk) {
             examine(entry, *on_disk, scan);
         } else if (keep) {

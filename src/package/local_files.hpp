@@ -16,11 +16,13 @@ public:
     void write_to(LayerWriter& writer) const;
     void copy_to(const std::string& folder) const;
 
-private:
     struct Item {
         FileEntry entry;
         std::string source;
     };
+    const std::vector<Item>& items() const { return m_items; }
+
+private:
     void add(const std::string& source, const std::string& name, Strings& open_folders);
 
     std::function<bool(const std::string&)> m_skip;

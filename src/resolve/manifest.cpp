@@ -22,12 +22,6 @@ bool is_yaml(std::string_view file, std::string_view text) {
     });
 }
 
-/// For files that need give no name.
-std::string name_from(std::string_view text) {
-    const std::string name = join(words(text, " \t/\\:*?\"'<>|()[]{}$&;,=!#%@^`~"), "-");
-    return is_environment_name(name) ? name : "environment";
-}
-
 } // namespace
 
 std::string Manifest::folder() const {
@@ -54,7 +48,8 @@ Manifest load_manifest(const std::string& file, const ManifestOverrides& overrid
         read_environment_yaml(root, manifest);
     }
     if (!is_environment_name(manifest.name)) {
-        manifest.name = name_from(manifest.name.empty() ? path::stem(file) : path::name(manifest.name));
+        manifest.name =
+            as_environment_name(manifest.name.empty() ? path::stem(file) : path::name(manifest.name));
     }
     auto& conda = manifest.conda_packages;
     const auto is_python = [](const CondaRequest& request) { return request.name == "python"; };

@@ -64,12 +64,15 @@ void apply(const Yaml& section, Target& target) {
         add_unique(target.gpus, capability_of(item));
     }
     std::sort(target.gpus.begin(), target.gpus.end());
+    if (!section["cpu_features"].is_absent()) {
+        target.cpu_features = words(lower(join(section["cpu_features"].texts(), " ")));
+    }
 }
 
 } // namespace
 
 Target read_target(const Yaml& section, const std::string& folder) {
-    section.only({"platform", "glibc", "driver", "driver_cuda", "gpus", "host"});
+    section.only({"platform", "glibc", "driver", "driver_cuda", "gpus", "cpu_features", "host"});
     const std::string host = section["host"].text();
     Target target = host.empty() ? Target() : read_host_file(url::locate(host, folder));
     apply(section, target);

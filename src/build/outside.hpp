@@ -1,0 +1,39 @@
+#pragma once
+
+#include "base/text.hpp"
+
+#include <map>
+
+namespace envpack {
+
+/// A file of an existing environment, as it goes into the bundle.
+struct PackedFile {
+    std::string source;                   ///< on this machine
+    std::optional<std::string> text = {}; ///< in place of the source's own bytes
+    std::string target = {};              ///< if it is a link
+};
+
+using PackedFiles = std::map<std::string, PackedFile>; ///< by path in the prefix
+
+/// The parts of an environment that lie outside it: the targets of links, and the folders that editable
+/// installs and .pth files add to Python's path. Each is named in a warning or, on request, brought in.
+class Outside {
+public:
+    /// `prefixes` are the environment's names, the present one first.
+    Outside(Strings prefixes, bool include) : m_prefixes(std::move(prefixes)), m_include(include) {}
+
+    void settle(PackedFiles& files) const;
+
+private:
+    void settle_link(const std::string& path, PackedFiles& files) const;
+    void settle_python_path(const std::string& path, PackedFiles& files) const;
+    bool is_inside(const std::string& path) const;
+    /// False if it stays outside.
+    bool bring_in(const std::string& source, const std::string& path, const std::string& cause,
+                  PackedFiles& files) const;
+
+    Strings m_prefixes;
+    bool m_include;
+};
+
+} // namespace envpack

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "base/file.hpp"
+#include "base/text.hpp"
+#include "bundle/seal.hpp"
+
+#include <atomic>
+
+namespace envpack {
+
+/// How a bundle crosses the gap.
+struct Form {
+    std::string launcher = {}; ///< the program in front of a self-extracting one
+    uint64_t part_size = 0;    ///< it is cut into NAME.001, NAME.002 and so on, which `cat` joins
+};
+
+constexpr uint64_t min_part_size = 16 * kib;
+constexpr uint64_t max_parts = 500;
+
+/// The file or the parts that hold a bundle. As a source, it gives the bundle's own bytes.
+class Carrier : public ByteSource {
+public:
+    /// Any part's name, or the name without a number, stands for all the parts.
+    explicit Carrier(const std::string& path);
+
+    /// Without a part's number.
+    const std::string& name() const { return m_name; }
+    const Form& form() const { return m_form; }
+    size_t read_at(uint64_t offset, std::span<char> into) const override;
+
+    /// Takes note of the seal, which lies from `start` to `end` in the bundle.
+    void learn(const Seal& seal, uint64_t start, uint64_t end);
+    /// Fails unless the files are all there, and add up to `size` bytes of bundle.
+    void expect(uint64_t size) const;
+    /// Which files to carry again, after damage was found. Empty unless it is in parts.
+    Strings damaged_parts() const;
+
+private:
+    std::string m_name;
+    File m_first;
+    Form m_form;
+    Seal m_seal;
+    uint64_t m_seal_start = 0;
+    uint64_t m_seal_end = 0;
+    mutable std::atomic<uint64_t> m_last_part = 0; ///< that was read
+};
+
+/// The length of the ELF program that `file` starts with; 0 if there is none.
+uint64_t launcher_size(const File& file);
+
+/// Writes the `size` bytes of `bundle` in that form, with `seal` in place of the one at `seal_offset`. Each
+/// file appears whole. Returns their paths.
+Strings write_carrier(const std::string& path, const Form& form, const ByteSource& bundle, uint64_t size,
+                      uint64_t seal_offset, Seal seal);
+
+} // namespace envpack

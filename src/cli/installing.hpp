@@ -1,0 +1,21 @@
+#pragma once
+
+#include "cli/command.hpp"
+#include "install/install.hpp"
+
+namespace envpack::cli {
+
+/// What `install` and `update` have in common.
+
+Option trust_option();
+Strings trusted_keys(const Invocation& invocation);
+
+/// The command's `own` options, and then the shared ones.
+std::vector<Option> installing_options(std::vector<Option> own);
+InstallOptions install_options(const Invocation& invocation);
+
+/// Says what happened, as in "demo `outcome` /opt/env", and runs the self-check if it is due.
+Exit report_installed(Invocation& invocation, const InstallOptions& options, const Installed& installed,
+                      std::string_view outcome);
+
+} // namespace envpack::cli

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "bundle/plan.hpp"
+#include "check/finding.hpp"
+
+namespace envpack {
+
+/// Whether the file system that has, or would have, `root` has room for the plan's files, and may run them.
+Findings check_disk(const Plan& plan, const std::string& root);
+
+/// Tries in `folder`, which is ours, whether the file system has the links and the letter case that the plan
+/// needs.
+Findings try_file_system(const Plan& plan, const std::string& folder);
+
+} // namespace envpack

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "install/install.hpp"
+
+namespace envpack {
+
+struct Relocated {
+    Strings from;     ///< none if it was where it belongs
+    Strings repaired; ///< bytecode aside
+    Strings left;     ///< files that still name an old prefix
+};
+
+/// Repairs the environment that was moved or copied to `options.prefix`: one of envpack's, with whatever was
+/// added since, or any conda environment or virtualenv. `from` is worked out if it is empty.
+Relocated relocate(const InstallOptions& options, Strings from, Workers& workers);
+
+} // namespace envpack
