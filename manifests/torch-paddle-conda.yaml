@@ -1,20 +1,19 @@
-# PyTorch 1.10 and Paddle 2.2 on conda's CUDA 10.2. conda-forge's nearest CUDA 10.2 build of PyTorch is 1.10.0
-# for Python 3.7. It has no Paddle, nor a torchvision or torchaudio to match, so those come from PyPI.
+# PyTorch 1.10.1 and Paddle 2.2.1 on conda's CUDA 10.2 and cuDNN. conda-forge has no Paddle, no CUDA build of that
+# PyTorch for Python 3.8 and no torchaudio of that age, so the frameworks come from PyPI.
 name: torch-paddle-conda
-python: 3.7
+python: 3.8
 target:
   glibc: 2.17
   driver_cuda: 10.2
   gpus: [7.5]
 conda:
-  packages: [pytorch=1.10.0=cuda102*, cudatoolkit=10.2, cudnn=7.6.5]
+  packages: [cudatoolkit=10.2, cudnn=7.6.5, numpy<1.24]
 pip:
-  packages: [paddlepaddle-gpu==2.2.1, protobuf<3.21, torchvision==0.11.1, torchaudio==0.10.0]
+  packages: [torch==1.10.1, torchvision==0.11.2, torchaudio==0.10.1, paddlepaddle-gpu==2.2.1, protobuf<3.21]
 check:
   imports: [torch, torchvision, torchaudio, paddle]
 
 # With the frameworks' own channels, leave out `pip` and write:
-# python: 3.8
 # conda:
 #   channels:
 #     - {name: pytorch, mirrors: [https://mirror.example/anaconda/cloud/pytorch]}

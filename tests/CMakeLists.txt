@@ -17,3 +17,11 @@ foreach(name driver libraries)
     target_compile_options(fake-${name} PRIVATE ${envpack_warnings} -fno-exceptions)
 endforeach()
 set_target_properties(fake-driver PROPERTIES LIBRARY_OUTPUT_DIRECTORY driver OUTPUT_NAME cuda SUFFIX .so.1)
+
+if(ENVPACK_SANITIZE MATCHES fuzzer)
+    add_executable(fuzz-parsers fuzz/parsers.cpp)
+    target_link_options(fuzz-parsers PRIVATE -fsanitize=fuzzer)
+else()
+    add_library(fuzz-parsers OBJECT EXCLUDE_FROM_ALL fuzz/parsers.cpp) # for the linter
+endif()
+target_link_libraries(fuzz-parsers PRIVATE envpack_builder)

@@ -19,6 +19,15 @@
 namespace envpack::fs {
 namespace {
 
+/// A failing disk or a stale NFS handle must not pass for an absent file.
+bool is_reached(int result, const std::string& path) {
+    if (result != 0 && errno != ENOENT && errno != ENOTDIR && errno != EACCES && errno != ELOOP &&
+        errno != ENAMETOOLONG) {
+        throw system_error("examine", path);
+    }
+    return result == 0;
+}
+
 void list_below(const std::string& root, const std::string& folder, Strings& found) {
     for (const auto& name : list(path::join(root, folder))) {
         const std::string child = path::join(folder, name);
@@ -53,12 +62,12 @@ Status status(const std::string& path, Follow follow) {
 }
 
 bool exists(const std::string& path) {
-    return access(path.c_str(), F_OK) == 0;
+    return is_reached(access(path.c_str(), F_OK), path);
 }
 
 bool is_folder(const std::string& path) {
     struct stat found {};
-    return stat(path.c_str(), &found) == 0 && S_ISDIR(found.st_mode);
+    return is_reached(stat(path.c_str(), &found), path) && S_ISDIR(found.st_mode);
 }
 
 bool is_program(const std::string& path) {

@@ -18,7 +18,7 @@ struct Status {
 };
 
 Status status(const std::string& path, Follow follow = Follow::no);
-/// These three follow links, and are false for what cannot be examined.
+/// These three follow links, and are false for what this user may not examine.
 bool exists(const std::string& path);
 bool is_folder(const std::string& path);
 bool is_program(const std::string& path);

@@ -17,8 +17,10 @@ CheckResult on_cpu(const std::string& name, const Step& step, const Subject& sub
         result = {result.name, Status::warn,
                   fmt::format("the module {} is not the framework of that name: {}", name, step["error"]),
                   name == "paddle" ? "the package is named paddlepaddle-gpu, not paddle" : ""};
-    } else if (devices.absent && (!step["cuda"].empty() || contains(result.detail, "libcuda.so"))) {
-        result.status = Status::skip;
+    } else if (devices.absent && contains(result.detail, "libcuda.so.1")) {
+        result = {result.name, Status::skip, "this build needs NVIDIA's driver even on the CPU"};
+    } else if (devices.absent && !step["cuda"].empty()) {
+        result.status = Status::warn;
         result.hint = "this build may need NVIDIA's driver even on the CPU; check again on a node with a GPU";
     }
     return result;

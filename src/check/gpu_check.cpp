@@ -76,7 +76,10 @@ CheckResult check_loads(const GpuProbe& probe, const CudaLibrary& library, const
                        fmt::format("{} {}", library.title, step["version"])};
     if (!step.succeeded()) { // the check on the device fails, if there is one
         result = failure(result.name, "", step);
-        result.status = contains(result.detail, "libcuda.so") ? Status::skip : Status::warn;
+        result.status = Status::warn;
+        if (contains(result.detail, "libcuda.so.1")) {
+            result = {result.name, Status::skip, "it needs NVIDIA's driver even to be loaded"};
+        }
     }
     return with_libraries(std::move(result), step, subject.activation.prefix);
 }

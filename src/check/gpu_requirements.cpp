@@ -18,9 +18,15 @@ double least_share_of(std::string_view name) {
         return 0.5;
     }
     return name.starts_with("libcublas.so") || name.starts_with("libcudnn_ops") ||
-                   name.starts_with("libcudnn.so") || name.starts_with("libnccl.so")
+                   name.starts_with("libcudnn.so.7") || name.starts_with("libnccl.so")
                ? 0.02
                : 0;
+}
+
+/// nvcc gives even a source with no kernel one container, for its default GPU. libcufftw has nothing else.
+bool is_placeholder(const GpuCode& code) {
+    return code.size() == 1 && code.begin()->second <= 2 &&
+           has({"sm_30", "sm_35", "sm_50", "sm_52", "sm_75"}, before(code.begin()->first, " zstd"));
 }
 
 /// "11.8" from libcudart.so.11.8.89; "12" from libcudart.so.12.
@@ -94,7 +100,11 @@ void add_gpu_requirements(const Index& index, const Plan& plan, Requirements& re
     std::map<std::string_view, size_t> copies;
     for (const PlannedFile& file : plan.files) {
         if (file.entry->elf && !file.entry->elf->gpu_code.empty() && !libraries::is_decoy(file.path)) {
-            requirements.gpu_libraries.push_back({&file, least_share_of(path::name(file.path))});
+            const double least_share = least_share_of(path::name(file.path));
+            if (least_share == 0 && is_placeholder(file.entry->elf->gpu_code)) {
+                continue;
+            }
+            requirements.gpu_libraries.push_back({&file, least_share});
             ++copies[before(path::name(file.path), ".")];
         }
     }

@@ -29,6 +29,29 @@ void check_compiler(const Index& index, const Plan& plan, Findings& faults) {
     }
 }
 
+/// Before 2.7, PyPI's PyTorch and what is built on it use the old C++ ABI, and conda-forge's the new one.
+void check_torch_abi(const Index& index, const Plan& plan, Findings& faults) {
+    const auto torch = std::find_if(index.packages.begin(), index.packages.end(), [](const Package& package) {
+        return package.name == "pytorch" && !package.build.starts_with("py") &&
+               compare_versions(package.version, "2.7") < 0;
+    });
+    Strings users;
+    for (const PlannedFile& file : plan.files) {
+        const auto& elf = file.entry->elf;
+        if (torch != index.packages.end() && elf && contains(file.package->file, "manylinux") &&
+            has(elf->needed, "libtorch_cpu.so")) {
+            add_unique(users, file.package->label());
+        }
+    }
+    if (!users.empty()) {
+        faults.push_back(
+            {"library.version", Severity::doubt,
+             fmt::format("{} from PyPI will not link with conda-forge's {}, which has another C++ ABI",
+                         join_some(users), torch->label()),
+             "take all of them from conda, or all from PyPI"});
+    }
+}
+
 const Package* needs_avx(const Index& index, const Plan& plan) {
     const auto paddle =
         std::find_if(index.packages.begin(), index.packages.end(), [](const Package& package) {
@@ -52,6 +75,7 @@ Requirements requirements_of(const Index& index, const Plan& plan) {
     add_elf_requirements(index, plan, requirements);
     add_gpu_requirements(index, plan, requirements);
     check_compiler(index, plan, requirements.faults);
+    check_torch_abi(index, plan, requirements.faults);
     requirements.avx = needs_avx(index, plan);
     return requirements;
 }

@@ -52,9 +52,9 @@ public:
             if (path::parent(file.path) != variables_folder || file.entry->type != FileType::file) {
                 continue;
             }
+            const std::string place = path::join(m_derivation.root, file.path);
             const Json values =
-                parse_json(try_read_file(path::join(m_derivation.root, file.path)).value_or("{}"), file.path,
-                           Exit::failure);
+                parse_json(fs::exists(place) ? read_file(place) : "{}", file.path, Exit::failure);
             for (const auto& item : values.items()) {
                 if (item.key() != "PATH" && item.value().is_string() && item.value() != "***unset***") {
                     m_state.variables[item.key()] = item.value();

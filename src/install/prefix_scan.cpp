@@ -30,7 +30,7 @@ bool stands_alone(const ByteSource& file, uint64_t offset, const std::string& pr
     const bool distinctive = binary || std::count(prefix.begin(), prefix.end(), '/') > 1;
     return (next.empty() || !is_name_letter(next[0])) &&
            (trim(lead, "/").empty() ||
-            (!contains(lead, "/") && (lead.starts_with('-') || (distinctive && !lead.ends_with('.')))));
+            (!contains(lead, "/") && (lead.starts_with('-') || (distinctive && lead != ".."))));
 }
 
 /// Nothing if it does not fit, or if the string is not all of a search path.
@@ -71,11 +71,15 @@ Mentions in_binary(const ByteSource& file, const std::string& path, const std::s
         const std::string rest = file.slice(site.offset + site.original.size(), most + 1);
         const size_t padding = std::max<size_t>(std::min(rest.find_first_not_of('\0'), rest.size()), 1) -
                                1; // one ends the string
-        if (padding == most || padding >= least_padding) {
+        const bool by_conda =
+            padding == most && !trim(file.slice(site.offset + site.original.size() + most, least_padding),
+                                     std::string_view("\0", 1))
+                                    .empty();
+        if (auto relative = by_conda ? std::nullopt : relative_search_path(file, site, path, prefix)) {
+            mentions.patches.sites.push_back(std::move(*relative));
+        } else if (padding == most || padding >= least_padding) {
             site.original.append(padding, '\0');
             mentions.patches.sites.push_back(std::move(site));
-        } else if (auto relative = relative_search_path(file, site, path, prefix)) {
-            mentions.patches.sites.push_back(std::move(*relative));
         } else {
             mentions.has_more = true;
         }

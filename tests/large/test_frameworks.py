@@ -106,3 +106,15 @@ def test_each_story_imports_here_and_on_glibc_2_17(deploy, tmp_path, name):
         "/opt/env",
         "--no-sync",
     )
+
+
+def test_one_small_package_is_a_delta_under_one_percent(tmp_path):
+    text = (ROOT / "manifests/paddle-torch-gpu.yaml").read_text()
+    manifest, full, delta = tmp_path / "gpu.yaml", tmp_path / "full", tmp_path / "delta"
+    manifest.write_text(text)
+    run(ENVPACK, "build", manifest, "-o", full)
+    manifest.write_text(text.replace("[paddlepaddle-gpu", "[tabulate, paddlepaddle-gpu"))
+    assert "+ tabulate" in run(ENVPACK, "build", manifest, "-o", delta, "--base", full).stdout
+    print(f"\n{delta.stat().st_size} bytes against {full.stat().st_size}")
+    assert delta.stat().st_size < full.stat().st_size / 100
+    shutil.rmtree(tmp_path)

@@ -153,6 +153,15 @@ def test_a_package_that_compiles_on_first_use_needs_a_compiler(box):  # G10
     assert warnings(box) == []
 
 
+def test_a_wheel_for_pypis_torch_beside_conda_forges(pybox):
+    core = library(pybox / "c", "libtorch_cpu.so")
+    pybox.channel.add("pytorch", "1.10.0", {"lib/libtorch_cpu.so": core.read_bytes()}, build="cuda102py311_1")
+    files = {"torchaudio/_core.so": library(pybox / "c", "_core.so", "", core).read_bytes()}
+    pybox.index.add("torchaudio", files=files, tag="cp311-cp311-manylinux1_x86_64")
+    pybox.build(conda=["pytorch"], pip=["torchaudio"])
+    assert "another C++ ABI" in warnings(pybox)[0]
+
+
 def test_paddle_needs_avx_and_its_own_major_version_of_cudnn(box):
     version = "cuda_version    = '10.2'\ncudnn_version   = '7.6.5'\n"
     files = {

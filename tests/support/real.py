@@ -69,12 +69,13 @@ def old_root(glibc="2.17"):
     """A root with that glibc and busybox's sh, and nothing else: no bash, Python, tar or locale."""
 
     def make(root):
-        sysroot = (
-            conda_environment(f"sysroot-{glibc}", f"sysroot_linux-64={glibc}")
-            / "x86_64-conda-linux-gnu/sysroot"
-        )
         (root / "lib64").mkdir()
-        for file in (sysroot / "lib64").iterdir():
+        if glibc == "2.36":  # Debian 12's own
+            files = [Path(name) for name in run("dpkg", "-L", "libc6").stdout.split() if "linux-gnu/" in name]
+        else:
+            sysroot = conda_environment(f"sysroot-{glibc}", f"sysroot_linux-64={glibc}")
+            files = (sysroot / "x86_64-conda-linux-gnu/sysroot/lib64").iterdir()
+        for file in files:
             if (
                 ".so." in file.name
                 and file.exists()

@@ -47,6 +47,7 @@ def tree(root, skip=()):
 class Sandbox:
     def __init__(self, folder, cache=None):
         self.folder = folder
+        self.program = ENVPACK
         self.home = folder / "home"
         self.channel = Channel(folder / "channel")
         self.index = Index(folder / "simple")
@@ -72,7 +73,7 @@ class Sandbox:
         return run(*command, env=merged, **{"cwd": self.folder} | options)
 
     def envpack(self, *arguments, **options):
-        return self.run(ENVPACK, *arguments, **options)
+        return self.run(self.program, *arguments, **options)
 
     def offline(self, *arguments, **options):
         return self.run(OFFLINE, *arguments, **options)

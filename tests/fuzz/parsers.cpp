@@ -1,0 +1,99 @@
+// One libFuzzer program for each parser that envpack has of its own. ENVPACK_FUZZ names the one to run;
+// scripts/fuzz builds and runs them all.
+#include "base/fs.hpp"
+#include "base/zstd.hpp"
+#include "bundle/tar.hpp"
+#include "check/audit.hpp"
+#include "check/elf.hpp"
+#include "check/fatbin.hpp"
+#include "install/prefix_scan.hpp"
+#include "package/existing.hpp"
+#include "package/metadata.hpp"
+#include "package/python_source.hpp"
+#include "patchers/patcher.hpp"
+#include "resolve/requirements_file.hpp"
+#include "resolve/user_text.hpp"
+
+namespace {
+
+using namespace envpack;
+
+void read_bundle(std::string_view bytes) {
+    Workers workers(1);
+    const Bundle bundle(std::make_unique<MemorySource>(bytes), "fuzz");
+    const Tables tables = bundle.read_tables(workers);
+    const Plan plan = make_plan(bundle.index(), tables);
+    audit_for_target(requirements_of(bundle.index(), plan), bundle.index().target);
+    bundle.verify_body(workers);
+}
+
+/// A fuzzer cannot guess a hash, so text stands for an index, which is sealed here. The rest follows a NUL.
+void bundle(std::string_view bytes) {
+    if (!bytes.starts_with('{')) {
+        read_bundle(bytes);
+        return;
+    }
+    const std::string text(before(bytes, std::string_view("\0", 1)));
+    const std::string frame =
+        zstd::compress(tar::encode({"envpack.json", text.size()}) + text + tar::padding(text.size()), 1);
+    read_bundle(frame + encode_seal({sha256(frame)}) + std::string(after(bytes, std::string_view("\0", 1))));
+}
+
+void table(std::string_view bytes) {
+    const std::string layer(4096, 'x');
+    for (const FileEntry& entry : decode_table(bytes, layer.size())) {
+        Patcher(entry.patches, "/a prefix").apply(std::string_view(layer).substr(entry.offset, entry.size));
+        coverage(entry.elf ? entry.elf->gpu_code : GpuCode(), "7.5", "11.8");
+    }
+}
+
+void elf(std::string_view bytes) {
+    read_elf(MemorySource(bytes));
+    Patcher({"", dl_sym_repair(MemorySource(bytes))}, "/new").apply(bytes);
+    Patcher(find_mentions(MemorySource(bytes), "lib/x.so", {"/old/env"}).patches, "/a/new/env").apply(bytes);
+}
+
+void fatbin(std::string_view bytes) {
+    const GpuCode code = read_fatbin(MemorySource(bytes), 0, UINT64_MAX);
+    coverage(code, "9.0", "12.4");
+    native_capabilities(code, 0.5);
+}
+
+void requirements(std::string_view bytes) {
+    Manifest manifest{"/nonexistent/requirements.txt"};
+    for (const auto& line : split(decode_text(bytes, "fuzz"), '\n')) {
+        if (contains(lower(line), "-r") || contains(lower(line), "-c")) {
+            continue; // it would read this machine's files
+        }
+        if (line.starts_with("conda ")) {
+            parse_conda_request(after(line, " "), "fuzz");
+        } else {
+            read_requirements_line(line, "fuzz", manifest);
+        }
+    }
+}
+
+void record(std::string_view bytes) {
+    parse_record(bytes);
+    parse_metadata(bytes);
+    parse_scripts(bytes);
+    unconditional_imports(bytes);
+}
+
+} // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+    static const auto parser = std::map<std::string, void (*)(std::string_view)>{
+        {"bundle", bundle},
+        {"table", table},
+        {"elf", elf},
+        {"fatbin", fatbin},
+        {"requirements", requirements},
+        {"record", record}}.at(variable("ENVPACK_FUZZ"));
+    try {
+        parser({reinterpret_cast<const char*>(data), size});
+    } catch (const Error&) {
+        return 0; // the right answer to bad input; any other exception is a finding
+    }
+    return 0;
+}

@@ -1,0 +1,131 @@
+"""The audit's verdicts against what really happens, and envpack's readers against NVIDIA's libraries."""
+
+import json
+import os
+import shutil
+from collections import Counter
+
+import pytest
+from support import real
+from support.elf import by_cuobjdump, code_counts, facts_by_path
+from support.packages import write
+from support.sandbox import ENVPACK, OFFLINE, ROOT, run
+
+# The manifest's section, its packages, the glibc that it is solved for, and what to import.
+SETS = [
+    ("pip", "numpy", "2.36", "numpy.linalg numpy.random"),
+    ("pip", "numpy", "2.17", "numpy.linalg numpy.random"),
+    ("pip", "scipy", "2.36", "scipy.stats scipy.signal"),
+    ("pip", "pandas", "2.17", "pandas"),
+    ("pip", "pillow", "2.36", "PIL.Image PIL._imagingft PIL._webp"),
+    ("pip", "opencv-python", "2.17", "cv2"),
+    ("pip", "opencv-python-headless", "2.17", "cv2"),
+    ("pip", "h5py", "2.36", "h5py"),
+    ("pip", "pyarrow", "2.36", "pyarrow.parquet"),
+    ("pip", "cryptography", "2.36", "cryptography.hazmat.bindings._rust"),
+    ("pip", "lxml", "2.36", "lxml.etree"),
+    ("pip", "tokenizers", "2.36", "tokenizers"),
+    ("pip", "sentencepiece", "2.36", "sentencepiece"),
+    ("pip", "onnxruntime", "2.36", "onnxruntime"),
+    ("pip", "numba", "2.17", "numba"),
+    ("pip", "matplotlib", "2.17", "matplotlib.pyplot"),
+    ("pip", "pyzmq", "2.36", "zmq"),
+    ("pip", "grpcio", "2.36", "grpc"),
+    ("conda", "numpy", "2.17", "numpy.linalg"),
+    ("conda", "pillow", "2.28", "PIL.Image"),
+    ("conda", "pyyaml", "2.28", "yaml._yaml"),
+    ("conda", "lxml", "2.28", "lxml.etree"),
+]
+EVERYTHING = "glibc,libstdc++,library.version,library.missing,execstack"
+
+
+def test_verdicts_match_what_happens_on_three_glibcs(tmp_path):
+    totals = Counter()
+    (tmp_path / "media").mkdir()
+    shutil.copy(OFFLINE, tmp_path / "media")
+    for section, package, solved_for, imports in SETS:
+        keys = {
+            "name": "set",
+            "python": "3.11",
+            "target": {"glibc": solved_for},
+            section: {"packages": [package]},
+        }
+        keys |= {"check": {"imports": imports.split()}, "exclude": ["/include", "/share/terminfo"]}
+        (tmp_path / "set.lock").unlink(missing_ok=True)
+        run(ENVPACK, "build", write(tmp_path / "set.yaml", json.dumps(keys)), "-o", tmp_path / "media/set")
+        install = ["/media/envpack-offline", "install", "/media/set", "--prefix", "/opt/env", "--no-sync"]
+        shutil.rmtree(tmp_path / "opt", ignore_errors=True)
+        for glibc in ("2.36", "2.28", "2.17"):
+            there = [
+                *real.in_root(real.old_root(glibc), tmp_path / "opt", tmp_path / "media"),
+                "--setenv",
+                "HOME",
+                "/tmp",
+            ]
+            verdict = run(*there, *install, "--dry-run", code=None)
+            works = run(*there, *install, "--allow", EVERYTHING, code=None).returncode == 0
+            refused = verdict.returncode == 4
+            outcome = (
+                ("false refusal" if works else "rightly refused")
+                if refused
+                else ("rightly accepted" if works else "miss")
+            )
+            totals[outcome] += 1
+            print(
+                f"{section:6}{package:24}for {solved_for} on {glibc}: {outcome}",
+                *verdict.stderr.splitlines()[:2] * ("rightly" not in outcome),
+            )
+    print(dict(totals))
+    assert totals["miss"] == totals["false refusal"] == 0 < totals["rightly refused"]
+
+
+def wheels_of(tmp_path, *packages):
+    keys = {"name": "nvidia", "python": "3.11", "pip": {"packages": packages}}
+    run(ENVPACK, "build", write(tmp_path / "n.yaml", json.dumps(keys)), "-o", tmp_path / "bundle")
+    run(OFFLINE, "install", tmp_path / "bundle", "--prefix", tmp_path / "nvidia", "--no-sync")
+    return tmp_path / "nvidia"
+
+
+@pytest.mark.parametrize(
+    "package", ["nvidia-cublas-cu11", "nvidia-cublas-cu12==12.4.5.8", "nvidia-cublas>=13"]
+)
+def test_the_fatbin_reader_agrees_with_cuobjdump(box, package):
+    cuobjdump = real.conda_environment("cuobjdump", "cuda-cuobjdump=13") / "bin/cuobjdump"
+    files = list(wheels_of(box.folder, package).rglob("nvidia/*/lib/libcublas*.so.*"))
+    facts = facts_by_path(box, files)
+    assert len(facts) == 2
+    for file, found in facts.items():
+        assert code_counts(found["gpu_code"]) == by_cuobjdump(cuobjdump, file) != {}
+
+
+def test_nvidias_wheels_answer_by_their_unversioned_names_beside_another_cuda(box):
+    prefix = wheels_of(
+        box.folder, "nvidia-cublas-cu12==12.4.5.8", "nvidia-cudnn-cu12==9.1.0.70", "nvidia-nccl-cu12==2.21.5"
+    )
+    host = os.environ | {"LD_LIBRARY_PATH": "/usr/local/cuda/lib64"}
+    checks = {
+        one["name"]: one
+        for one in json.loads(run(OFFLINE, "check", "-p", prefix, "--json", env=host).stdout)["checks"]
+    }
+    for key, version in {"cublas": "12.4.5", "cudnn": "9.1.0", "nccl": "2.21.5"}.items():
+        check = checks[f"library.{key}"]
+        assert (
+            (prefix / f"lib/envpack/lib{key}.so").exists()
+            and check["status"] == "pass"
+            and version in check["detail"]
+        ), check
+        assert all(file.startswith(f"{prefix}/") for file in check["libraries"])
+
+
+def test_story_a_is_refused_for_an_h100(tmp_path):
+    for file in ROOT.glob("manifests/torch-paddle-pip.[ty]*"):
+        shutil.copy(file, tmp_path)
+    host = write(tmp_path / "h100.json", '{"glibc": "2.28", "driver": "550.54.14", "gpus": ["9.0"]}')
+    message = run(
+        ENVPACK, "build", "torch-paddle-pip.yaml", "--target-host", host, cwd=tmp_path, code=4
+    ).stderr
+    print(message)
+    assert (
+        "libtorch_cuda.so of torch 1.10.1 has no code for compute capability 9.0" in message
+        and "CUDA 11.8 or later" in message
+    )

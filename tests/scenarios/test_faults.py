@@ -1,0 +1,245 @@
+"""Whatever fails, whenever: the old state or the new one, and a retry that works."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from support.packages import PLACEHOLDER, File, write
+from support.sandbox import ENVPACK, OFFLINE, SANITIZED, Sandbox, tree
+
+WRITES = "openat mkdir rmdir unlink rename link symlink pwrite64 ftruncate fchmod fchown utimensat fsync syncfs flock".split()
+READS = "newfstatat access readlink getdents64 pread64 read close statfs sync_file_range".split()
+traced = pytest.mark.skipif(SANITIZED, reason="sanitizers do not run under strace or a memory limit")
+
+
+def release(box, version):
+    files = {
+        "bin/tool": File(f"#!/bin/sh\necho {version} {PLACEHOLDER}\n", 0o755, patch="text"),
+        "lib/link": File(link=f"libtool.{version}"),
+        f"lib/libtool.{version}": version,
+        "share/shape" if version == "1.0" else "share/shape/now-a-folder": "shape",
+    }
+    box.channel.add("tool", version, files)
+    return box.build(conda=[f"tool={version}"], output=f"{version}.tar.zst")
+
+
+@pytest.fixture
+def memory_box():
+    """Where flushing the disk does not wait for other tests' files, with a few bytes for each bundle's installer."""
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        box = Sandbox(Path(folder))
+        with tempfile.TemporaryDirectory() as programs:  # /dev/shm may be mounted noexec
+            write(Path(programs, "envpack-offline"), "small")
+            box.program = shutil.copy(ENVPACK, programs)
+            yield box
+
+
+def contents(prefix):
+    return tree(prefix, skip=[".envpack"]) if prefix.exists() else {}
+
+
+@traced
+@pytest.mark.parametrize("fault", ["error=ENOSPC", "signal=KILL"])
+@pytest.mark.parametrize("job", ["install", "install into a folder", "update", "rollback", "relocate"])
+def test_a_fault_at_every_file_system_call(memory_box, job, fault):  # F2
+    box = memory_box
+    first, second = release(box, "1.0"), release(box, "2.0")
+    site, prefix = box / "site", box / "site/env"
+    site.mkdir()
+    command = {
+        "update": ["update", second],
+        "rollback": ["update", "--rollback"],
+        "relocate": ["relocate"],
+    }.get(job, ["install", first])
+    command = [OFFLINE, *command, "--prefix", prefix, "-j1", *([] if job == "relocate" else ["--no-check"])]
+    if job == "install into a folder":
+        prefix.mkdir()
+    elif job != "install":
+        box.install(first, box / "elsewhere" if job == "relocate" else prefix)
+        if job == "relocate":
+            (box / "elsewhere").rename(prefix)
+        if job == "rollback":
+            box.offline("update", second, "--prefix", prefix)
+        write(prefix / "share/mine.txt", "the user's")
+    shutil.copytree(site, box / "start", symlinks=True)
+    old = contents(prefix)
+    # A kill before a call that only reads is the same as one before the next that writes.
+    calls = WRITES + (READS if "error" in fault else [])
+    box.run("strace", "-o", "calls", "-e", "trace=" + ",".join(calls), *command)
+    new = contents(prefix)
+    counts = Counter(re.findall(r"^(\w+)\(", (box / "calls").read_text(), re.MULTILINE))
+    assert old != new and counts["rename"] > 0 and counts.total() > 40
+
+    for call, count in counts.items():
+        for number in range(1, count + 1):
+            shutil.rmtree(site)
+            shutil.copytree(
+                box / "start",
+                site,
+                symlinks=True,
+                copy_function=os.link if job.startswith("install") else shutil.copy2,
+            )
+            done = box.run(
+                "strace",
+                "-o",
+                os.devnull,
+                "-e",
+                f"trace={call}",
+                "-e",
+                f"inject={call}:{fault}:when={number}",
+                *command,
+                code=None,
+            )
+            where = f"{call} {number} gave {done.returncode}: {done.stderr}"
+            now, unfinished = contents(prefix), (prefix / ".envpack/journal").exists()
+            if unfinished:
+                box.offline("run", "--prefix", prefix, "--", "true", code=1)
+                assert box.run("sh", "-c", ". site/env/bin/activate", code=None).returncode != 0, where
+            else:
+                assert now in (old, new) and (done.returncode != 0 or now == new), where
+            assert "share/mine.txt" not in old or "share/mine.txt" in now, where
+            retry = box.run(*command, code=None)
+            assert retry.returncode == 0 or (job == "rollback" and now == new), where + retry.stderr
+            assert contents(prefix) == new and os.listdir(site) == ["env"], where
+            left = {
+                name
+                for name in os.listdir(prefix / ".envpack")
+                if not (job == "update" and name.startswith("previous-"))
+            }
+            assert left == {"envpack-offline", "index.tar.zst", "lock", "state.json"}, where
+
+
+def slow_bundle(box):
+    """Its post-link script waits for the file `go`."""
+    script = f'echo ran >> "{box.folder}/log"; while [ ! -e "{box.folder}/go" ]; do sleep 0.05; done; echo made > "$PREFIX/made"'
+    box.channel.add("slow", files={"bin/.slow-post-link.sh": script})
+    return box.build(conda=["slow"])
+
+
+def wait_for(path):
+    deadline = time.monotonic() + 60
+    while not path.exists():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP, signal.SIGKILL])
+def test_a_signal_during_a_post_link_script(box, number):  # F2
+    bundle = slow_bundle(box)
+    default = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
+    with subprocess.Popen(
+        [OFFLINE, "install", bundle, "-p", box.prefix], stderr=subprocess.DEVNULL, preexec_fn=default
+    ) as process:
+        wait_for(box / "log")
+        process.send_signal(number)
+    assert process.returncode == -number
+    assert box.prefix.exists() == (number == signal.SIGKILL)
+    box.offline("run", "-p", box.prefix, "--", "true", code=1 if number == signal.SIGKILL else 2)
+    write(box / "go", "")
+    assert (box.install(bundle) / "made").exists() and not box.debris()
+    box.offline("verify", "--prefix", box.prefix)
+
+
+@pytest.mark.parametrize("locks", [True, pytest.param(False, marks=traced)])
+@pytest.mark.parametrize("existing", [False, True])
+def test_of_installs_at_once_one_does_the_work(box, locks, existing):  # F5, F9
+    bundle = slow_bundle(box)
+    if existing:
+        box.prefix.mkdir()
+    start = [] if locks else ["strace", "-o", os.devnull, "-e", "inject=flock:error=ENOLCK"]
+    with ThreadPoolExecutor(4) as pool:
+        runs = [
+            pool.submit(box.run, *start, OFFLINE, "install", bundle, "-p", box.prefix, "--no-sync")
+            for _ in range(4)
+        ]
+        wait_for(box / "log")
+        write(box / "go", "")
+    assert sorted("already installed" in run.result().stdout for run in runs) == [False, True, True, True]
+    assert (box / "log").read_text() == "ran\n" and not box.debris()
+    box.offline("verify", "--prefix", box.prefix)
+
+
+def test_a_mount_point_whose_parent_is_read_only(box):  # F4
+    bundle = release(box, "1.0")
+    (box / "opt/env").mkdir(parents=True)
+    mounts = [
+        "--dev-bind",
+        "/",
+        "/",
+        "--ro-bind",
+        box / "opt",
+        box / "opt",
+        "--tmpfs",
+        box / "opt/env",
+        "--dir",
+        box / "opt/env/lost+found",
+    ]
+    script = '"$0" install "$1" --prefix opt/env && opt/env/bin/tool'
+    assert box.run("bwrap", *mounts, "sh", "-c", script, OFFLINE, bundle).stdout.endswith(
+        f"1.0 {box / 'opt/env'}\n"
+    )
+
+
+@traced
+def test_a_2_gb_file_streams_in_256_mb(box):  # F6
+    with open(write(box / "model/weights", "start"), "ab") as file:
+        file.truncate(2_100_000_000)
+    bundle = box.build(files=[{"path": "model"}])
+    box.run(
+        "prlimit", f"--data={256 << 20}", OFFLINE, "install", bundle, "-p", box.prefix, "-j2", "--no-sync"
+    )
+    assert (box.prefix / "share/model/weights").stat().st_size == 2_100_000_000
+
+
+def test_an_empty_path_and_a_private_umask(box):  # F7
+    prefix = box.install(release(box, "1.0"), env={"PATH": "", "HOME": None}, umask=0o077)
+    assert not any(
+        path.lstat().st_mode & 0o077 for path in (prefix, *prefix.rglob("*")) if not path.is_symlink()
+    )
+    box.run("chmod", "-R", "go+rX", prefix)
+    box.offline("verify", "--prefix", prefix)
+
+
+@traced
+def test_kernel_3_10_lacks_nothing_that_is_needed(box):
+    first, second = release(box, "1.0"), release(box, "2.0")
+    missing = "statx,clone3,getrandom,openat2,renameat2,memfd_create,copy_file_range,faccessat2,close_range,rseq,pidfd_open,execveat"
+    old_kernel = ["strace", "-f", "-o", os.devnull, "-e", f"inject={missing}:error=ENOSYS"]
+    box.run("openssl", "genpkey", "-algorithm", "ed25519", "-out", "key.pem")
+    box.run("openssl", "pkey", "-in", "key.pem", "-pubout", "-out", "key.pub")
+    box.envpack("sign", second, "--key", "key.pem")
+    for command in (["install", first], ["update", second, "--trust", "key.pub"], ["verify"], ["check"]):
+        box.run(*old_kernel, OFFLINE, *command, "--prefix", box.prefix, "-j4")
+
+
+@traced
+@pytest.mark.parametrize("lack", ["links", "case"])
+def test_a_file_system_that_cannot_hold_the_bundle_is_refused_by_cause(box, lack):  # F9
+    box.channel.add(
+        "ncurses", files={"terminfo/E/Eterm": "1", "terminfo/e/eterm": "2", "lib/link": File(link="x")}
+    )
+    bundle = box.build(conda=["ncurses"])
+    folded = ["-P", box / ".env.envpack-staging/trial", "-e", "inject=access:retval=0"]
+    fault = ["-e", "inject=symlink:error=EPERM"] if lack == "links" else folded
+    done = box.run("strace", "-o", os.devnull, *fault, OFFLINE, "install", bundle, "-p", box.prefix, code=4)
+    assert ("no symbolic links" if lack == "links" else "terminfo/E and terminfo/e") in done.stderr
+    assert not box.prefix.exists() and not box.debris()
+
+
+def test_destdir_and_a_pipe(box):
+    bundle = release(box, "1.0")
+    box.run(
+        "sh", "-c", 'cat "$1" | "$0" install - --prefix "$2" --destdir image', OFFLINE, bundle, box.prefix
+    )
+    assert not box.prefix.exists()
+    assert tree(box / f"image{box.prefix}") == tree(box.install(bundle))
+    box.run("sh", "-c", 'head -c -9 "$1" | "$0" install - --prefix cut', OFFLINE, bundle, code=3)
+    assert not (box / "cut").exists()
