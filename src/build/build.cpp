@@ -103,7 +103,8 @@ void audit_draft(Draft& draft, const Strings& allowed) {
     const Plan plan = draft.plan();
     draft.index.imported = imported_extensions(draft, plan);
     for (const PlannedFile& file : plan.files) {
-        if (!file.entry->patches.empty() && file.entry->patches.sites[0].kind == SiteKind::fixed) {
+        if (const Patches& patches = file.entry->patches;
+            !patches.empty() && patches.placeholder.empty() && patches.sites[0].kind == SiteKind::fixed) {
             report::step(fmt::format("Repairing {}, which would not load on glibc 2.34 or later",
                                      Culprit{&file}.describe()));
         }

@@ -37,6 +37,8 @@ private:
         // These load their core in ways that cannot be followed.
         for (const auto& [package, core] : {std::pair("cv2", "cv2"),
                                             {"torch", "_C"},
+                                            {"numpy", "_core/_multiarray_umath"},
+                                            {"numpy", "core/_multiarray_umath"},
                                             {"paddle", "base/libpaddle"},
                                             {"paddle", "fluid/libpaddle"},
                                             {"paddle", "fluid/core_avx"}}) {

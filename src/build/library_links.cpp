@@ -83,6 +83,23 @@ public:
         }
     }
 
+    /// NVIDIA's wheels find one another through RUNPATH, which a host's CUDA on LD_LIBRARY_PATH beats. Those
+    /// that open one another by name are linked all together, or not at all.
+    void shield_wheels() {
+        const Strings families{"libcudnn", "libcublas", "libnvrtc", "libnvJitLink"};
+        for (const auto& [name, offers] : m_offers) {
+            const Offer& offer = offers[0];
+            const bool member = std::any_of(families.begin(), families.end(),
+                                            [&](const auto& start) { return name.starts_with(start); });
+            if (member && offer.file->package->name.starts_with("nvidia-") &&
+                name == offer.file->entry->elf->soname &&
+                !link_in(std::string(library_folder), offer.name->path)) {
+                m_loader.links.clear();
+                return;
+            }
+        }
+    }
+
     void link_needs() {
         for (const PlannedFile& file : m_plan.files) {
             if (!file.entry->elf || libraries::is_decoy(file.path) || contains(file.path, "/sysroot/")) {
@@ -203,6 +220,7 @@ void add_library_links(Draft& draft, const LayerStore& store) {
     {
         const Plan plan = draft.plan();
         Linker linker(draft.index, plan);
+        linker.shield_wheels();
         linker.link_needs();
         linker.add_links(files);
         linker.add_forwarders(files);

@@ -105,7 +105,8 @@ PipPin wheel_for(const PipPin& pin, Workshop& workshop, ToolPython& python) {
                   Digest::from_hex(before(text, " ")).value_or(Digest())}};
     if (const std::string file = cache.download(wheel.sha256);
         !fs::exists(file) || sha256_of_file(file) != wheel.sha256) {
-        report::step(fmt::format("Building a wheel for {} {}", pin.name, pin.version));
+        report::step(fmt::format("Building a wheel for {} {}", pin.name,
+                                 pin.version.empty() ? "from " + pin.url : pin.version));
         const fs::TempFolder folder(cache.folder("tmp"));
         wheel.file = build(pin, workshop, python.program(), folder);
         wheel.sha256 = sha256_of_file(folder / ("out/" + wheel.file));

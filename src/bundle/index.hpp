@@ -7,7 +7,7 @@
 #include <map>
 #include <set>
 
-/// `envpack.json`, the first member of a bundle. docs/bundle-format.md describes each key.
+/// `envpack.json`, the first member of a bundle. docs/formats.md describes each key.
 namespace envpack {
 
 constexpr int bundle_format = 1;

@@ -52,11 +52,12 @@ Json encode_elf(const ElfFacts& elf) {
     put("versions_needed", elf.versions_needed);
     put("versions_defined", elf.versions_defined);
     put("gpu_code", elf.gpu_code);
-    if (elf.uses_dl_sym) {
-        json["uses_dl_sym"] = true;
-    }
-    if (elf.executable_stack) {
-        json["executable_stack"] = true;
+    for (const auto& [key, set] : {std::pair("executable_stack", elf.executable_stack),
+                                   {"uses_dl_sym", elf.uses_dl_sym},
+                                   {"is_module", elf.is_module}}) {
+        if (set) {
+            json[key] = true;
+        }
     }
     return json;
 }
@@ -107,12 +108,12 @@ void decode_sites(const Json& json, FileEntry& entry) {
 }
 
 std::shared_ptr<const ElfFacts> decode_elf(const Json& json) {
-    return std::make_shared<const ElfFacts>(
-        ElfFacts{string_at(json, "interpreter"), string_at(json, "soname"), strings_at(json, "needed"),
-                 strings_at(json, "rpath"), strings_at(json, "runpath"),
-                 json.value("versions_needed", std::map<std::string, Strings>()),
-                 strings_at(json, "versions_defined"), json.value("executable_stack", false),
-                 json.value("uses_dl_sym", false), json.value("gpu_code", GpuCode())});
+    return std::make_shared<const ElfFacts>(ElfFacts{
+        string_at(json, "interpreter"), string_at(json, "soname"), strings_at(json, "needed"),
+        strings_at(json, "rpath"), strings_at(json, "runpath"),
+        json.value("versions_needed", std::map<std::string, Strings>()), strings_at(json, "versions_defined"),
+        json.value("executable_stack", false), json.value("uses_dl_sym", false),
+        json.value("gpu_code", GpuCode()), json.value("is_module", false)});
 }
 
 FileEntry decode_entry(const Json& json, uint64_t layer_size) {

@@ -24,6 +24,7 @@ struct ElfFacts {
     bool executable_stack = false;
     bool uses_dl_sym = false; ///< and could not be repaired
     GpuCode gpu_code = {};
+    bool is_module = false; ///< it has a PyInit_ symbol
 
     bool operator==(const ElfFacts&) const = default;
 };

@@ -3,6 +3,7 @@
 #include "check/fatbin.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <elf.h>
 
@@ -11,6 +12,7 @@ namespace {
 
 constexpr size_t max_entries = 4096;
 constexpr size_t max_string = 16 * kib;
+constexpr uint64_t max_string_table = 64 * mib;
 
 class ElfReader {
 public:
@@ -36,6 +38,13 @@ public:
         read_gpu_code(header);
         find_dl_sym();
         return std::move(m_facts);
+    }
+
+    bool is_in_search_path(uint64_t offset) {
+        return std::any_of(m_dynamic.begin(), m_dynamic.end(), [&](const Elf64_Dyn& entry) {
+            return (entry.d_tag == DT_RPATH || entry.d_tag == DT_RUNPATH) &&
+                   offset - m_strings - entry.d_un.d_val < name(entry.d_un.d_val).size();
+        });
     }
 
     std::vector<Site> repair() const {
@@ -163,6 +172,12 @@ private:
         case DT_RUNPATH:
             m_facts.runpath = words(name(value), ":");
             break;
+        case DT_STRSZ:
+            m_facts.is_module =
+                m_facts.is_module ||
+                (!std::exchange(m_searched, true) &&
+                 contains(m_file.slice(m_strings, std::min(value, max_string_table)), "PyInit_"));
+            break;
         case DT_VERNEED:
             read_version_needs(offset_of(value));
             break;
@@ -207,6 +222,7 @@ private:
     uint64_t m_strings = 0;
     size_t m_dl_sym = 0; ///< these two are numbers of symbols
     size_t m_dlsym = 0;
+    bool m_searched = false;
     size_t m_budget = mib;
     ElfFacts m_facts;
 };
@@ -215,6 +231,11 @@ private:
 
 std::optional<ElfFacts> read_elf(const ByteSource& file) {
     return ElfReader(file).read();
+}
+
+bool is_in_search_path(const ByteSource& file, uint64_t offset) {
+    ElfReader reader(file);
+    return reader.read() && reader.is_in_search_path(offset);
 }
 
 std::vector<Site> dl_sym_repair(const ByteSource& file) {

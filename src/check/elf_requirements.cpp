@@ -91,8 +91,11 @@ private:
             (m_index.python && m_plan.resolve(m_index.python->executable) == &file)) {
             return Weight::imported;
         }
-        const bool usable = (is_program(file) && file.entry->executable) ||
-                            (m_index.python && is_extension_module(*m_index.python, file.path));
+        // A plain NAME.so may be a helper that is never imported, as in debugpy.
+        const std::string_view name = path::name(file.path);
+        const bool module = m_index.python && is_extension_module(*m_index.python, file.path) &&
+                            (file.entry->elf->is_module || name.starts_with('_') || after(name, ".") != "so");
+        const bool usable = module || (is_program(file) && file.entry->executable);
         return usable && !contains(file.path, "/tests/") && !contains(file.path, "/test/") ? Weight::linked
                                                                                            : Weight::other;
     }
@@ -170,8 +173,7 @@ bool is_extension_module(const Python& python, std::string_view path) {
     const bool tagged = suffix == ".abi3.so" ||
                         suffix.starts_with(".cpython-" + replace_all(major_minor(python.version), ".", ""));
     return name.ends_with(".so") && path::within(path, path::parent(python.site_packages)) &&
-           !contains(path::parent(below), ".") &&
-           (tagged || (suffix == ".so" && (!name.starts_with("lib") || name == "libpaddle.so")));
+           !contains(path::parent(below), ".") && (tagged || suffix == ".so");
 }
 
 void add_elf_requirements(const Index& index, const Plan& plan, Requirements& requirements) {

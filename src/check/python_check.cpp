@@ -40,7 +40,7 @@ Strings shadowing_libraries(const std::string& prefix) {
 std::string remedy_for_import(const std::string& error, const Step& step, const std::string& prefix) {
     if (const std::string module(before(after(error, "No module named '"), "'")); !module.empty()) {
         const std::string_view top = module.starts_with("google") ? "google.protobuf" : before(module, ".");
-        return fmt::format("add {} to the manifest's packages, and build again",
+        return fmt::format("add {} to the environment, and make the bundle again",
                            package_of_module(top).empty() ? fmt::format("the package that has {}", module)
                                                           : package_of_module(top));
     }

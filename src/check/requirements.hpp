@@ -65,7 +65,7 @@ Requirements requirements_of(const Index& index, const Plan& plan);
 void add_elf_requirements(const Index& index, const Plan& plan, Requirements& requirements);
 void add_gpu_requirements(const Index& index, const Plan& plan, Requirements& requirements);
 
-/// Whether `path` is a shared library that this Python can import.
+/// Whether this Python would take a shared library at `path` for a module.
 bool is_extension_module(const Python& python, std::string_view path);
 
 } // namespace envpack

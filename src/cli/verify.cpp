@@ -51,7 +51,7 @@ Exit verify_prefix(Invocation& invocation) {
         }
     }
     if (found.changed.empty() && found.missing.empty()) {
-        invocation.text += fmt::format("{} is as it was installed\n", prefix);
+        invocation.text += fmt::format("Every file that was installed at {} is unchanged\n", prefix);
         return Exit::ok;
     }
     const std::string message = fmt::format("{} has {} changed and {} missing", prefix,

@@ -13,7 +13,7 @@
 namespace envpack {
 namespace {
 
-Installed found_installed(State existing, const Bundle& bundle, const InstallOptions& options) {
+Installed found_installed(const State& existing, const Bundle& bundle, const InstallOptions& options) {
     if (existing.bundle_id != bundle.id()) {
         throw Error(Exit::failure,
                     fmt::format("cannot install at {}: it holds another bundle, {} ({})", options.root(),
@@ -24,8 +24,7 @@ Installed found_installed(State existing, const Bundle& bundle, const InstallOpt
     refuse_moved(existing, options.prefix);
     if (!options.trusted.empty() && existing.trusted != options.trusted && !options.dry_run) {
         const Swap lock(options.root(), options.sync);
-        existing.trusted = options.trusted;
-        replace_file(path::join(options.root(), state_file), encode_state(existing), options.sync);
+        remember_keys(options.root(), options.trusted, options.sync);
     }
     return {existing, true};
 }
@@ -37,7 +36,7 @@ Installed install_plan(const Bundle& bundle, const Plan& plan, const InstallOpti
     enforce(preflight(bundle.index(), plan, options), options.allowed, action);
     if (options.dry_run) {
         if (auto existing = Transaction::survey(root)) {
-            return found_installed(std::move(*existing), bundle, options);
+            return found_installed(*existing, bundle, options);
         }
         enforce(check_disk(plan, root), options.allowed, action);
         return {{bundle.index().name, bundle.id(), options.prefix}};
@@ -58,7 +57,7 @@ Installed install_plan(const Bundle& bundle, const Plan& plan, const InstallOpti
     std::function<void()> run_scripts;
     Strings added;
     if (options.run_scripts && !scripted.empty()) {
-        run_scripts = [&] { run_post_link(scripted, state, added); };
+        run_scripts = [&] { run_post_link(scripted, plan, state, added); };
     } else {
         warn_of_skipped_scripts(scripted);
     }

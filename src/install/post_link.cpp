@@ -68,32 +68,38 @@ Snapshot snapshot(const std::string& root) {
     return files;
 }
 
-void record_changes(Snapshot before, State& state, Strings& added) {
+void record_changes(Snapshot before, const Plan& plan, State& state, Strings& added) {
+    const auto is_ours = [&](const std::string& path) {
+        return plan.find(path) != nullptr || state.derived.contains(path);
+    };
     for (const auto& [path, stamp] : snapshot(state.prefix)) {
         const auto old = before.extract(path);
-        if ((!old || old.mapped() != stamp) && source_of_bytecode(path).empty()) {
+        if ((!old || (old.mapped() != stamp && is_ours(path))) && source_of_bytecode(path).empty()) {
             state.scripted[path] = fingerprint(path::join(state.prefix, path));
             append(added, old ? Strings() : Strings{path});
         }
     }
     for (const auto& removed : before) {
-        state.scripted[removed.first] = "";
+        if (is_ours(removed.first)) {
+            state.scripted[removed.first] = "";
+        }
     }
 }
 
 } // namespace
 
-void run_post_link(const std::vector<const Package*>& packages, State& state, Strings& added) {
+void run_post_link(const std::vector<const Package*>& packages, const Plan& plan, State& state,
+                   Strings& added) {
     const Snapshot before = snapshot(state.prefix);
     try {
         for (const Package* package : packages) {
             run_script(*package, state.activation());
         }
     } catch (...) {
-        record_changes(before, state, added);
+        record_changes(before, plan, state, added);
         throw;
     }
-    record_changes(before, state, added);
+    record_changes(before, plan, state, added);
 }
 
 void warn_of_skipped_scripts(const std::vector<const Package*>& packages) {

@@ -10,7 +10,9 @@ std::vector<const Package*> packages_with_scripts(const Index& index, const Plan
 
 /// Runs their scripts in the activated environment, and shows the messages that they leave. What they have
 /// changed goes into `state.scripted`, even if one fails; what they have added, into `added` too.
-void run_post_link(const std::vector<const Package*>& packages, State& state, Strings& added);
+/// A file of the user's stays the user's, whatever they do to it.
+void run_post_link(const std::vector<const Package*>& packages, const Plan& plan, State& state,
+                   Strings& added);
 
 void warn_of_skipped_scripts(const std::vector<const Package*>& packages);
 

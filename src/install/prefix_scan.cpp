@@ -33,12 +33,10 @@ bool stands_alone(const ByteSource& file, uint64_t offset, const std::string& pr
             (!contains(lead, "/") && (lead.starts_with('-') || (distinctive && lead != ".."))));
 }
 
-/// Nothing if it does not fit, or if the string is not all of a search path.
+/// Nothing if it does not fit, or if the string is no search path.
 std::optional<Site> relative_search_path(const ByteSource& file, const Site& site, const std::string& path,
                                          const std::string& prefix) {
-    const ElfFacts elf = read_elf(file).value_or(ElfFacts());
-    const std::string whole = join(elf.runpath.empty() ? elf.rpath : elf.runpath, ":");
-    if (!whole.ends_with(trim(site.original, ":"))) {
+    if (!is_in_search_path(file, site.offset)) {
         return std::nullopt;
     }
     Strings folders;

@@ -30,6 +30,7 @@ Installed roll_back(const InstallOptions& options, Workers& workers) {
     if (options.dry_run) {
         return result;
     }
+    remember_keys(swap.staging(), now.state.trusted, options.sync);
     append(clearance.pruned, last.made);
     swap.take_out(clearance.out, clearance.pruned);
     swap.move_in(last.out, last.pruned);

@@ -75,6 +75,13 @@ std::optional<State> read_state(const std::string& root) {
     });
 }
 
+void remember_keys(const std::string& root, const Strings& keys, Sync sync) {
+    if (auto state = read_state(root); state && state->trusted != keys) {
+        state->trusted = keys;
+        replace_file(path::join(root, state_file), encode_state(*state), sync);
+    }
+}
+
 std::string fingerprint(const std::string& file) {
     const fs::Kind kind = fs::status(file).kind;
     if (kind == fs::Kind::file || kind == fs::Kind::link) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/file.hpp"
 #include "check/self_check.hpp"
 
 namespace envpack {
@@ -29,6 +30,9 @@ struct State {
 std::string encode_state(const State& state);
 /// Nothing if `root` has no state file.
 std::optional<State> read_state(const std::string& root);
+
+/// Makes `keys` the trusted ones in the state file at `root`, whose lock the caller holds.
+void remember_keys(const std::string& root, const Strings& keys, Sync sync);
 
 /// A file's SHA-256, "-> TARGET" for a link, "?" for anything else, and empty for nothing.
 std::string fingerprint(const std::string& file);

@@ -170,9 +170,15 @@ void Swap::take_out(const Strings& paths, const Strings& folders) {
     Strings present = paths;
     std::erase_if(present, [&](const auto& path) { return !is_present(*this / path); });
     append(m_record.out, present);
+    const std::set<std::string_view> leaving(present.begin(), present.end());
     for (const auto& folder : folders) {
-        append(m_record.pruned,
-               fs::status(*this / folder).kind == fs::Kind::folder ? Strings{folder} : Strings());
+        std::string_view above = folder; // a folder that leaves whole takes those below it along
+        while (!above.empty() && !leaving.contains(above)) {
+            above = path::parent(above);
+        }
+        if (above.empty() && fs::status(*this / folder).kind == fs::Kind::folder) {
+            m_record.pruned.push_back(folder);
+        }
     }
     std::sort(m_record.pruned.begin(), m_record.pruned.end());
     write_journal();

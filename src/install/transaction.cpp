@@ -224,6 +224,7 @@ void Transaction::commit(const State& state, const std::function<void()>& in_pla
     throw_if_interrupted();
 
     if (m_inside) {
+        m_found = names_in(m_root); // what came while we unpacked is not ours either
         m_published = true;
         Strings moves = names;
         for (const auto& name : fs::list(path::join(m_staging, state_folder))) {
@@ -231,7 +232,7 @@ void Transaction::commit(const State& state, const std::function<void()>& in_pla
         }
         for (const auto& name : moves) {
             if (is_present(path::join(m_root, name))) { // rename would replace a file silently
-                m_found.push_back(name);
+
                 throw system_error("create", path::join(m_root, name), EEXIST);
             }
             fs::rename(path::join(m_staging, name), path::join(m_root, name));

@@ -39,6 +39,9 @@ public:
         Strings coming = m_records;
         for (const PlannedFile& file : m_coming.files) {
             coming.push_back(file.path);
+            append(coming, file.path.ends_with(".dist-info/METADATA")
+                               ? other_versions(path::parent(file.path))
+                               : Strings());
         }
         std::set_difference(m_plan.folders.begin(), m_plan.folders.end(), m_old.plan.folders.begin(),
                             m_old.plan.folders.end(), std::back_inserter(m_coming.folders));
@@ -50,7 +53,10 @@ public:
                                  fingerprint(m_old / path) == file->entry->sha256.hex();
                       });
         settle_conflicts(m_clearance.conflicts, m_options.force, action,
-                         "`update --rollback` brings them back");
+                         std::string("`update --rollback` brings them back") +
+                             (m_bundle.index().delta && !m_options.force
+                                  ? "; if a delta counts on one of them, it takes the full bundle"
+                                  : ""));
         enforce(check_disk(m_coming, m_old.root), m_options.allowed, action);
     }
 
@@ -86,6 +92,22 @@ public:
 private:
     bool is_repair() const { return m_target.id() == m_old.state.bundle_id; }
 
+    /// The records of a version that the user's pip has put in place of this one. They must not outlive their
+    /// files.
+    Strings other_versions(std::string_view dist_info) const {
+        const std::string site(path::parent(dist_info));
+        const auto project = [](std::string_view name) { return lower(before(name, "-")); };
+        Strings folders;
+        for (const auto& name : fs::is_folder(m_old / site) ? fs::list(m_old / site) : Strings()) {
+            const std::string metadata = fmt::format("{}/{}/METADATA", site, name);
+            if (name.ends_with(".dist-info") && project(name) == project(path::name(dist_info)) &&
+                m_plan.find(metadata) == nullptr && m_old.plan.find(metadata) == nullptr) {
+                folders.push_back(path::join(site, name));
+            }
+        }
+        return folders;
+    }
+
     bool is_unchanged(const Package& package) const {
         const auto& packages = m_target.index().packages;
         return std::find(packages.begin(), packages.end(), package) != packages.end() &&
@@ -96,6 +118,11 @@ private:
         const Differences damage = is_repair() ? compare_with_disk(m_old, m_workers) : Differences();
         m_damaged.insert(damage.changed.begin(), damage.changed.end());
         m_damaged.insert(damage.missing.begin(), damage.missing.end());
+        for (const auto& path : std::set(m_damaged)) {
+            if (const auto& python = m_target.index().python; python && python->is_source(path)) {
+                m_damaged.insert(python->bytecode_path(path));
+            }
+        }
         const auto stays = [&](const PlannedFile& file, const Plan& other) {
             const PlannedFile* twin = other.find(file.path);
             return twin != nullptr && is_same(file, *twin) && !m_damaged.contains(file.path);
@@ -229,7 +256,7 @@ private:
     void run_scripts(Swap& swap, State& state) const {
         Strings added;
         try {
-            run_post_link(packages_with_scripts(m_target.index(), m_plan), state, added);
+            run_post_link(packages_with_scripts(m_target.index(), m_plan), m_plan, state, added);
         } catch (...) {
             swap.adopt(added);
             throw;
@@ -254,7 +281,7 @@ private:
     Clearance m_clearance;
 };
 
-Installed update_to(const Bundle& bundle, const InstallOptions& options, Workers& workers) {
+Installed update_to(const Bundle& bundle, InstallOptions options, Workers& workers) {
     require_install(options.root());
     std::optional<Swap> swap;
     if (!options.dry_run) {
@@ -262,9 +289,13 @@ Installed update_to(const Bundle& bundle, const InstallOptions& options, Workers
     }
     const Installation old(options.root(), workers);
     refuse_moved(old.state, options.prefix);
+    options.prefix = old.state.prefix; // the given one may be a link to it
     const auto& delta = bundle.index().delta;
     if (delta ? delta->target_id == old.state.bundle_id.hex()
               : bundle.id() == old.state.bundle_id && !options.force) {
+        if (swap && !options.trusted.empty()) {
+            remember_keys(old.root, options.trusted, options.sync);
+        }
         return {old.state, true};
     }
     if (delta && delta->base_index != old.head.index_digest().hex()) {

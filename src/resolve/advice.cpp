@@ -117,13 +117,12 @@ std::string conda_conflict_hint(const Manifest& manifest, const std::string& exp
             request.name == "torch" ? "pytorch" : lower(package_of_module(request.name));
         if (contains(explanation, "does not exist") && mentions(explanation, request.name) &&
             !request.origin.empty()) {
-            hints.push_back(
-                meant.empty()
-                    ? fmt::format(
-                          "{}: check the name and version of {}; a package that only PyPI has goes under pip",
-                          request.origin, request.name)
-                    : fmt::format("{}: the package that gives {} is named {}", request.origin, request.name,
-                                  meant));
+            const char* otherwise = request.rest.empty() ? "a package that only PyPI has goes under pip"
+                                                         : "a build from another platform's export must go";
+            hints.push_back(meant.empty() ? fmt::format("{}: check the name, version and build of {}; {}",
+                                                        request.origin, request.name, otherwise)
+                                          : fmt::format("{}: the package that gives {} is named {}",
+                                                        request.origin, request.name, meant));
         }
     }
     if (contains(explanation, "__glibc")) {
@@ -160,9 +159,27 @@ Error explain_pip_failure(const Manifest& manifest, const PipProblem& problem, c
         if (mentions(text, distribution.name)) {
             text += fmt::format("\n{} {} comes from the conda package {}.", distribution.name,
                                 distribution.version, package);
+            text = replace_all(text, fmt::format("there is no version of {}", distribution.name),
+                               fmt::format("conda does not give {}", distribution.name));
+            for (const Requirement& requirement : manifest.pip.packages) {
+                if (requirement.name == distribution.name) {
+                    hints.push_back(fmt::format("{}: list {} under conda or under pip, not both; `envpack "
+                                                "pack` takes an environment as it is",
+                                                requirement.origin, requirement.name));
+                }
+            }
             hints.push_back(
                 fmt::format("ask conda for a version of {} that fits, or choose pip packages that accept {}",
                             package, distribution.version));
+        }
+    }
+    std::map<std::string, const Requirement*> first;
+    for (const Requirement& requirement : manifest.pip.packages) {
+        const Requirement& other =
+            *first.try_emplace(requirement.name + requirement.marker, &requirement).first->second;
+        if (conflict && other.specifier != requirement.specifier && mentions(text, requirement.name)) {
+            hints.push_back(fmt::format("{} and {} both ask for {}: keep one", other.origin,
+                                        requirement.origin, requirement.name));
         }
     }
     if (const std::string pin = disputed_pin(text); conflict && hints.empty() && !pin.empty()) {

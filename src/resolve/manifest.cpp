@@ -42,6 +42,9 @@ Manifest load_manifest(const std::string& file, const ManifestOverrides& overrid
     if (!is_yaml(file, text)) {
         manifest.channels = {{"conda-forge"}};
         read_requirements_file(file, manifest);
+        if (manifest.pip.packages.empty()) {
+            throw mistake(file + ":1", "it lists no package", "if `pip freeze` wrote it, that failed");
+        }
     } else if (const Yaml root = Yaml::parse(text, file); root["dependencies"].is_absent()) {
         read_envpack_yaml(root, manifest);
     } else {

@@ -51,6 +51,10 @@ def test_verdicts_match_what_happens_on_three_glibcs(tmp_path):
             section: {"packages": [package]},
         }
         keys |= {"check": {"imports": imports.split()}, "exclude": ["/include", "/share/terminfo"]}
+        if (
+            section == "pip" and package != "pyzmq"
+        ):  # the roots have no libstdc++; one set shows what that does
+            keys["conda"] = {"packages": ["libstdcxx-ng"]}
         (tmp_path / "set.lock").unlink(missing_ok=True)
         run(ENVPACK, "build", write(tmp_path / "set.yaml", json.dumps(keys)), "-o", tmp_path / "media/set")
         install = ["/media/envpack-offline", "install", "/media/set", "--prefix", "/opt/env", "--no-sync"]
@@ -69,6 +73,9 @@ def test_verdicts_match_what_happens_on_three_glibcs(tmp_path):
                 ("false refusal" if works else "rightly refused")
                 if refused
                 else ("rightly accepted" if works else "miss")
+            )
+            outcome += (
+                ", with a warning" if outcome == "miss" and "which this host lacks" in verdict.stderr else ""
             )
             totals[outcome] += 1
             print(
@@ -90,7 +97,10 @@ def wheels_of(tmp_path, *packages):
     "package", ["nvidia-cublas-cu11", "nvidia-cublas-cu12==12.4.5.8", "nvidia-cublas>=13"]
 )
 def test_the_fatbin_reader_agrees_with_cuobjdump(box, package):
-    cuobjdump = real.conda_environment("cuobjdump", "cuda-cuobjdump=13") / "bin/cuobjdump"
+    version = (
+        "12.1" if "cu11" in package else "12.4" if "cu12" in package else "13"
+    )  # newer ones refuse old code
+    cuobjdump = real.conda_environment(f"cuobjdump-{version}", f"cuda-cuobjdump={version}") / "bin/cuobjdump"
     files = list(wheels_of(box.folder, package).rglob("nvidia/*/lib/libcublas*.so.*"))
     facts = facts_by_path(box, files)
     assert len(facts) == 2

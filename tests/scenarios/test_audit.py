@@ -30,10 +30,12 @@ def test_a_healthy_environment_gets_no_warning(pybox):
     assert warnings(pybox) == []
 
 
-@pytest.mark.parametrize("where", ["module", "what a module links", "program", "other"])
+@pytest.mark.parametrize("where", ["module", "what a module links", "program", "helper.so"])
 def test_a_file_that_needs_a_newer_glibc(pybox, where):  # G2
-    name = "_core.so" if where == "module" else "libpart.so.1"
+    name = {"module": "core.so", "helper.so": "helper.so"}.get(where, "libpart.so.1")
     files = {f"new/{name}": needs_glibc(pybox, name, "2.27")}
+    if where == "helper.so":
+        files["new/helper.so"] = files["new/helper.so"].replace(b"PyInit_", b"attach_")
     if where == "what a module links":
         files["new/_core.abi3.so"] = library(
             pybox / "c", "_core.abi3.so", "", pybox / "c" / name, "-Wl,-rpath,$ORIGIN"
@@ -49,7 +51,7 @@ def test_a_file_that_needs_a_newer_glibc(pybox, where):  # G2
         files = {"new-1.0.data/scripts/tool": File(program.read_bytes(), 0o755)}
     pybox.index.add("new", files=files, tag=NATIVE)
 
-    if where == "other":
+    if where == "helper.so":
         pybox.build(pip=["new"])
     else:
         message = pybox.refusal(4, pip=["new"])

@@ -128,6 +128,19 @@ def test_the_bundled_library_wins_or_the_one_that_did_is_named(box):  # G4
     assert check["status"] == "warn" and str(intruder) in check["detail"]
 
 
+def test_the_parts_of_nvidias_wheels_beat_a_hosts_cuda(pybox):  # G4
+    source = "long part(void); long cudnnGetVersion(void) { return part(); }"
+    part = library(pybox / "c", "libcudnn_graph.so.9", "long part(void) { return 90100; }")
+    front = library(pybox / "c", "libcudnn.so.9", source, part, "-Wl,--enable-new-dtags,-rpath,$ORIGIN")
+    pybox.index.add(
+        "nvidia-cudnn-cu12", files={f"nvidia/cudnn/lib/{one.name}": one.read_bytes() for one in (part, front)}
+    )
+    pybox.deploy(pip=["nvidia-cudnn-cu12"])
+    host = library(pybox / "host", part.name, "long part(void) { return 91900; }").parent
+    check = pybox.checks(env={"LD_LIBRARY_PATH": host})["library.cudnn"]
+    assert check["status"] == "pass" and "9.1.0" in check["detail"]
+
+
 def test_an_import_that_an_inherited_library_breaks_names_it(pybox):  # G4
     new = versioned(pybox / "c", "libpart.so.1", "PART_1")
     module = user_of(pybox / "c", "core.so", new, "-Wl,--enable-new-dtags,-rpath,$ORIGIN/../..")
@@ -206,5 +219,5 @@ def test_the_fatbin_reader_agrees_with_cuobjdump_on_nvccs_output(box):
     code = facts_by_path(box, [box / "libk.so"])[str(box / "libk.so")]["gpu_code"]
     assert any("sm_90a" in kind and "ptx_80:" in kind for kind in code)
     assert code_counts(code) == by_cuobjdump(
-        conda_environment("cuobjdump", "cuda-cuobjdump=13") / "bin/cuobjdump", box / "libk.so"
+        conda_environment("cuobjdump-13", "cuda-cuobjdump=13") / "bin/cuobjdump", box / "libk.so"
     )

@@ -142,6 +142,17 @@ def test_trust_refuses_all_but_the_signed_bundle_and_the_prefix_remembers(box, b
     assert "-pubout" in box.offline("verify", bundle, "--trust", "ours.pem", code=2).stderr
 
 
+def test_a_key_that_is_given_later_is_remembered_through_a_rollback(box, bundle):
+    make_key(box, "key")
+    box.install(bundle)
+    newer = box.build(conda=["tool"], env={"A": "b"}, output="newer")
+    box.offline("update", newer, "-p", box.prefix)
+    box.envpack("sign", newer, "--key", "key.pem")
+    assert "already" in box.offline("update", newer, "-p", box.prefix, "--trust", "key.pub").stdout
+    box.offline("update", "--rollback", "-p", box.prefix)
+    box.offline("update", bundle, "-p", box.prefix, code=3)
+
+
 def test_a_self_extracting_file(box, bundle):
     program = box.json("build", "demo.yaml", "--self-extracting")["bundle"]
     assert program.endswith("bundles/demo.run")

@@ -81,14 +81,19 @@ def test_what_cannot_be_repaired_is_named_before_anything_changes(box):
     write(old / "lib/pkgconfig/a.pc", f"prefix={old}\n")
     write(old / "lib/tight.bin", f"\1{old}/lib" + "\0" * 41 + "\1")
     write(old / "share/data.bin", f"\0\x20{old}/x\1")
-    library(old / "lib/deep", "libown.so", "", f"-Wl,-rpath,{old}/lib")
+    library(
+        old / "lib/deep",
+        "libown.so",
+        f'const char folder[] = "{old}/lib", next[] = "x";',
+        f"-Wl,-rpath,{old}/lib",
+    )
     new = old.rename(box / ("n" * 50))
     before = tree(new)
     done = box.offline("relocate", "-p", new, code=4)
     assert "lib/tight.bin" in done.stderr and "share/data.bin" in done.stderr and tree(new) == before
 
     new = new.rename(box / "fits")
-    assert box.json("relocate", "-p", new)["left"] == ["share/data.bin"]
+    assert box.json("relocate", "-p", new)["left"] == ["lib/deep/libown.so", "share/data.bin"]
     assert (new / "lib/tight.bin").read_text() == f"\1{new}/lib" + "\0" * 40 + "\1" and not (
         new / ".envpack"
     ).exists()

@@ -6,10 +6,10 @@ import shutil
 
 import pytest
 from support import real
-from support.packages import PLACEHOLDER, File, write
+from support.packages import PLACEHOLDER, File, make_wheel, write
 from support.sandbox import tree
 
-PATHS = ["lib/a", "lib/b", "lib/b/below", "lib/c/d", "lib/c", "share/e", "share/f/g/h", "bin/tool"]
+PATHS = ["lib/a", "lib/b", "lib/b/below", "lib/c/d", "lib/c", "share/e", "share/f/g/h", "share/f", "bin/tool"]
 
 
 def update(box, *arguments, **options):
@@ -61,6 +61,45 @@ def test_base_plus_delta_is_a_fresh_install_and_rollback_the_old_one(box, seed):
     check_round_trip(
         box, old, new, box.build("--base", old, conda=new_set, env={"NEW": "yes"}, output="delta")
     )
+
+
+def test_a_folder_with_folders_becomes_a_link(box):
+    box.channel.add("app", "1", {"lib/terminfo/x/xterm": "1"})
+    box.channel.add(
+        "app", "2", {"share/terminfo/x/xterm": "1", "lib/terminfo": File(link="../share/terminfo")}
+    )
+    old, new = (box.build(conda=[f"app={version}"], output=version) for version in "12")
+    check_round_trip(box, old, new, box.build("--base", old, conda=["app=2"], output="delta"))
+
+
+def test_an_update_through_a_link_keeps_the_real_prefix(box):
+    box.channel.add("app", files={"etc/path": File(PLACEHOLDER, patch="text")})
+    (box / "current").symlink_to(box.deploy(conda=["app"]))
+    assert box.json("update", box.build(conda=["app"], env={"A": "b"}), "-p", "current")["prefix"] == str(
+        box.prefix
+    )
+    box.offline("verify", "--prefix", box.prefix)
+
+
+def test_a_file_that_a_script_adds_to_stays_the_users(box):
+    for version in "123":
+        script = "" if version == "1" else f'echo {version} >> "$PREFIX/mine"'
+        box.channel.add("app", version, {"bin/.app-post-link.sh": script})
+    write(box.deploy(conda=["app=1"]) / "mine", "mine\n")
+    for version in "23":
+        update(box, box.build(conda=[f"app={version}"]))
+    assert (box.prefix / "mine").read_text() == "mine\n2\n3\n"
+
+
+def test_force_takes_back_a_package_that_pip_has_upgraded(pybox):
+    pybox.index.add("app", "1.0")
+    bundle = pybox.build(pip=["app"])
+    fresh = installed(pybox.install(bundle))
+    pybox.inside("pip", "install", "--no-index", make_wheel(pybox.folder, "app", "2.0"))
+    update(pybox, bundle, "--force")
+    assert installed(pybox.prefix) == fresh
+    update(pybox, "--rollback")
+    assert "app==2.0" in pybox.inside("pip", "list", "--format=freeze")
 
 
 def test_a_new_minor_version_of_python(pybox):

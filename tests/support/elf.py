@@ -22,7 +22,7 @@ def facts_by_path(box, files):
 
 
 def by_readelf(file):
-    text = run("readelf", "-dlVW", file).stdout
+    text = run("readelf", "-dlVW", "--dyn-syms", file).stdout
     tagged = {
         tag: re.findall(rf"\({tag}\).*\[(.*)\]", text) for tag in ("NEEDED", "SONAME", "RPATH", "RUNPATH")
     }
@@ -34,6 +34,7 @@ def by_readelf(file):
     stack = re.search(r"GNU_STACK.* (RW.|R..) +0x?\w*$", text, re.MULTILINE)
     facts = {
         "interpreter": "".join(re.findall(r"program interpreter: (.*)\]", text)),
+        "is_module": "PyInit_" in text,
         "needed": tagged["NEEDED"],
         "soname": "".join(tagged["SONAME"]),
         **{tag.lower(): list(filter(None, "".join(tagged[tag]).split(":"))) for tag in ("RPATH", "RUNPATH")},
