@@ -25,8 +25,14 @@ std::string read_all(const Chunks& chunks, uint64_t limit, std::string_view what
 }
 
 std::string ByteSource::slice(uint64_t offset, size_t length) const {
-    std::string bytes(length, '\0');
-    bytes.resize(read_at(offset, bytes));
+    std::string bytes;
+    for (size_t done = 0; done < length;) { // in steps, so that a false length costs no memory
+        bytes.resize(std::min<size_t>(length, std::max<size_t>(8 * done, 64 * kib)));
+        done += read_at(offset + done, std::span(bytes).subspan(done));
+        if (done < bytes.size()) {
+            return bytes.erase(done);
+        }
+    }
     return bytes;
 }
 

@@ -25,6 +25,15 @@ bool too_deep(std::string_view text) {
     return depth > max_depth;
 }
 
+/// nlohmann-json casts a float to whichever integer is asked for, which is undefined out of that one's range.
+void drop_wild_floats(Json& json) {
+    if (json.is_structured()) {
+        std::for_each(json.begin(), json.end(), drop_wild_floats);
+    } else if (json.is_number_float() && (json < 0 || json > INT32_MAX)) {
+        json = nullptr;
+    }
+}
+
 } // namespace
 
 std::string dump_json(const Json& value, int indent) {
@@ -44,7 +53,9 @@ Json parse_json(std::string_view text, std::string_view what, Exit code) {
                     fmt::format("cannot understand {}: it nests deeper than {} levels", what, max_depth));
     }
     try {
-        return Json::parse(text);
+        Json json = Json::parse(text);
+        drop_wild_floats(json);
+        return json;
     } catch (const Json::exception& problem) {
         throw Error(code, fmt::format("cannot understand {}: {}", what, problem.what()));
     }

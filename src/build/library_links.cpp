@@ -89,8 +89,9 @@ public:
         const Strings families{"libcudnn", "libcublas", "libnvrtc", "libnvJitLink"};
         for (const auto& [name, offers] : m_offers) {
             const Offer& offer = offers[0];
-            const bool member = std::any_of(families.begin(), families.end(),
-                                            [&](const auto& start) { return name.starts_with(start); });
+            const bool member = std::any_of(families.begin(), families.end(), [&](const auto& start) {
+                return path::name(offer.name->path).starts_with(start);
+            });
             if (member && offer.file->package->name.starts_with("nvidia-") &&
                 name == offer.file->entry->elf->soname &&
                 !link_in(std::string(library_folder), offer.name->path)) {

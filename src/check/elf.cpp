@@ -40,11 +40,15 @@ public:
         return std::move(m_facts);
     }
 
-    bool is_in_search_path(uint64_t offset) {
-        return std::any_of(m_dynamic.begin(), m_dynamic.end(), [&](const Elf64_Dyn& entry) {
-            return (entry.d_tag == DT_RPATH || entry.d_tag == DT_RUNPATH) &&
-                   offset - m_strings - entry.d_un.d_val < name(entry.d_un.d_val).size();
-        });
+    std::pair<uint64_t, uint64_t> search_path_span() {
+        for (const Elf64_Sxword tag : {DT_RUNPATH, DT_RPATH}) {
+            for (const Elf64_Dyn& entry : m_dynamic) {
+                if (const uint64_t start = m_strings + entry.d_un.d_val; entry.d_tag == tag) {
+                    return {start, start + string_at(start).size()};
+                }
+            }
+        }
+        return {};
     }
 
     std::vector<Site> repair() const {
@@ -233,9 +237,10 @@ std::optional<ElfFacts> read_elf(const ByteSource& file) {
     return ElfReader(file).read();
 }
 
-bool is_in_search_path(const ByteSource& file, uint64_t offset) {
+std::pair<uint64_t, uint64_t> search_path_span(const ByteSource& file) {
     ElfReader reader(file);
-    return reader.read() && reader.is_in_search_path(offset);
+    reader.read();
+    return reader.search_path_span();
 }
 
 std::vector<Site> dl_sym_repair(const ByteSource& file) {

@@ -10,8 +10,8 @@ constexpr std::string_view elf_magic = "\177ELF";
 /// reads, the segments, so a stripped or oddly sectioned file gives the same facts. Any bytes are safe.
 std::optional<ElfFacts> read_elf(const ByteSource& file);
 
-/// Whether the byte at `offset` belongs to the file's RPATH or RUNPATH.
-bool is_in_search_path(const ByteSource& file, uint64_t offset);
+/// Where the file's RUNPATH, or else its RPATH, starts and ends. Both are 0 if it has none.
+std::pair<uint64_t, uint64_t> search_path_span(const ByteSource& file);
 
 /// Edits that make a library call `dlsym` in place of glibc's internal `_dl_sym`, which takes the same first
 /// arguments and is gone since 2.34. Paddle up to 2.3 does not import there without them. None unless the

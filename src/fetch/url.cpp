@@ -50,9 +50,12 @@ bool is_remote(std::string_view location) {
 }
 
 std::string locate(std::string_view text, std::string_view folder) {
-    if (is_remote(text)) {
-        return contains(text, "://") ? std::string(text) : locate(expanded(text, false, text), folder);
+    const std::string whole =
+        is_remote(text) && !contains(text, "://") ? expanded(text, false, text) : std::string(text);
+    if (is_remote(whole) && contains(whole, "://")) {
+        return whole;
     }
+    text = whole;
     std::string local =
         text.starts_with("file:")
             ? percent_decode(before(after(text, text.starts_with("file://") ? "://" : ":"), "#"))

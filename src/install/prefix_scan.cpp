@@ -33,12 +33,10 @@ bool stands_alone(const ByteSource& file, uint64_t offset, const std::string& pr
             (!contains(lead, "/") && (lead.starts_with('-') || (distinctive && lead != ".."))));
 }
 
-/// Nothing if it does not fit, or if the string is no search path.
-std::optional<Site> relative_search_path(const ByteSource& file, const Site& site, const std::string& path,
+/// Nothing if it does not fit.
+std::optional<Site> relative_search_path(const Site& site, const std::string& path,
                                          const std::string& prefix) {
-    if (!is_in_search_path(file, site.offset)) {
-        return std::nullopt;
-    }
+
     Strings folders;
     for (const auto& folder : words(site.original, ":")) {
         add_unique(folders, path::within(folder, prefix)
@@ -58,7 +56,9 @@ std::optional<Site> relative_search_path(const ByteSource& file, const Site& sit
 
 Mentions in_binary(const ByteSource& file, const std::string& path, const std::string& prefix) {
     Mentions mentions{{prefix, {}}};
-    for (Site& site : scan_binary(file, prefix).sites) {
+    std::vector<Site> sites = scan_binary(file, prefix).sites;
+    const auto [start, end] = sites.empty() ? std::pair<uint64_t, uint64_t>() : search_path_span(file);
+    for (Site& site : sites) {
         if (site.width != 1 || !stands_alone(file, site.offset, prefix, true)) {
             mentions.has_more = mentions.has_more || site.width != 1;
             continue;
@@ -73,7 +73,9 @@ Mentions in_binary(const ByteSource& file, const std::string& path, const std::s
             padding == most && !trim(file.slice(site.offset + site.original.size() + most, least_padding),
                                      std::string_view("\0", 1))
                                     .empty();
-        if (auto relative = by_conda ? std::nullopt : relative_search_path(file, site, path, prefix)) {
+        if (auto relative = by_conda || site.offset < start || site.offset >= end
+                                ? std::nullopt
+                                : relative_search_path(site, path, prefix)) {
             mentions.patches.sites.push_back(std::move(*relative));
         } else if (padding == most || padding >= least_padding) {
             site.original.append(padding, '\0');

@@ -32,6 +32,7 @@ def test_a_bundle_written_from_the_documentation_installs(box):
         {"entries": [file_entry("a")], "placement": {"folders": [["", "../outside"]]}},
         {"entries": [file_entry("a"), file_entry("b")], "placement": {"moves": [["a", "b"]]}},
         {"entries": [file_entry("a", size=5)]},
+        {"entries": [file_entry("a", mode=4e22)]},
         {"entries": [file_entry("a", sites=[{"kind": "text", "offset": 3, "original": "xx"}])]},
         {"entries": [], "package": {"kind": "conda", "name": "../../outside/a", "conda_record": {}}},
         {

@@ -18,7 +18,8 @@ TEST_CASE("versions compare by number") {
 }
 
 TEST_CASE("credentials are removed from every URL in a text") {
-    CHECK(without_credentials("see https://u:p%40@h.example/t/tok/c and me@h.example") == "see https://h.example/c and me@h.example");
+    CHECK(without_credentials("see https://u:p%40@h.example/t/tok/c and me@h.example") ==
+          "see https://h.example/c and me@h.example");
 }
 
 TEST_CASE("patterns match as in .gitignore") {
@@ -31,12 +32,14 @@ TEST_CASE("patterns match as in .gitignore") {
 
 TEST_CASE("a safe path stays inside any folder") {
     CHECK(rc::check([] {
-        const auto parts = *rc::gen::container<Strings>(rc::gen::element<std::string>("a", "..", ".", "", "b c", "...", "/"));
+        const auto parts = *rc::gen::container<Strings>(
+            rc::gen::element<std::string>("a", "..", ".", "", "b c", "...", "/"));
         const std::string path = join(parts, "/").substr(0, *rc::gen::inRange<size_t>(0, 12));
         const std::string reached = (std::filesystem::path("/root/in") / path).lexically_normal().string();
         RC_ASSERT(!path::is_safe(path) || (reached == "/root/in/" + path && !path.empty()));
         if (const auto target = path::follow("x/link", path)) {
-            const std::string followed = (std::filesystem::path("/root/in/x") / path).lexically_normal().string();
+            const std::string followed =
+                (std::filesystem::path("/root/in/x") / path).lexically_normal().string();
             RC_ASSERT(path::normal(followed) == path::normal("/root/in/" + *target));
             RC_ASSERT(!target->starts_with("../"));
         }
@@ -55,7 +58,8 @@ TEST_CASE("nested loops do all their work, and pass on an error") {
     std::atomic<size_t> sum = 0;
     workers.for_each(10, [&](size_t i) { workers.for_each(10, [&](size_t j) { sum += 10 * i + j; }); });
     CHECK(sum == 4950);
-    CHECK_THROWS_AS(workers.for_each(50, [](size_t i) { i == 7 ? throw Error(Exit::failure, "seven") : void(); }), Error);
+    CHECK_THROWS_AS(
+        workers.for_each(50, [](size_t i) { i == 7 ? throw Error(Exit::failure, "seven") : void(); }), Error);
 }
 
 TEST_CASE("a child gets more input than a pipe holds, and is killed at its timeout") {
