@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 from support.packages import PLACEHOLDER, File, write
-from support.sandbox import ENVPACK, OFFLINE, SANITIZED, Sandbox, tree
+from support.sandbox import OFFLINE, SANITIZED, Sandbox, light_builder, tree
 
 WRITES = "openat mkdir rmdir unlink rename link symlink pwrite64 ftruncate fchmod fchown utimensat fsync syncfs flock".split()
 READS = "newfstatat access readlink getdents64 pread64 read close statfs sync_file_range".split()
@@ -36,10 +36,8 @@ def memory_box():
     """Where flushing the disk does not wait for other tests' files, with a few bytes for each bundle's installer."""
     with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
         box = Sandbox(Path(folder))
-        with tempfile.TemporaryDirectory() as programs:  # /dev/shm may be mounted noexec
-            write(Path(programs, "envpack-offline"), "small")
-            box.program = shutil.copy(ENVPACK, programs)
-            yield box
+        box.program = light_builder()
+        yield box
 
 
 def contents(prefix):

@@ -8,7 +8,7 @@ import shutil
 import pytest
 from support.forge import sealed, split_head
 from support.packages import PLACEHOLDER, File, write, zstd
-from support.sandbox import SANITIZED, tree
+from support.sandbox import ENVPACK, SANITIZED, tree
 
 
 @pytest.fixture
@@ -17,7 +17,7 @@ def bundle(box):
         "bin/tool": File(f"#!/bin/sh\necho {PLACEHOLDER}\n", 0o755, patch="text"),
         "lib/data.bin": File(f"\1{PLACEHOLDER}\0tail", patch="binary"),
         "lib/link": File(link="data.bin"),
-        "share/noise": os.urandom(30_000),
+        "share/noise": os.urandom(80_000),
     }
     box.channel.add("tool", files=files)
     return box.build(conda=["tool"])
@@ -154,6 +154,8 @@ def test_a_key_that_is_given_later_is_remembered_through_a_rollback(box, bundle)
 
 
 def test_a_self_extracting_file(box, bundle):
+    box.program = ENVPACK
+    box.build(conda=["tool"])
     program = box.json("build", "demo.yaml", "--self-extracting")["bundle"]
     assert program.endswith("bundles/demo.run")
     make_key(box, "key")
@@ -174,7 +176,7 @@ def test_a_self_extracting_file(box, bundle):
 
 @pytest.mark.parametrize("fault", ["missing", "cut", "flipped"])
 def test_parts_are_joined_and_a_bad_one_is_named(box, bundle, fault):
-    size = 4_000_000 if SANITIZED else 300_000
+    size = 20_000 if SANITIZED else 300_000
     parts = [
         box / name for name in box.json("build", "demo.yaml", "-o", "p.tar.zst", "--split", size)["files"]
     ]

@@ -1,10 +1,14 @@
 """Runs the real programs in a folder of their own, with no configuration and no registry but the test's."""
 
+import atexit
+import functools
 import json
 import os
+import shlex
 import shutil
 import stat
 import subprocess
+import tempfile
 from pathlib import Path
 
 from support.packages import Channel, Index, sha256, write
@@ -44,10 +48,20 @@ def tree(root, skip=()):
     return found
 
 
+@functools.cache
+def light_builder():
+    """envpack, beside a script that stands in for the installer which every bundle carries: a sanitized one has 100 MB."""
+    folder = Path(tempfile.mkdtemp(dir=BUILD))
+    atexit.register(shutil.rmtree, folder)
+    write(folder / "envpack-offline", f'#!/bin/sh\nexec {shlex.quote(str(OFFLINE))} "$@"\n')
+    os.link(ENVPACK, folder / "envpack")
+    return folder / "envpack"
+
+
 class Sandbox:
     def __init__(self, folder, cache=None):
         self.folder = folder
-        self.program = ENVPACK
+        self.program = light_builder() if SANITIZED else ENVPACK
         self.home = folder / "home"
         self.channel = Channel(folder / "channel")
         self.index = Index(folder / "simple")
