@@ -74,6 +74,7 @@ class Sandbox:
             "HOME": str(self.home),
             "ENVPACK_CACHE_DIR": str(self.cache),
             "ENVPACK_RETRIES": "0",
+            "TSAN_OPTIONS": f"suppressions={ROOT}/tests/tsan.supp",
             "PIP_INDEX_URL": str(self.index),
             "CONDA_CHANNEL_ALIAS": (folder / "no-such-host").as_uri(),
         }
