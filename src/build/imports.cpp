@@ -48,6 +48,9 @@ private:
         }
         if (const PlannedFile* package = m_plan.find(stem + "/__init__.py")) {
             follow(*package, module);
+            if (parent.empty()) {
+                add_binding(stem + "/");
+            }
         } else if (const PlannedFile* file = m_plan.find(stem + ".py")) {
             follow(*file, parent);
         }
@@ -61,6 +64,27 @@ private:
             if (is_extension_module(m_python, file->path)) {
                 found.push_back(file->path);
             }
+        }
+    }
+
+    /// A package's only extension module is no optional speed-up if its wheel ships a library for it, as
+    /// pyzmq's does. Such a package needs that module, however it goes about loading it.
+    void add_binding(const std::string& folder) {
+        const auto& files = m_plan.files;
+        std::vector<const PlannedFile*> modules;
+        auto file = std::partition_point(files.begin(), files.end(),
+                                         [&](const PlannedFile& one) { return one.path < folder; });
+        for (; file != files.end() && file->path.starts_with(folder); ++file) {
+            if (file->entry->elf && is_extension_module(m_python, file->path)) {
+                modules.push_back(&*file);
+            }
+        }
+        const auto is_its_library = [&](const PlannedFile& other) {
+            return other.package == modules[0]->package && path::parent(other.path).ends_with(".libs") &&
+                   has(modules[0]->entry->elf->needed, path::name(other.path));
+        };
+        if (modules.size() == 1 && std::any_of(files.begin(), files.end(), is_its_library)) {
+            found.push_back(modules[0]->path);
         }
     }
 

@@ -29,61 +29,56 @@ SETS = [
     ("pip", "onnxruntime", "2.36", "onnxruntime"),
     ("pip", "numba", "2.17", "numba"),
     ("pip", "matplotlib", "2.17", "matplotlib.pyplot"),
-    ("pip", "pyzmq", "2.36", "zmq"),
     ("pip", "grpcio", "2.36", "grpc"),
     ("conda", "numpy", "2.17", "numpy.linalg"),
     ("conda", "pillow", "2.28", "PIL.Image"),
     ("conda", "pyyaml", "2.28", "yaml._yaml"),
     ("conda", "lxml", "2.28", "lxml.etree"),
 ]
+# These leave libstdc++ to the host, and the roots have none. Two cannot do without it, and two fall back.
+BARE_SETS = [
+    ("pip", "pyzmq", "2.36", "zmq"),
+    ("pip", "kiwisolver", "2.17", "kiwisolver"),
+    ("pip", "rapidfuzz", "2.17", "rapidfuzz"),
+    ("pip", "markupsafe", "2.17", "markupsafe"),
+]
 EVERYTHING = "glibc,libstdc++,library.version,library.missing,execstack"
 
 
+def outcome(verdict, works):
+    assert verdict.returncode in (0, 4), verdict.stderr
+    if verdict.returncode == 4:
+        return "false refusal" if works else "rightly refused"
+    return "rightly accepted" if works else "miss"
+
+
 def test_verdicts_match_what_happens_on_three_glibcs(tmp_path):
-    totals = Counter()
-    (tmp_path / "media").mkdir()
-    shutil.copy(OFFLINE, tmp_path / "media")
-    for section, package, solved_for, imports in SETS:
-        keys = {
-            "name": "set",
-            "python": "3.11",
-            "target": {"glibc": solved_for},
-            section: {"packages": [package]},
-        }
+    on_the_server, before_the_transfer = Counter(), Counter()
+    media, opt = tmp_path / "media", tmp_path / "opt"
+    media.mkdir()
+    shutil.copy(OFFLINE, media)
+    for one in SETS + BARE_SETS:
+        section, package, solved_for, imports = one
+        keys = {"name": "set", "python": "3.11", "target": {"glibc": solved_for}}
+        keys |= {"conda": {"packages": ["libstdcxx-ng"] * (one in SETS)}, section: {"packages": [package]}}
         keys |= {"check": {"imports": imports.split()}, "exclude": ["/include", "/share/terminfo"]}
-        if (
-            section == "pip" and package != "pyzmq"
-        ):  # the roots have no libstdc++; one set shows what that does
-            keys["conda"] = {"packages": ["libstdcxx-ng"]}
         (tmp_path / "set.lock").unlink(missing_ok=True)
-        run(ENVPACK, "build", write(tmp_path / "set.yaml", json.dumps(keys)), "-o", tmp_path / "media/set")
+        run(ENVPACK, "build", write(tmp_path / "set.yaml", json.dumps(keys)), "-o", media / "set")
+        needs = json.loads(run(OFFLINE, "inspect", media / "set", "--json").stdout)["requirements"]
         install = ["/media/envpack-offline", "install", "/media/set", "--prefix", "/opt/env", "--no-sync"]
-        shutil.rmtree(tmp_path / "opt", ignore_errors=True)
+        shutil.rmtree(opt, ignore_errors=True)
         for glibc in ("2.36", "2.28", "2.17"):
-            there = [
-                *real.in_root(real.old_root(glibc), tmp_path / "opt", tmp_path / "media"),
-                "--setenv",
-                "HOME",
-                "/tmp",
-            ]
+            there = [*real.in_root(real.old_root(glibc), opt, media), "--setenv", "HOME", "/tmp"]
             verdict = run(*there, *install, "--dry-run", code=None)
             works = run(*there, *install, "--allow", EVERYTHING, code=None).returncode == 0
-            refused = verdict.returncode == 4
-            outcome = (
-                ("false refusal" if works else "rightly refused")
-                if refused
-                else ("rightly accepted" if works else "miss")
-            )
-            outcome += (
-                ", with a warning" if outcome == "miss" and "which this host lacks" in verdict.stderr else ""
-            )
-            totals[outcome] += 1
-            print(
-                f"{section:6}{package:24}for {solved_for} on {glibc}: {outcome}",
-                *verdict.stderr.splitlines()[:2] * ("rightly" not in outcome),
-            )
-    print(dict(totals))
-    assert totals["miss"] == totals["false refusal"] == 0 < totals["rightly refused"]
+            on_the_server[outcome(verdict, works)] += 1
+            # The roots have glibc and no other library.
+            suits = int(needs["glibc"].split(".")[1]) <= int(glibc[2:]) and not needs["libraries"]
+            before_the_transfer[suits == works] += 1
+            print(f"{section:6}{package:24}for {solved_for} on {glibc}: {outcome(verdict, works)}", suits == works)
+    print(dict(on_the_server), dict(before_the_transfer))
+    assert on_the_server["miss"] == on_the_server["false refusal"] == 0 < on_the_server["rightly refused"]
+    assert before_the_transfer[False] == 0
 
 
 def wheels_of(tmp_path, *packages):

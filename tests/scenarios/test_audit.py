@@ -146,6 +146,21 @@ def test_a_library_that_servers_often_lack(pybox, source, exit):  # G9
     assert bool(list((pybox / "opt").iterdir())) == (exit == 0)
 
 
+@pytest.mark.parametrize("ships_a_library", [True, False])
+def test_a_binding_needs_its_module_and_a_speed_up_does_not(pybox, ships_a_library):
+    inner = library(pybox / "c", "libqueue-1a2b.so.5", "", library(pybox / "c", "libabsent.so.1"))
+    needs = inner if ships_a_library else pybox / "c/libabsent.so.1"
+    module = library(pybox / "c", "_core.so", "", needs, "-Wl,-rpath,$ORIGIN/../queues.libs")
+    files = {"queues/__init__.py": "__import__('queues._core')", "queues/_core.so": module.read_bytes()}
+    files |= {f"queues.libs/{inner.name}": inner.read_bytes()} if ships_a_library else {}
+    pybox.index.add("queues", files=files, tag=NATIVE)
+    bundle = pybox.build(pip=["queues"], check={"imports": ["queues"]})
+
+    pybox.install(bundle, None, "--dry-run", code=4 if ships_a_library else 0)
+
+    assert "needs libabsent.so.1" in pybox.installed.stderr
+
+
 def test_a_package_that_compiles_on_first_use_needs_a_compiler(box):  # G10
     box.channel.add("triton")
     box.channel.add("gcc_linux-64", files={"bin/x86_64-conda-linux-gnu-gcc": ""})
