@@ -3,6 +3,7 @@
 #include "base/fs.hpp"
 #include "base/path.hpp"
 #include "base/report.hpp"
+#include "base/write_behind.hpp"
 #include "bundle/tar.hpp"
 #include "patchers/patcher.hpp"
 
@@ -34,10 +35,25 @@ struct Task {
     uint64_t cost() const { return frame->raw_size + files.size() * 32 * kib; }
 };
 
+/// Small files go early, since the disk takes long over them and can do that while the rest is decoded. Only
+/// frames that could be the last to finish go before them. Within each kind, the longest is first.
+void schedule(std::vector<Task>& tasks, unsigned threads) {
+    uint64_t total = 0;
+    for (const Task& task : tasks) {
+        total += task.cost();
+    }
+    const auto rank = [&](const Task& task) {
+        return std::tuple(task.cost() > total / threads / 2, task.cost() > 2 * task.frame->raw_size,
+                          task.cost());
+    };
+    std::stable_sort(tasks.begin(), tasks.end(),
+                     [&](const Task& a, const Task& b) { return rank(a) > rank(b); });
+}
+
 class Unpacker {
 public:
-    Unpacker(const Bundle& bundle, const std::string& root, const std::string& prefix, Sync sync)
-        : m_bundle(bundle), m_root(root), m_prefix(prefix), m_sync(sync) {}
+    Unpacker(const Bundle& bundle, const std::string& root, const std::string& prefix, WriteBehind* behind)
+        : m_bundle(bundle), m_root(root), m_prefix(prefix), m_behind(behind) {}
 
     /// Splits a member into tasks. Files that no single task writes are created here.
     void add_member(const Member& member, std::vector<Wanted> files, std::vector<Task>& tasks) const {
@@ -117,9 +133,8 @@ private:
             [&](uint64_t offset, std::string_view bytes) { output.file.write_at(offset, bytes); });
         output.unflushed += to - from;
         const bool done = to == std::min(file.end(), task.end());
-        if (m_sync == Sync::yes &&
-            output.unflushed >= (done ? mib : 8 * mib)) { // the disk works while we decode
-            output.file.start_write_back(to - file.start() - output.unflushed, output.unflushed);
+        if (m_behind != nullptr && output.unflushed >= (done ? mib : 8 * mib)) {
+            m_behind->add(output.file, to - file.start() - output.unflushed, output.unflushed);
             output.unflushed = 0;
         }
         if (done) {
@@ -131,7 +146,8 @@ private:
     const Bundle& m_bundle;
     const std::string& m_root;
     const std::string& m_prefix;
-    Sync m_sync;
+
+    WriteBehind* m_behind;
 };
 
 } // namespace
@@ -150,7 +166,11 @@ void unpack(const Bundle& bundle, const Plan& plan, const Destination& destinati
         }
     }
     FileEntry program{installer_file(), FileType::file, true};
-    const Unpacker unpacker(bundle, root, destination.prefix, destination.sync);
+    std::optional<WriteBehind> behind;
+    if (destination.sync == Sync::yes && plan.total_size() >= 64 * mib) {
+        behind.emplace(root);
+    }
+    const Unpacker unpacker(bundle, root, destination.prefix, behind ? &*behind : nullptr);
     std::vector<Task> tasks;
     uint64_t total = 0;
     for (const Member& member : bundle.body()) {
@@ -172,8 +192,7 @@ void unpack(const Bundle& bundle, const Plan& plan, const Destination& destinati
     if (bundle.is_pipe()) {
         std::for_each(tasks.begin(), tasks.end(), [&](const Task& task) { unpacker.run(task, progress); });
     } else {
-        std::stable_sort(tasks.begin(), tasks.end(),
-                         [](const Task& a, const Task& b) { return a.cost() > b.cost(); });
+        schedule(tasks, workers.count());
         workers.for_each(tasks.size(), [&](size_t i) { unpacker.run(tasks[i], progress); });
     }
     bundle.expect_end();
