@@ -11,6 +11,7 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 option(ENVPACK_WERROR "Treat warnings as errors" OFF)
 option(ENVPACK_TESTS "Build the tests" OFF)
+set(ENVPACK_OFFLINE "" CACHE FILEPATH "A finished envpack-offline, for toolchains that have no static libraries")
 set(ENVPACK_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 
 include(cmake/Dependencies.cmake)
@@ -42,30 +43,45 @@ envpack_embed(envpack_core gpu_probe ${gpu_probe_file} gpu-probe)
 envpack_embed(envpack_core python_steps ${PROJECT_SOURCE_DIR}/src/check/python_steps.py)
 envpack_embed(envpack_core compile_bytecode ${PROJECT_SOURCE_DIR}/src/install/compile_bytecode.py)
 
-file(GLOB builder_sources CONFIGURE_DEPENDS src/package/*.cpp src/fetch/*.cpp src/resolve/*.cpp src/build/*.cpp)
+file(GLOB builder_sources CONFIGURE_DEPENDS src/package/*.cpp src/fetch/*.cpp src/resolve/*.cpp src/build/*.cpp
+    src/export/*.cpp)
 add_library(envpack_builder STATIC ${builder_sources})
 target_link_libraries(envpack_builder PUBLIC envpack_core LibArchive::LibArchive CURL::libcurl yaml-cpp
-    ${ZSTD_SHARED} OpenSSL::Crypto)
+    ${ZSTD_SHARED} ${DEFLATE} Iconv::Iconv OpenSSL::Crypto)
 
-set(cli_sources main arguments console table checking installing requirements install update check verify relocate run inspect probe)
+set(cli_sources main arguments console table checking installing requirements
+    install update check verify relocate run inspect probe kernel modulefile)
 list(TRANSFORM cli_sources REPLACE "(.+)" "src/cli/\\1.cpp")
 add_library(envpack_cli STATIC ${cli_sources})
 target_link_libraries(envpack_cli PUBLIC envpack_core PRIVATE CLI11::CLI11)
 
-add_executable(envpack-offline src/cli/envpack_offline.cpp)
-target_link_libraries(envpack-offline PRIVATE envpack_cli envpack_core ${ZSTD_STATIC} ${CRYPTO_STATIC})
-if(NOT ENVPACK_SANITIZE) # sanitizers need the dynamic loader
-    target_link_options(envpack-offline PRIVATE -static -Wl,--gc-sections $<$<CONFIG:Release>:-s>)
+if(ENVPACK_OFFLINE)
+    add_custom_target(envpack-offline ${CMAKE_COMMAND} -E copy_if_different ${ENVPACK_OFFLINE} envpack-offline)
+else()
+    find_library(ZSTD_STATIC libzstd.a REQUIRED)
+    find_library(CRYPTO_STATIC libcrypto.a REQUIRED)
+    add_executable(envpack-offline src/cli/envpack_offline.cpp)
+    target_link_libraries(envpack-offline PRIVATE envpack_cli envpack_core ${ZSTD_STATIC} ${CRYPTO_STATIC})
+    if(NOT ENVPACK_SANITIZE) # sanitizers need the dynamic loader
+        target_link_options(envpack-offline PRIVATE -static -Wl,--gc-sections $<$<CONFIG:Release>:-s>)
+    endif()
 endif()
 
-set(builder_commands envpack building bundling build lock fetch pack sign cache)
+set(builder_commands all_commands building bundling init build lock fetch pack sign export cache)
 list(TRANSFORM builder_commands REPLACE "(.+)" "src/cli/\\1.cpp")
-add_executable(envpack ${builder_commands})
-target_link_libraries(envpack PRIVATE envpack_cli envpack_builder)
+add_library(envpack_commands STATIC ${builder_commands})
+target_link_libraries(envpack_commands PUBLIC envpack_cli envpack_builder)
+
+add_executable(envpack src/cli/envpack.cpp)
+target_link_libraries(envpack PRIVATE envpack_commands)
 add_dependencies(envpack envpack-offline) # every bundle carries it
 
+if(NOT ENVPACK_SANITIZE)
+    include(cmake/Install.cmake)
+endif()
+
 include(cmake/Precompile.cmake)
-envpack_precompile(envpack_core envpack_builder envpack_cli envpack)
+envpack_precompile(envpack_core envpack_builder envpack_cli envpack_commands)
 
 if(ENVPACK_TESTS)
     enable_testing()

@@ -9,5 +9,5 @@ find_package(nlohmann_json REQUIRED)
 find_package(fmt REQUIRED) # headers only: see src/base/fmt_library.cpp
 find_path(TOML_HEADERS toml++/toml.h REQUIRED)
 find_library(ZSTD_SHARED zstd REQUIRED)
-find_library(ZSTD_STATIC libzstd.a REQUIRED)
-find_library(CRYPTO_STATIC libcrypto.a REQUIRED)
+find_library(DEFLATE deflate REQUIRED)
+find_package(Iconv REQUIRED)

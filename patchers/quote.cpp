@@ -30,6 +30,18 @@ std::string quote_csh(std::string_view text) {
     return word + "'";
 }
 
+std::string quote_tcl(std::string_view text) {
+    std::string word = "\"";
+    for (const char letter : text) {
+        if (letter >= 0 && letter < ' ') {
+            word += fmt::format("\\{:03o}", static_cast<int>(letter));
+        } else {
+            word.append(contains("\\\"$[]{}", std::string_view(&letter, 1)) ? "\\" : "").append(1, letter);
+        }
+    }
+    return word + "\"";
+}
+
 std::string escape_in_string(std::string_view text) {
     std::string result;
     for (const char letter : text) {

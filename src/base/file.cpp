@@ -126,6 +126,14 @@ void File::write_at(uint64_t offset, std::string_view bytes) const {
     }
 }
 
+uint64_t File::write_all(uint64_t offset, const Chunks& chunks) const {
+    uint64_t count = 0;
+    for (auto chunk = chunks(); !chunk.empty(); count += chunk.size(), chunk = chunks()) {
+        write_at(offset + count, chunk);
+    }
+    return count;
+}
+
 void File::append(std::string_view bytes) const {
     const File appending = open_with(m_path, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW, 0666, "write");
     appending.write_at(0, bytes); // Linux ignores the offset
@@ -237,11 +245,7 @@ void replace_file(const std::string& path, std::string_view bytes, Sync sync) {
 void copy_file(const std::string& from, const std::string& to, Executable executable) {
     const File input = File::open(from);
     AtomicFile output(to, executable);
-    const Chunks next = input.chunks();
-    uint64_t offset = 0;
-    for (auto chunk = next(); !chunk.empty(); offset += chunk.size(), chunk = next()) {
-        output.file().write_at(offset, chunk);
-    }
+    output.file().write_all(0, input.chunks());
     output.commit(Sync::no);
 }
 

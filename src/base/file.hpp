@@ -36,6 +36,8 @@ public:
     /// The next bytes of a pipe: fills `into`, unless the end comes first.
     size_t read_next(std::span<char> into) const;
     void write_at(uint64_t offset, std::string_view bytes) const;
+    /// Returns the number of bytes.
+    uint64_t write_all(uint64_t offset, const Chunks& chunks) const;
     /// In one piece at the end, even if other processes do the same.
     void append(std::string_view bytes) const;
     /// The mode and, where that is allowed, the owner.

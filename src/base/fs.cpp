@@ -61,6 +61,10 @@ Status status(const std::string& path, Follow follow) {
             found.st_uid == geteuid()};
 }
 
+bool is_present(const std::string& path) {
+    return status(path).kind != Kind::absent;
+}
+
 bool exists(const std::string& path) {
     return is_reached(access(path.c_str(), F_OK), path);
 }

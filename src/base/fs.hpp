@@ -18,6 +18,8 @@ struct Status {
 };
 
 Status status(const std::string& path, Follow follow = Follow::no);
+/// True for a link that leads nowhere, too.
+bool is_present(const std::string& path);
 /// These three follow links, and are false for what this user may not examine.
 bool exists(const std::string& path);
 bool is_folder(const std::string& path);

@@ -75,6 +75,19 @@ std::optional<std::string> follow(std::string_view link, std::string_view target
     return result.empty() || is_safe(result) ? std::optional(std::move(result)) : std::nullopt;
 }
 
+void add_with_parents(Set& folders, std::string_view folder) {
+    for (; !folder.empty() && !folders.contains(folder); folder = parent(folder)) {
+        folders.emplace(folder);
+    }
+}
+
+bool has_ancestor_in(const Set& folders, std::string_view path) {
+    do {
+        path = parent(path);
+    } while (!path.empty() && !folders.contains(path));
+    return !path.empty();
+}
+
 bool matches(std::string_view pattern, std::string_view path) {
     Strings steps = words(pattern, "/");
     if (steps.size() == 1 && !pattern.starts_with('/')) {

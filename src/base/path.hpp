@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -24,6 +25,13 @@ bool within(std::string_view path, std::string_view folder);
 bool is_safe(std::string_view path);
 /// Where a relative link at `link` leads, if that is inside the same tree.
 std::optional<std::string> follow(std::string_view link, std::string_view target);
+
+/// Sorted, so a folder comes before what it holds.
+using Set = std::set<std::string, std::less<>>;
+/// Adds a relative `folder`, and those above it.
+void add_with_parents(Set& folders, std::string_view folder);
+/// Whether a folder above the relative `path` is in the set.
+bool has_ancestor_in(const Set& folders, std::string_view path);
 
 /// As .gitignore matches: `*`, `?` and `[...]` stay within a name and `**` spans folders; a pattern with
 /// no inner slash matches at any depth, and one that matches a folder matches all that it holds.

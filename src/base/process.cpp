@@ -13,7 +13,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/personality.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -70,33 +69,43 @@ struct Pipe {
     File write_end;
 };
 
-pid_t spawn(const Command& command, const std::array<File, 3>& streams) {
-    const Invocation invocation(command);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    for (size_t i = 0; i < streams.size(); ++i) {
-        posix_spawn_file_actions_adddup2(&actions, streams.at(i).descriptor(), static_cast<int>(i));
+/// The child's half of `spawn`. It shares our memory, so it makes nothing but system calls.
+[[noreturn]] void become(const Command& command, const Invocation& invocation,
+                         const std::array<File, 3>& streams, int failure) {
+    bool ready = setpgid(0, 0) == 0 && (command.folder.empty() || chdir(command.folder.c_str()) == 0);
+    for (int i = 0; i < 3; ++i) {
+        ready = ready && dup2(streams[i].descriptor(), i) == i && fcntl(i, F_SETFD, 0) == 0;
     }
-    if (!command.folder.empty()) {
-        posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());
-    }
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-    const int persona = command.fixed_addresses ? personality(0xffffffff) : -1; // belongs to this thread
-    if (persona != -1) {
+    if (const int persona = command.fixed_addresses ? personality(0xffffffff) : -1; persona != -1) {
         personality(static_cast<unsigned>(persona) | ADDR_NO_RANDOMIZE);
     }
-    pid_t child = 0;
-    const int problem = posix_spawn(&child, invocation.program.c_str(), &actions, &attributes,
-                                    invocation.arguments.data(), invocation.environment.data());
-    if (persona != -1) {
-        personality(static_cast<unsigned>(persona));
+    if (ready) {
+        execve(invocation.program.c_str(), invocation.arguments.data(), invocation.environment.data());
     }
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    if (problem != 0) {
-        throw system_error("run", invocation.program, problem);
+    _exit(write(failure, &errno, sizeof errno) > 0 ? 127 : 126);
+}
+
+/// glibc 2.17's `posix_spawn` can neither change the folder nor tell why a program did not start.
+[[gnu::noinline]] pid_t start(const Command& command, const Invocation& invocation,
+                              const std::array<File, 3>& streams, int failure) {
+    const pid_t child = vfork();
+    if (child == 0) {
+        become(command, invocation, streams, failure);
+    }
+    return child;
+}
+
+pid_t spawn(const Command& command, const std::array<File, 3>& streams) {
+    const Invocation invocation(command);
+    Pipe failure;
+    const pid_t child = start(command, invocation, streams, failure.write_end.descriptor());
+    if (child < 0) {
+        throw system_error("run", invocation.program);
+    }
+    failure.write_end = {};
+    if (std::string cause(sizeof errno, '\0'); failure.read_end.read_next(cause) > 0) {
+        waitpid(child, nullptr, 0);
+        throw system_error("run", invocation.program, load<int>(cause));
     }
     return child;
 }

@@ -3,13 +3,14 @@
 #include "base/error.hpp"
 #include "base/process.hpp"
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 namespace envpack {
 
 bool TempProgram::place_in_memory(std::string_view bytes) {
-    const File memory(memfd_create("envpack", MFD_CLOEXEC), "memory");
+    constexpr long memfd_create_call = 319; // glibc 2.17 has no name for it
+    constexpr unsigned close_on_exec = 1;
+    const File memory(static_cast<int>(syscall(memfd_create_call, "envpack", close_on_exec)), "memory");
     if (memory.descriptor() < 0 || !fs::exists("/proc/self/fd")) {
         return false;
     }

@@ -3,6 +3,7 @@
 #include "base/fs.hpp"
 #include "base/path.hpp"
 #include "base/report.hpp"
+#include "build/long_frames.hpp"
 
 namespace envpack {
 namespace {
@@ -37,6 +38,9 @@ void check_output(const OutputOptions& options) {
 }
 
 Written write_output(Draft draft, const OutputOptions& options, const LayerStore& store, Workers& workers) {
+    if (options.max_frame != 0) {
+        split_long_frames(draft, options.max_frame, store, workers);
+    }
     const std::string program = read_file(offline_program());
     draft.index.installer = sha256(program).hex();
     const LayerPtr offline =
@@ -45,7 +49,7 @@ Written write_output(Draft draft, const OutputOptions& options, const LayerStore
         return options.base ? write_delta(draft, offline, *options.base, store, file, workers)
                             : write_bundle(file, draft.index, draft.contents(offline), workers);
     };
-    report::step("Writing " + options.file);
+
     Written written{.changes = options.base ? package_changes(options.base->index, draft.index) : Strings()};
     if (options.self_extracting || options.part_size != 0) {
         const File plain = File::scratch(store.scratch_folder());

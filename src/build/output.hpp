@@ -8,6 +8,7 @@ struct OutputOptions {
     std::string file; ///< absolute
     bool self_extracting = false;
     uint64_t part_size = 0;
+    uint64_t max_frame = 0;        ///< see `split_long_frames`; 0 for no limit
     std::optional<Base> base = {}; ///< makes it a delta
 };
 

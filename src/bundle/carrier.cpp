@@ -84,6 +84,14 @@ void Carrier::learn(const Seal& seal, uint64_t start, uint64_t end) {
     }
 }
 
+Strings Carrier::files(uint64_t size) const {
+    Strings parts;
+    while (m_form.part_size != 0 && parts.size() * m_form.part_size < size + m_form.launcher.size()) {
+        parts.push_back(part_name(m_name, parts.size()));
+    }
+    return parts.empty() ? Strings{m_name} : parts;
+}
+
 void Carrier::expect(uint64_t size) const {
     size += m_form.launcher.size();
     const uint64_t step = m_form.part_size == 0 ? size : m_form.part_size;

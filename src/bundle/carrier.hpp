@@ -30,6 +30,8 @@ public:
 
     /// Takes note of the seal, which lies from `start` to `end` in the bundle.
     void learn(const Seal& seal, uint64_t start, uint64_t end);
+    /// The files that hold `size` bytes of bundle.
+    Strings files(uint64_t size) const;
     /// Fails unless the files are all there, and add up to `size` bytes of bundle.
     void expect(uint64_t size) const;
     /// Which files to carry again, after damage was found. Empty unless it is in parts.

@@ -14,12 +14,6 @@ constexpr size_t max_planned = 4'000'000;
     throw Error(Exit::damaged, fmt::format("its path '{}' {}", escape_bytes(path), cause));
 }
 
-void add_folder(std::set<std::string, std::less<>>& folders, std::string_view folder) {
-    for (; !folder.empty() && !folders.contains(folder); folder = path::parent(folder)) {
-        folders.emplace(folder);
-    }
-}
-
 } // namespace
 
 const std::string& PlannedFile::target() const {
@@ -69,8 +63,7 @@ bool is_reserved_path(std::string_view path) {
 
 Plan make_plan(const Index& index, const Tables& tables) {
     Plan plan;
-    std::set<std::string, std::less<>> folders{"bin", std::string(state_folder), std::string(library_folder),
-                                               "lib"};
+    path::Set folders{"bin", std::string(state_folder), std::string(library_folder), "lib"};
     for (const Package& package : index.packages) {
         for (const LayerUse& layer : package.layers) {
             for (const FileEntry& entry : *tables.at(layer.id)) {
@@ -87,9 +80,9 @@ Plan make_plan(const Index& index, const Tables& tables) {
                                        max_path_size, max_planned));
                 }
                 if (entry.type == FileType::folder) {
-                    add_folder(folders, path);
+                    path::add_with_parents(folders, path);
                 } else {
-                    add_folder(folders, path::parent(path));
+                    path::add_with_parents(folders, path::parent(path));
                     plan.files.push_back({std::move(path), &entry, &package, &layer});
                 }
             }

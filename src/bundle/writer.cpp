@@ -1,5 +1,6 @@
 #include "bundle/writer.hpp"
 
+#include "base/report.hpp"
 #include "bundle/seal.hpp"
 #include "bundle/tar.hpp"
 
@@ -15,13 +16,14 @@ struct Copy {
     uint64_t to;
 };
 
-void copy_frame(const Copy& copy, const File& output, uint64_t base) {
+void copy_frame(const Copy& copy, const File& output, uint64_t base, report::Progress& progress) {
     try {
         const File input = File::open(copy.content->file);
         const Chunks next = verified_blocks(input, copy.from, *copy.frame);
         uint64_t offset = base + copy.to;
         for (auto block = next(); !block.empty(); offset += block.size(), block = next()) {
             output.write_at(offset, block);
+            progress.add(static_cast<int64_t>(block.size()));
             if (block.size() > mib) {
                 output.start_write_back(offset, block.size());
             }
@@ -86,8 +88,9 @@ WrittenBundle write_bundle(const File& output, Index index, const std::vector<Me
     for (const auto& [offset, bytes] : layout.headers) {
         output.write_at(head.size() + offset, bytes);
     }
+    report::Progress progress("Writing the bundle, " + human_size(head.size() + layout.end), layout.end);
     workers.for_each(layout.copies.size(),
-                     [&](size_t i) { copy_frame(layout.copies[i], output, head.size()); });
+                     [&](size_t i) { copy_frame(layout.copies[i], output, head.size(), progress); });
     return {id, head.size() + layout.end, layout.index_frame.size()};
 }
 

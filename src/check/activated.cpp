@@ -2,6 +2,7 @@
 
 #include "base/fs.hpp"
 #include "base/path.hpp"
+#include "bundle/plan.hpp"
 
 #include <algorithm>
 
@@ -13,9 +14,7 @@ std::string find_shell(const Environment& environment) {
         .value_or("/bin/sh");
 }
 
-Command activated(const Activation& activation, Strings arguments) {
-    Command command{std::move(arguments)};
-    Environment& environment = command.environment;
+Environment with_activation(Environment environment, const Activation& activation) {
     environment.erase("PYTHONHOME");
     environment.try_emplace("PATH", "/usr/local/bin:/usr/bin:/bin");
     for (const auto& [name, value] : activation.prepend) {
@@ -28,9 +27,19 @@ Command activated(const Activation& activation, Strings arguments) {
     for (const auto& [name, value] : activation.set) {
         environment[name] = value;
     }
-    const Strings scripts = fs::list(path::join(activation.prefix, "etc/conda/activate.d"));
-    if (std::any_of(scripts.begin(), scripts.end(), [](const auto& name) { return name.ends_with(".sh"); })) {
-        const Strings shell{find_shell(environment), "-c",
+    return environment;
+}
+
+bool has_activation_scripts(const std::string& root) {
+    const Strings scripts = fs::list(path::join(root, "etc/conda/activate.d"));
+    return std::any_of(scripts.begin(), scripts.end(),
+                       [](const auto& name) { return name.ends_with(".sh"); });
+}
+
+Command activated(const Activation& activation, Strings arguments, Environment inherited) {
+    Command command{std::move(arguments), with_activation(std::move(inherited), activation)};
+    if (has_activation_scripts(activation.prefix)) {
+        const Strings shell{find_shell(command.environment), "-c",
                             "envpack_source() { . \"$envpack_script\"; }\n"
                             "for envpack_script in \"$CONDA_PREFIX\"/etc/conda/activate.d/*.sh; do\n"
                             "    envpack_source >&2 </dev/null\n"
@@ -40,6 +49,10 @@ Command activated(const Activation& activation, Strings arguments) {
         command.arguments.insert(command.arguments.begin(), shell.begin(), shell.end());
     }
     return command;
+}
+
+Strings run_prefix(const std::string& prefix) {
+    return {path::join(prefix, installer_file()), "run", "--prefix", prefix, "--"};
 }
 
 } // namespace envpack

@@ -40,17 +40,6 @@ Strings cpu_features() {
     return features;
 }
 
-/// The newest version that libc defines symbols for, which may be a little older than libc itself.
-std::string glibc_by_symbols() {
-    std::string newest;
-    for (const auto& version : HostLibraries().find("libc.so.6").value_or(ElfFacts()).versions_defined) {
-        if (version.starts_with("GLIBC_2.") && compare_versions(after(version, "_"), newest) > 0) {
-            newest = after(version, "_");
-        }
-    }
-    return newest;
-}
-
 void ask_driver(const GpuProbe& probe, Host& host) {
     const Step listing = probe.run({"devices"}, probe_timeout);
     host.driver = kernel_driver_version();
@@ -87,8 +76,20 @@ Host describe_host(AskDriver ask) {
     } catch (const Error& error) {
         report::warn(error.what(), error.hint());
     }
-    host.glibc = host.glibc.starts_with("2.") ? host.glibc : glibc_by_symbols();
+    host.glibc = host.glibc.starts_with("2.")
+                     ? host.glibc
+                     : glibc_version_of(HostLibraries().find("libc.so.6").value_or(ElfFacts()));
     return host;
+}
+
+std::string glibc_version_of(const ElfFacts& libc) {
+    std::string newest;
+    for (const auto& version : libc.versions_defined) {
+        if (version.starts_with("GLIBC_2.") && compare_versions(after(version, "_"), newest) > 0) {
+            newest = after(version, "_");
+        }
+    }
+    return newest;
 }
 
 Json host_json(const Host& host) {

@@ -25,6 +25,9 @@ enum class AskDriver { no, yes };
 Host describe_host(AskDriver ask);
 nlohmann::json host_json(const Host& host);
 
+/// The newest version that `libc` defines symbols for, which may be a little older than libc itself.
+std::string glibc_version_of(const ElfFacts& libc);
+
 /// From the probe's "devices" step.
 std::vector<Gpu> gpus_in(const Step& listing);
 

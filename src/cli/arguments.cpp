@@ -20,16 +20,9 @@ CLI::Option* add_option(CLI::App& app, const Option& option) {
     if (option.takes == Takes::several) {
         added->take_all();
     } else if (option.takes == Takes::any) {
-        added->expected(option.names.starts_with('-') ? 0 : 1, -1)->allow_extra_args()->take_all();
+        added->expected(option.is_positional() ? 1 : 0, -1)->allow_extra_args()->take_all();
     }
     return added;
-}
-
-std::vector<Option> common_options() {
-    return {{"--json", Takes::nothing, "", "Print one JSON document on standard output"},
-            {"-q,--quiet", Takes::nothing, "", "Print only warnings and errors"},
-            {"-v,--verbose", Takes::nothing, "", "Print each download and each program that is run"},
-            {"-j,--jobs", Takes::one, "N", "Use N threads (default: every core)"}};
 }
 
 void refuse_unknown_command(const std::string& program, const std::vector<Command>& commands,
@@ -40,7 +33,10 @@ void refuse_unknown_command(const std::string& program, const std::vector<Comman
     }
     if (!words.empty() && !words[0].starts_with('-') && !has(names, words[0])) {
         throw Error(Exit::usage, fmt::format("{} has no command '{}'", program, words[0]),
-                    fmt::format("its commands are {}", join(names, ", ")));
+                    has({"init", "build", "lock", "fetch", "pack", "sign", "export", "cache"}, words[0])
+                        ? "that is a command of envpack itself, on the machine that builds"
+                        : fmt::format("did you mean {}? The commands are {}", nearest(words[0], names),
+                                      join(names, ", ")));
     }
 }
 
@@ -59,6 +55,13 @@ unsigned jobs_from(const Arguments& arguments) {
 
 } // namespace
 
+std::vector<Option> common_options() {
+    return {{"--json", Takes::nothing, "", "Print one JSON document on standard output"},
+            {"-q,--quiet", Takes::nothing, "", "Print only warnings and errors"},
+            {"-v,--verbose", Takes::nothing, "", "Print each download and each program that is run"},
+            {"-j,--jobs", Takes::one, "N", "Use N threads (default: every core)"}};
+}
+
 bool asks_for_json(const Strings& words) {
     const auto end = std::find(words.begin(), words.end(), "--");
     return std::find(words.begin(), end, "--json") != end;
@@ -66,8 +69,13 @@ bool asks_for_json(const Strings& words) {
 
 Arguments parse_arguments(const std::string& program, const std::vector<Command>& commands,
                           const Strings& words) {
+    if (words.empty() || words[0] == "help") {
+        return parse_arguments(program, commands,
+                               words.size() > 1 ? Strings{words[1], "--help"} : Strings{"--help"});
+    }
     refuse_unknown_command(program, commands, words);
-    CLI::App app("Carries a GPU Python environment to servers with no internet.", program);
+    CLI::App app(std::string(program_summary), program);
+    app.footer("Example:" + indented(program_example));
     app.require_subcommand(1);
     app.set_version_flag("--version", program + " " ENVPACK_VERSION);
     std::vector<std::pair<std::string, CLI::Option*>> options;

@@ -5,6 +5,16 @@
 
 namespace envpack::cli {
 
+constexpr std::string_view program_summary = "Carries a GPU Python environment to servers with no internet";
+constexpr std::string_view program_example =
+    "envpack-offline probe > server.json                    # on the server\n"
+    "envpack init train.yaml --target-host server.json      # where there is internet\n"
+    "envpack build train.yaml\n"
+    "envpack-offline install train.tar.zst --prefix ~/env   # on the server";
+
+/// Those that every command takes.
+std::vector<Option> common_options();
+
 struct Arguments {
     const Command* command = nullptr; ///< none if only `help` is to be printed
     std::string help = {};

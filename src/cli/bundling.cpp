@@ -11,7 +11,11 @@ namespace envpack::cli {
 namespace {
 
 /// "4G" is one byte short of 4 GiB, which is the most that FAT32 holds.
-uint64_t part_size_from(const std::string& given) {
+uint64_t size_from(const Invocation& invocation, const std::string& option) {
+    if (!invocation.has(option)) {
+        return 0;
+    }
+    const std::string given = invocation.value(option);
     const std::string text = lower(given);
     const std::string number = text.substr(0, text.find_first_not_of("0123456789."));
     const std::string_view unit = trim(std::string_view(text).substr(number.size()));
@@ -20,7 +24,7 @@ uint64_t part_size_from(const std::string& given) {
     const double size =
         std::strtod(number.c_str(), nullptr) * std::pow(unit.size() == 2 ? 1000 : 1024, power);
     if (!known || size < min_part_size || size > 1e15) {
-        throw Error(Exit::usage, fmt::format("--split takes a size of at least 16K, not '{}'", given),
+        throw Error(Exit::usage, fmt::format("{} takes a size of at least 16K, not '{}'", option, given),
                     "K, M and G count in 1024s, and KB, MB and GB in 1000s; 4G suits FAT32");
     }
     return static_cast<uint64_t>(size) == 4096 * mib ? 4096 * mib - 1 : static_cast<uint64_t>(size);
@@ -29,19 +33,22 @@ uint64_t part_size_from(const std::string& given) {
 } // namespace
 
 std::vector<Option> bundling_options(std::vector<Option> own) {
-    own.insert(own.end(),
-               {{"-o,--output", Takes::one, "FILE", "The bundle (default: bundles/NAME.tar.zst)"},
-                {"--self-extracting", Takes::nothing, "", "Write one NAME.run, which installs itself"},
-                {"--split", Takes::one, "SIZE", "Write parts of at most SIZE, such as 4G"},
-                {"--base", Takes::one, "OLD", "Write only what differs from this bundle, or from its index"},
-                allow_option()});
+    own.insert(
+        own.end(),
+        {{"-o,--output", Takes::one, "FILE", "The bundle (default: bundles/NAME.tar.zst)"},
+         {"--self-extracting", Takes::nothing, "", "Write one NAME.run, which installs itself"},
+         {"--split", Takes::one, "SIZE", "Write parts of at most SIZE, such as 4G"},
+         {"--max-frame", Takes::one, "SIZE",
+          "Compress conda packages that unpack to more than SIZE again, so that many cores can share each"},
+         {"--base", Takes::one, "OLD", "Write only what differs from this bundle, or from its index"},
+         allow_option()});
     return own;
 }
 
 OutputOptions output_options(const Invocation& invocation, const std::string& name) {
     allowed_refusals(invocation);
     OutputOptions output{invocation.value("--output"), invocation.has("--self-extracting"),
-                         invocation.has("--split") ? part_size_from(invocation.value("--split")) : 0};
+                         size_from(invocation, "--split"), size_from(invocation, "--max-frame")};
     if (!invocation.has("--output")) {
         output.file = fmt::format("bundles/{}{}{}", name, invocation.has("--base") ? ".delta" : "",
                                   output.self_extracting ? ".run" : ".tar.zst");

@@ -24,6 +24,8 @@ struct Option {
     Takes takes;
     std::string value_name;
     std::string help;
+
+    bool is_positional() const { return !names.starts_with('-'); }
 };
 
 /// One run of a command: its arguments, and where its results go.
@@ -65,15 +67,20 @@ Command relocate_command();
 Command run_command();
 Command inspect_command();
 Command probe_command();
+Command kernel_command();
+Command modulefile_command();
+Command init_command();
 Command build_command();
 Command lock_command();
 Command fetch_command();
 Command pack_command();
 Command sign_command();
+Command export_command();
 Command cache_command();
 
 /// Those that `envpack-offline` has too.
 std::vector<Command> offline_commands();
+std::vector<Command> all_commands();
 
 int main(const std::string& program, const std::vector<Command>& commands, const Strings& words);
 

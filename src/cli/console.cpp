@@ -10,14 +10,6 @@
 namespace envpack::cli {
 namespace {
 
-std::string with_hint(std::string_view kind, std::string_view message, std::string_view hint) {
-    std::string text = fmt::format("{}: {}\n", kind, message);
-    for (const auto& line : words(hint, "\n")) {
-        text += fmt::format("  hint: {}\n", line);
-    }
-    return text;
-}
-
 std::string describe(const report::Progress& progress, std::chrono::duration<double> elapsed) {
     const uint64_t done = progress.done();
     const auto rate = static_cast<uint64_t>(static_cast<double>(done) / elapsed.count());
@@ -43,6 +35,18 @@ void Console::write(const std::string& text) {
     const std::string line = (m_line_is_live ? "\r\033[K" : "") + without_credentials(text);
     std::fwrite(line.data(), 1, line.size(), stderr);
     m_line_is_live = !text.empty() && !text.ends_with('\n');
+}
+
+std::string Console::with_hint(std::string_view kind, std::string_view message, std::string_view hint) const {
+    const auto label = [&](std::string_view word) {
+        const int colour = word == "error" ? 31 : word == "warning" ? 33 : 36;
+        return m_colour ? fmt::format("\033[1;{}m{}:\033[0m", colour, word) : fmt::format("{}:", word);
+    };
+    std::string text = fmt::format("{} {}\n", label(kind), message);
+    for (const auto& line : words(hint, "\n")) {
+        text += fmt::format("  {} {}\n", label("hint"), line);
+    }
+    return text;
 }
 
 void Console::fail(const Error& error) {

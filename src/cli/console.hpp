@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/error.hpp"
+#include "base/process.hpp"
 #include "base/report.hpp"
 
 #include <mutex>
@@ -32,10 +33,12 @@ public:
 private:
     /// Replaces the live line.
     void write(const std::string& text);
+    std::string with_hint(std::string_view kind, std::string_view message, std::string_view hint) const;
 
     std::mutex m_mutex;
     Verbosity m_verbosity = Verbosity::normal;
     bool m_terminal;
+    bool m_colour = m_terminal && variable("NO_COLOR").empty();
     bool m_line_is_live = false;
     std::chrono::steady_clock::time_point m_last_drawn;
     std::vector<std::pair<std::string, std::string>> m_warnings;

@@ -8,10 +8,5 @@ int main(int count, char** arguments) {
     if (std::setlocale(LC_CTYPE, "C.UTF-8") == nullptr) {
         std::setlocale(LC_CTYPE, "en_US.UTF-8");
     }
-    std::vector<Command> commands{build_command(), lock_command(), fetch_command(),
-                                  pack_command(),  sign_command(), cache_command()};
-    for (Command& command : offline_commands()) {
-        commands.push_back(std::move(command));
-    }
-    return envpack::cli::main("envpack", commands, {arguments + 1, arguments + count});
+    return envpack::cli::main("envpack", all_commands(), {arguments + 1, arguments + count});
 }

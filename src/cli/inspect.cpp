@@ -40,6 +40,17 @@ void describe_packages(const Bundle& bundle, const Plan& plan, Invocation& invoc
     invocation.text += format_table(rows);
 }
 
+/// What one core must decode alone, however many there are.
+uint64_t longest_frame(const Index& index) {
+    uint64_t longest = 0;
+    for (const Member& member : index.members) {
+        for (const Frame& frame : member.frames) {
+            longest = std::max(longest, frame.raw_size);
+        }
+    }
+    return longest;
+}
+
 Exit run(Invocation& invocation) {
     const Bundle bundle = Bundle::open(invocation.value("bundle"));
     const Index& index = bundle.index();
@@ -62,7 +73,7 @@ Exit run(Invocation& invocation) {
             {"built_by", index.built_by}, {"signatures", bundle.seal().signatures.size()},
             {"target", index.target},     {"python", index.python ? Json(index.python->version) : Json()},
             {"size", bundle.size()},      {"installed_size", plan.total_size()},
-            {"files", plan.files.size()}};
+            {"files", plan.files.size()}, {"longest_frame", longest_frame(index)}};
         describe_packages(bundle, plan, invocation);
         invocation.text +=
             "\n" + format_table({{"Name", index.name},
@@ -71,7 +82,8 @@ Exit run(Invocation& invocation) {
                                  {"Target", index.target.describe()},
                                  {"Size", human_size(bundle.size())},
                                  {"Installed", fmt::format("{} in {}", human_size(plan.total_size()),
-                                                           counted(plan.files.size(), "file"))}});
+                                                           counted(plan.files.size(), "file"))},
+                                 {"Longest frame", human_size(longest_frame(index))}});
         invocation.text += "\n";
         report_requirements(invocation, index, requirements_of(index, plan));
     } catch (const Error& error) {

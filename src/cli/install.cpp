@@ -1,12 +1,25 @@
+#include "base/fs.hpp"
+#include "base/path.hpp"
 #include "cli/checking.hpp"
 #include "cli/installing.hpp"
+#include "install/swap.hpp"
 #include "patchers/quote.hpp"
 
 namespace envpack::cli {
 namespace {
 
+bool holds_an_install(const InstallOptions& options) {
+    if (!options.dry_run) {
+        Swap::recover(options.root());
+    }
+    return read_state(options.root()) && !fs::is_present(path::join(options.root(), journal_file));
+}
+
 Exit run(Invocation& invocation) {
     const InstallOptions options = install_options(invocation);
+    if (invocation.has("--update") && holds_an_install(options)) {
+        return update_command().run(invocation);
+    }
     const Installed installed =
         install(Bundle::open(invocation.value("bundle"), options.trusted), options, invocation.workers);
     const Exit code = report_installed(invocation, options, installed,
@@ -27,7 +40,8 @@ Command install_command() {
             "env.tar.zst --prefix /opt/env",
             installing_options(
                 {{"bundle", Takes::required, "FILE", "The bundle, its first part, or - for standard input"},
-                 prefix_option("A new or empty folder")}),
+                 prefix_option("A new or empty folder"),
+                 {"--update", Takes::nothing, "", "If DIR holds another bundle, update it to this one"}}),
             run};
 }
 

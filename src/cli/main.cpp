@@ -16,8 +16,8 @@ bool print(const std::string& text) {
 } // namespace
 
 std::vector<Command> offline_commands() {
-    return {install_command(),  update_command(), check_command(),   verify_command(),
-            relocate_command(), run_command(),    inspect_command(), probe_command()};
+    return {install_command(), update_command(),  check_command(), verify_command(), relocate_command(),
+            run_command(),     inspect_command(), probe_command(), kernel_command(), modulefile_command()};
 }
 
 int main(const std::string& program, const std::vector<Command>& commands, const Strings& words) {

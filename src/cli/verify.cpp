@@ -20,10 +20,13 @@ Exit verify_bundle(Invocation& invocation) {
         throw bundle.blame(error);
     }
     const size_t signatures = bundle.seal().signatures.size();
-    invocation.document = {{"name", bundle.index().name},
-                           {"id", bundle.id()},
-                           {"signatures", signatures},
-                           {"trusted", !trusted.empty()}};
+    invocation.document = {
+        {"name", bundle.index().name},
+        {"id", bundle.id()},
+        {"signatures", signatures},
+        {"trusted", !trusted.empty()},
+        {"target_id", bundle.index().delta ? bundle.index().delta->target_id : bundle.id().hex()},
+        {"files", bundle.carrier() != nullptr ? bundle.carrier()->files(bundle.size()) : Strings()}};
     invocation.text = fmt::format("{} is intact{}\nId: {}\n", bundle.name(),
                                   !trusted.empty() ? ", and signed with a trusted key"
                                   : signatures > 0 ? "; --trust checks its signature"

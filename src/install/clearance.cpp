@@ -9,27 +9,19 @@
 namespace envpack {
 namespace {
 
-using Paths = std::set<std::string, std::less<>>;
-
-bool has_ancestor_in(const Paths& paths, std::string_view path) {
-    do {
-        path = path::parent(path);
-    } while (!path.empty() && !paths.contains(path));
-    return !path.empty();
-}
-
 /// The files and links that stand where `paths` need folders. Nothing is ever done through such a link.
-Paths obstacles(const Installation& installation, const Strings& paths, const Strings& folders) {
-    Paths needed(folders.begin(), folders.end());
-    for (const auto& path : paths) {
-        for (auto folder = path::parent(path); !folder.empty(); folder = path::parent(folder)) {
-            needed.emplace(folder);
-        }
+path::Set obstacles(const Installation& installation, const Strings& paths, const Strings& folders) {
+    path::Set needed;
+    for (const auto& folder : folders) {
+        path::add_with_parents(needed, folder);
     }
-    Paths found;
+    for (const auto& path : paths) {
+        path::add_with_parents(needed, path::parent(path));
+    }
+    path::Set found;
     for (const auto& folder : needed) { // parents first
         const fs::Kind kind =
-            has_ancestor_in(found, folder) ? fs::Kind::absent : fs::status(installation / folder).kind;
+            path::has_ancestor_in(found, folder) ? fs::Kind::absent : fs::status(installation / folder).kind;
         if (kind != fs::Kind::absent && kind != fs::Kind::folder) {
             found.insert(folder);
         }
@@ -37,8 +29,8 @@ Paths obstacles(const Installation& installation, const Strings& paths, const St
     return found;
 }
 
-void add_runtime_bytecode(const Installation& installation, Paths& out, Strings& pruned) {
-    Paths folders;
+void add_runtime_bytecode(const Installation& installation, path::Set& out, Strings& pruned) {
+    path::Set folders;
     for (const auto& path : out) {
         if (path.ends_with(".py")) {
             folders.insert(path::join(path::parent(path), "__pycache__"));
@@ -64,13 +56,13 @@ Clearance clear_the_way(const Installation& installation, const Strings& leaving
     Clearance clearance;
     Strings all = leaving;
     append(all, coming);
-    const Paths blocked = obstacles(installation, all, folders);
+    const path::Set blocked = obstacles(installation, all, folders);
     Strings own = leaving;
-    std::erase_if(own, [&](const auto& path) { return has_ancestor_in(blocked, path); });
+    std::erase_if(own, [&](const auto& path) { return path::has_ancestor_in(blocked, path); });
     std::vector<Condition> conditions(own.size());
     workers.for_each(own.size(), [&](size_t i) { conditions[i] = installation.condition(own[i]); });
-    Paths out(own.begin(), own.end());
-    Paths conflicts;
+    path::Set out(own.begin(), own.end());
+    path::Set conflicts;
     for (size_t i = 0; i < own.size(); ++i) {
         if (conditions[i] == Condition::changed && !path::within(own[i], state_folder)) {
             conflicts.insert(own[i]);
@@ -85,7 +77,7 @@ Clearance clear_the_way(const Installation& installation, const Strings& leaving
     std::for_each(blocked.begin(), blocked.end(), evict);
     for (const auto& path : coming) {
         const fs::Kind kind =
-            has_ancestor_in(blocked, path) ? fs::Kind::absent : fs::status(installation / path).kind;
+            path::has_ancestor_in(blocked, path) ? fs::Kind::absent : fs::status(installation / path).kind;
         if (kind == fs::Kind::folder) { // it becomes a file
             for (const auto& below : fs::list_files(installation / path)) {
                 evict(path::join(path, below));
@@ -96,7 +88,7 @@ Clearance clear_the_way(const Installation& installation, const Strings& leaving
         }
     }
     std::copy_if(out.begin(), out.end(), std::back_inserter(clearance.out),
-                 [&](const auto& path) { return !has_ancestor_in(out, path); });
+                 [&](const auto& path) { return !path::has_ancestor_in(out, path); });
     clearance.conflicts.assign(conflicts.begin(), conflicts.end());
     return clearance;
 }

@@ -9,17 +9,6 @@
 namespace envpack {
 namespace {
 
-State state_at(const std::string& root) {
-    refuse_unfinished(root);
-    if (auto state = read_state(root)) {
-        return std::move(*state);
-    }
-    require_install(root);
-    throw Error(Exit::damaged,
-                fmt::format("cannot use the environment {}: its {} is missing", root, state_file),
-                "install the bundle again");
-}
-
 Bundle head_at(const std::string& root, const State& state) {
     const std::string file = path::join(root, head_file);
     if (fs::exists(file)) {
@@ -36,7 +25,7 @@ Bundle head_at(const std::string& root, const State& state) {
 } // namespace
 
 Installation::Installation(std::string folder, Workers& workers)
-    : root(std::move(folder)), state(state_at(root)), head(head_at(root, state)),
+    : root(std::move(folder)), state(finished_state(root)), head(head_at(root, state)),
       tables(head.read_tables(workers)), plan(make_plan(head.index(), tables)) {}
 
 std::string Installation::operator/(std::string_view path) const {

@@ -52,7 +52,7 @@ std::string encode_state(const State& state) {
 
 std::optional<State> read_state(const std::string& root) {
     const std::string file = path::join(root, state_file);
-    if (fs::status(file).kind == fs::Kind::absent) {
+    if (!fs::is_present(file)) {
         return std::nullopt;
     }
     return read_json(read_file(file), file, Exit::damaged, [&](const Json& json) {
@@ -91,7 +91,7 @@ std::string fingerprint(const std::string& file) {
 }
 
 void refuse_unfinished(const std::string& root) {
-    if (fs::status(path::join(root, journal_file)).kind != fs::Kind::absent) {
+    if (fs::is_present(path::join(root, journal_file))) {
         throw unusable(root, Exit::failure, "its install, update or relocation did not finish",
                        "run that command again");
     }
@@ -105,6 +105,16 @@ void require_install(const std::string& root) {
     }
 }
 
+State finished_state(const std::string& root) {
+    refuse_unfinished(root);
+    if (auto state = read_state(root)) {
+        return std::move(*state);
+    }
+    require_install(root);
+    throw unusable(root, Exit::damaged, fmt::format("its {} is missing", state_file),
+                   "install the bundle again");
+}
+
 bool is_at_home(const State& state, const std::string& prefix) {
     return state.prefix == prefix ||
            (fs::exists(state.prefix) && fs::real_path(state.prefix) == fs::real_path(prefix));
@@ -114,6 +124,12 @@ void refuse_moved(const State& state, const std::string& prefix) {
     if (!is_at_home(state, prefix)) {
         throw moved(prefix, state.prefix);
     }
+}
+
+State open_install(const std::string& prefix) {
+    State state = finished_state(prefix);
+    refuse_moved(state, prefix);
+    return state;
 }
 
 Subject open_environment(const std::string& prefix) {

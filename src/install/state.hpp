@@ -40,9 +40,13 @@ std::string fingerprint(const std::string& file);
 void refuse_unfinished(const std::string& root);
 /// Refuses a folder that envpack has not installed into, before anything is made in it.
 void require_install(const std::string& root);
+/// The state of the finished install at `root`, which may have been moved.
+State finished_state(const std::string& root);
 bool is_at_home(const State& state, const std::string& prefix);
 void refuse_moved(const State& state, const std::string& prefix);
 
+/// The state of a finished install that is where it belongs. Refuses anything else.
+State open_install(const std::string& prefix);
 /// The environment at `prefix`, whether or not envpack installed it. Refuses one that is unfinished or moved.
 Subject open_environment(const std::string& prefix);
 

@@ -18,10 +18,6 @@ constexpr std::string_view backup_stem = "previous-";
 constexpr std::string_view kept_record = "swap.json";
 constexpr std::string_view spent_record = "spent.json"; // committed, and its backup is to go
 
-bool is_present(const std::string& path) {
-    return fs::status(path).kind != fs::Kind::absent;
-}
-
 std::string encode(const SwapRecord& record) {
     Json json{
         {"swap", 1}, {"source", record.source}, {"backup", record.backup}, {"rollback", record.is_rollback}};
@@ -103,12 +99,12 @@ Swap::Swap(std::string root, Sync sync) : m_root(std::move(root)), m_sync(sync) 
 
 Swap::~Swap() {
     try {
-        if (m_journalled && is_present(*this / journal_file)) {
+        if (m_journalled && fs::is_present(*this / journal_file)) {
             undo(m_record);
         }
         tidy();
-        m_lock->file().truncate(0);            // see `lock_prefix`
-        if (!is_present(*this / state_file)) { // another tool's environment is left as it was found
+        m_lock->file().truncate(0);                // see `lock_prefix`
+        if (!fs::is_present(*this / state_file)) { // another tool's environment is left as it was found
             fs::remove_tree(*this / lock_file);
             m_lock.reset();
             fs::remove_if_empty(*this / state_folder);
@@ -133,13 +129,13 @@ void Swap::tidy() {
     Strings needless;
     bool superseded = false;
     for (const auto& [number, folder] : backups) {
-        if (!superseded && is_present(*this / path::join(folder, kept_record))) {
+        if (!superseded && fs::is_present(*this / path::join(folder, kept_record))) {
             m_previous = read_record(*this / path::join(folder, kept_record));
             superseded = true;
             continue;
         }
         if (const std::string spent = *this / path::join(folder, spent_record);
-            !superseded && is_present(spent)) {
+            !superseded && fs::is_present(spent)) {
             m_finished_a_rollback = read_record(spent).is_rollback;
             superseded = true;
         }
@@ -168,15 +164,12 @@ void Swap::write_journal() {
 
 void Swap::take_out(const Strings& paths, const Strings& folders) {
     Strings present = paths;
-    std::erase_if(present, [&](const auto& path) { return !is_present(*this / path); });
+    std::erase_if(present, [&](const auto& path) { return !fs::is_present(*this / path); });
     append(m_record.out, present);
-    const std::set<std::string_view> leaving(present.begin(), present.end());
-    for (const auto& folder : folders) {
-        std::string_view above = folder; // a folder that leaves whole takes those below it along
-        while (!above.empty() && !leaving.contains(above)) {
-            above = path::parent(above);
-        }
-        if (above.empty() && fs::status(*this / folder).kind == fs::Kind::folder) {
+    const path::Set leaving(present.begin(), present.end());
+    for (const auto& folder : folders) { // a folder that leaves whole takes those below it along
+        if (!leaving.contains(folder) && !path::has_ancestor_in(leaving, folder) &&
+            fs::status(*this / folder).kind == fs::Kind::folder) {
             m_record.pruned.push_back(folder);
         }
     }
@@ -195,11 +188,9 @@ void Swap::take_out(const Strings& paths, const Strings& folders) {
 }
 
 void Swap::move_in(const Strings& paths, const Strings& folders) {
-    std::set<std::string> needed(folders.begin(), folders.end());
+    path::Set needed(folders.begin(), folders.end());
     for (const auto& path : paths) {
-        for (auto folder = path::parent(path); !folder.empty() && needed.emplace(folder).second;) {
-            folder = path::parent(folder);
-        }
+        path::add_with_parents(needed, path::parent(path));
     }
     std::erase_if(needed, [&](const auto& folder) { return fs::is_folder(*this / folder); });
     m_record.made.insert(m_record.made.end(), needed.begin(), needed.end());
@@ -222,7 +213,7 @@ void Swap::undo(const SwapRecord& record) const {
     for (const auto& path : record.in) {
         const std::string waiting = *this / path::join(record.source, path);
         const fs::Kind kind = fs::status(*this / path).kind;
-        if (!is_present(waiting) && kind != fs::Kind::absent) {
+        if (!fs::is_present(waiting) && kind != fs::Kind::absent) {
             move(*this / path, waiting);
         }
     }
@@ -235,7 +226,7 @@ void Swap::undo(const SwapRecord& record) const {
         fs::make_folders(*this / folder);
     }
     for (const auto& path : record.out) {
-        if (const std::string kept = *this / path::join(record.backup, path); is_present(kept)) {
+        if (const std::string kept = *this / path::join(record.backup, path); fs::is_present(kept)) {
             move(kept, *this / path);
         }
     }

@@ -16,10 +16,6 @@ namespace {
 
 constexpr std::string_view inner_staging = ".envpack/staging";
 
-bool is_present(const std::string& path) {
-    return fs::status(path).kind != fs::Kind::absent;
-}
-
 Strings names_in(const std::string& folder) {
     Strings names = fs::list(folder);
     std::erase(names, state_folder);
@@ -81,7 +77,7 @@ bool Transaction::try_beside() {
     const std::string parent(path::parent(m_root));
     const std::string staging =
         path::join(parent, fmt::format(".{}.envpack-staging", path::name(m_root).substr(0, 200)));
-    if (is_present(m_root) && !(fs::is_folder(staging) && fs::status(staging).ours)) {
+    if (fs::is_present(m_root) && !(fs::is_folder(staging) && fs::status(staging).ours)) {
         return false;
     }
     append(m_made_parents, fs::make_folders(parent));
@@ -102,7 +98,7 @@ bool Transaction::try_beside() {
     }
     m_staging = staging;
     clear(staging, {});
-    if (is_present(m_root)) { // another install won, or the user made the folder
+    if (fs::is_present(m_root)) { // another install won, or the user made the folder
         release(staging);
         fs::remove_if_empty(staging);
         return false;
@@ -123,13 +119,13 @@ bool Transaction::try_inside() {
     const auto finished = [&] {
         m_existing =
             read_state(m_root); // before looking for the journal, which outlives the writing of the state
-        m_existing = is_present(journal) ? std::nullopt : m_existing;
+        m_existing = fs::is_present(journal) ? std::nullopt : m_existing;
         return m_existing.has_value();
     };
     if (finished()) {
         return true; // with no lock, since the prefix may be read-only
     }
-    if (!is_present(path::join(m_root, lock_file))) {
+    if (!fs::is_present(path::join(m_root, lock_file))) {
         m_found = names_in(m_root);
         refuse_other_files(m_root, m_found);
     }
@@ -143,7 +139,7 @@ bool Transaction::try_inside() {
     }
     m_lock = std::move(lock);
     m_inside = true;
-    if (is_present(journal)) {
+    if (fs::is_present(journal)) {
         undo_journal();
     } else {
         m_found = names_in(m_root);
@@ -157,10 +153,10 @@ bool Transaction::try_inside() {
 
 std::optional<State> Transaction::survey(const std::string& root) {
     std::string folder = root;
-    while (!is_present(folder)) {
+    while (!fs::is_present(folder)) {
         folder = std::string(path::parent(folder));
     }
-    const bool unfinished = is_present(path::join(root, journal_file));
+    const bool unfinished = fs::is_present(path::join(root, journal_file));
     auto existing = unfinished ? std::nullopt : read_state(root);
     if (!existing && (!fs::is_folder(folder) || !fs::is_writable(folder))) {
         throw system_error("install in", folder, fs::is_folder(folder) ? EACCES : ENOTDIR);
@@ -175,7 +171,7 @@ void Transaction::refuse_other_files(const std::string& root, Strings others) {
     std::erase_if(others, [](const auto& name) {
         return name == "lost+found" || name == ".snapshot" || name == ".zfs";
     });
-    if (!is_present(path::join(root, lock_file)) && !fs::list(path::join(root, state_folder)).empty()) {
+    if (!fs::is_present(path::join(root, lock_file)) && !fs::list(path::join(root, state_folder)).empty()) {
         others.emplace_back(state_folder);
     }
     if (!others.empty()) {
@@ -231,7 +227,7 @@ void Transaction::commit(const State& state, const std::function<void()>& in_pla
             moves.push_back(path::join(state_folder, name));
         }
         for (const auto& name : moves) {
-            if (is_present(path::join(m_root, name))) { // rename would replace a file silently
+            if (fs::is_present(path::join(m_root, name))) { // rename would replace a file silently
 
                 throw system_error("create", path::join(m_root, name), EEXIST);
             }

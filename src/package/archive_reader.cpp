@@ -9,14 +9,16 @@
 #include <archive_entry.h>
 
 namespace envpack {
-namespace {
 
-std::string safe_path(const char* name) {
+std::string ArchiveReader::checked_path(const char* name) const {
     if (name == nullptr) {
         throw Error(Exit::failure, "a member's name is not valid in this machine's locales",
                     "install the C.UTF-8 locale");
     }
     std::string path = path::normal(name);
+    if (m_purpose == Purpose::look) {
+        return std::string(trim(path, "/"));
+    }
     if (path.starts_with('/') || has(split(name, '/'), "..")) {
         throw Error(Exit::damaged,
                     fmt::format("its member '{}' would be written outside the prefix", escape_bytes(name)),
@@ -24,8 +26,6 @@ std::string safe_path(const char* name) {
     }
     return path;
 }
-
-} // namespace
 
 ArchiveReader::ArchiveReader() : m_buffer(256 * kib, '\0'), m_archive(archive_read_new(), archive_read_free) {
     archive_read_support_filter_all(m_archive.get());
@@ -36,7 +36,8 @@ ArchiveReader::ArchiveReader() : m_buffer(256 * kib, '\0'), m_archive(archive_re
     archive_read_support_format_empty(m_archive.get());
 }
 
-ArchiveReader::ArchiveReader(const std::string& path) : ArchiveReader() {
+ArchiveReader::ArchiveReader(const std::string& path, Purpose purpose) : ArchiveReader() {
+    m_purpose = purpose;
     if (archive_read_open_filename(m_archive.get(), path.c_str(), 256 * kib) != ARCHIVE_OK) {
         fail();
     }
@@ -82,7 +83,7 @@ std::optional<ArchiveEntry> ArchiveReader::next() {
             fail();
         }
         ArchiveEntry entry{
-            {safe_path(archive_entry_pathname(header))}, {}, archive_entry_sparse_count(header) > 0};
+            {checked_path(archive_entry_pathname(header))}, {}, archive_entry_sparse_count(header) > 0};
         FileEntry& file = entry.file;
         const char* hard_link = archive_entry_hardlink(header);
         const auto type = archive_entry_filetype(header);
@@ -92,14 +93,16 @@ std::optional<ArchiveEntry> ArchiveReader::next() {
             file.type = FileType::link;
             file.target = archive_entry_symlink(header);
         } else if (type == AE_IFREG || hard_link != nullptr) {
-            entry.hard_link = hard_link != nullptr ? safe_path(hard_link) : "";
+            entry.hard_link = hard_link != nullptr ? checked_path(hard_link) : "";
             file.executable = (archive_entry_perm(header) & 0111U) != 0;
             file.offset = static_cast<uint64_t>(archive_filter_bytes(m_archive.get(), 0));
             file.size = static_cast<uint64_t>(archive_entry_size(header));
             file.mtime = archive_entry_mtime(header);
         } else {
-            report::warn(
-                fmt::format("the archive member {} is a device or a pipe, and is left out", file.path));
+            if (m_purpose == Purpose::unpack) {
+                report::warn(
+                    fmt::format("the archive member {} is a device or a pipe, and is left out", file.path));
+            }
             continue;
         }
         if (!file.path.empty()) {

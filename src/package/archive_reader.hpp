@@ -18,7 +18,12 @@ struct ArchiveEntry {
 /// an archive with any other is refused. Devices and pipes are passed over.
 class ArchiveReader {
 public:
-    explicit ArchiveReader(const std::string& path);
+    enum class Purpose {
+        unpack,
+        look, ///< at a whole system's files, where a leading slash or a device is no fault
+    };
+
+    explicit ArchiveReader(const std::string& path, Purpose purpose = Purpose::unpack);
     explicit ArchiveReader(Chunks input);
     ArchiveReader(const ArchiveReader&) = delete;
     ArchiveReader& operator=(const ArchiveReader&) = delete;
@@ -34,6 +39,9 @@ private:
     ArchiveReader();
     [[noreturn]] void fail() const;
 
+    std::string checked_path(const char* name) const;
+
+    Purpose m_purpose = Purpose::unpack;
     Chunks m_input;
     std::exception_ptr m_input_failure; ///< an exception cannot pass through libarchive
     std::string m_buffer;

@@ -170,14 +170,13 @@ std::vector<FoundPackage> find_packages(const std::string& root, const Strings& 
 }
 
 std::optional<Python> find_python(const std::string& root) {
-    const std::string executable =
-        fs::status(root + "/bin/python").kind != fs::Kind::absent ? "bin/python" : "bin/python3";
+    const std::string executable = fs::is_present(root + "/bin/python") ? "bin/python" : "bin/python3";
     const std::string version = python_version(path::join(root, executable));
     for (const auto& name : fs::is_folder(root + "/lib") ? fs::list(root + "/lib") : Strings()) {
         const std::string site = fmt::format("lib/{}/site-packages", name);
         if (name.starts_with("python" + major_minor(version)) && fs::is_folder(path::join(root, site)) &&
             fs::status(root + "/lib/" + name).kind == fs::Kind::folder &&
-            fs::status(path::join(root, executable)).kind != fs::Kind::absent) {
+            fs::is_present(path::join(root, executable))) {
             return Python{version.empty() ? std::string(trim(name, "pythont")) : version, executable, site,
                           !version.empty()};
         }

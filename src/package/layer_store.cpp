@@ -15,7 +15,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Layer, size, bare_size, frames, table_size, t
 namespace {
 
 /// Raise it when the same input gives another layer or other facts.
-constexpr int layer_version = 3;
+constexpr int layer_version = 4;
 constexpr uint64_t footer_size = sizeof(Digest) + sizeof(uint64_t);
 
 std::string key_of(std::string_view recipe) {

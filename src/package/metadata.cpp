@@ -10,6 +10,17 @@ Strings header_lines(std::string_view text) {
     return split(before(replace_all(text, "\r\n", "\n"), "\n\n"), '\n');
 }
 
+/// For those whose License line is absent, or only the start of the licence's text.
+std::string classified_license(std::string_view text) {
+    Strings names;
+    for (const auto& line : header_lines(text)) {
+        if (line.starts_with("Classifier: License ::") && !line.ends_with("OSI Approved")) {
+            names.emplace_back(trim(std::string_view(line).substr(line.rfind("::") + 2)));
+        }
+    }
+    return join(names, "; ");
+}
+
 } // namespace
 
 std::string normal_name(std::string_view name) {
@@ -42,6 +53,10 @@ Distribution parse_metadata(std::string_view text) {
                               {}};
     if (distribution.license.empty()) {
         distribution.license = header_value(text, "License");
+    }
+    if (const std::string& stated = distribution.license;
+        stated.empty() || stated == "UNKNOWN" || stated.starts_with("Copyright")) {
+        distribution.license = classified_license(text);
     }
     for (auto& line : header_lines(text)) {
         if (line.starts_with("Provides-Extra:") ||

@@ -1,0 +1,10 @@
+# A relative path starts at the folder that ansible-playbook was run in.
+envpack_local_bundle: "{{ envpack_bundle | expanduser | realpath }}"
+envpack_local_key: "{{ envpack_trust | expanduser | realpath }}"
+envpack_local_program: "{{ lookup('ansible.builtin.pipe', 'command -v ' ~ envpack_program | expanduser | quote) | realpath }}"
+
+envpack_facts: "{{ envpack_verified.stdout | from_json }}"
+envpack_was_there: "{{ 'content' in envpack_found.results[0] }}"
+envpack_is_current: >-
+  {{ envpack_was_there and 'content' not in envpack_found.results[1]
+     and (envpack_found.results[0].content | b64decode | from_json).bundle_id == envpack_facts.target_id }}

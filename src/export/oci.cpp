@@ -1,0 +1,180 @@
+#include "export/oci.hpp"
+
+#include "base/fs.hpp"
+#include "base/path.hpp"
+#include "base/report.hpp"
+#include "bundle/tar.hpp"
+#include "check/activated.hpp"
+#include "check/audit.hpp"
+#include "export/base_image.hpp"
+#include "export/image_layers.hpp"
+#include "install/install.hpp"
+
+namespace envpack {
+namespace {
+
+constexpr std::string_view usual_path = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+constexpr std::string_view manifest_type = "application/vnd.oci.image.manifest.v1+json";
+
+void check_base(const BaseImage& base, const Index& index, const Plan& plan, const ImageOptions& options) {
+    const std::string action = fmt::format("put {} on {}", index.name, options.base);
+    if (!base.in_prefix.empty()) {
+        throw Error(Exit::usage,
+                    fmt::format("that image has files in {}, such as {}", options.prefix, base.in_prefix[0]),
+                    "give --prefix a folder that it does not have")
+            .during(action);
+    }
+    const Requirements requirements = requirements_of(index, plan);
+    Findings findings;
+    if (!base.glibc.empty()) {
+        findings = audit_for_target(requirements, {.glibc = base.glibc});
+        std::erase_if(findings, [](const Finding& one) { return !has({"glibc", "execstack"}, one.check); });
+    } else if (!requirements.glibc.empty()) {
+        findings.push_back({"glibc", Severity::certain, "that image has no glibc",
+                            "choose one such as Debian, Ubuntu or Rocky Linux; Alpine will not do"});
+    }
+    enforce(findings, options.allowed, action);
+}
+
+/// The base's settings, with the environment active.
+Json settings_for(const Json& inherited, const State& state, const std::string& root) {
+    Json settings = inherited.is_object() ? inherited : Json::object();
+    Environment environment{{"PATH", std::string(usual_path)}};
+    for (const auto& assignment : strings_at(settings, "Env")) {
+        environment[std::string(before(assignment, "="))] = after(assignment, "=");
+    }
+    settings["Env"] = Json::array();
+    for (const auto& [name, value] : with_activation(environment, state.activation())) {
+        settings["Env"].push_back(fmt::format("{}={}", name, value));
+    }
+    Strings entrypoint = strings_at(settings, "Entrypoint");
+    if (entrypoint.empty() && strings_at(settings, "Cmd").empty() && !state.python.empty()) {
+        settings["Cmd"] = Strings{"python"};
+    }
+    if (has_activation_scripts(root)) {
+        Strings wrapped = run_prefix(state.prefix);
+        append(wrapped, entrypoint);
+        settings["Entrypoint"] = wrapped;
+    }
+    return settings;
+}
+
+Json config_for(const BaseImage& base, const std::vector<ImageLayer>& layers, Json settings) {
+    Json config = base.config;
+    config.update({{"architecture", "amd64"}, {"os", "linux"}, {"config", std::move(settings)}});
+    config["rootfs"]["type"] = "layers";
+    if (member_of(config, "history").empty() ||
+        !config["history"].is_array()) { // it lists every layer, or none
+        config["history"] = std::vector<Json>(base.layers.size(), Json::object());
+    }
+    for (const ImageLayer& layer : layers) {
+        config["rootfs"]["diff_ids"].push_back(layer.blob.diff_id);
+        config["history"].push_back({{"created_by", "envpack export: " + layer.title}});
+    }
+    return config;
+}
+
+/// Image names are lower-case letters and digits, with single separators.
+std::string tag_for(const std::string& name) {
+    std::string plain = lower(name);
+    std::replace_if(
+        plain.begin(), plain.end(), [](unsigned char c) { return c >= 0x80 || std::isalnum(c) == 0; }, ' ');
+    return (words(plain).empty() ? "environment" : join(words(plain), "-")) + ":latest";
+}
+
+class ImageArchive {
+public:
+    explicit ImageArchive(const File& output) : m_output(output) {}
+
+    void add(const std::string& name, uint64_t size, const Chunks& content) {
+        if (m_names.insert(name).second) {
+            put(tar::encode({name, size}));
+            m_size += m_output.write_all(m_size, content);
+            put(tar::padding(size));
+        }
+    }
+    void add(const std::string& name, const std::string& text) { add(name, text.size(), chunks_of(text)); }
+
+    /// Both return the descriptor.
+    Json add_blob(const Blob& blob) {
+        add(name_of(blob.digest), blob.size, File::open(blob.file).chunks());
+        return descriptor(blob.media_type, blob.digest, blob.size);
+    }
+    Json add_blob(std::string_view media_type, const std::string& text) {
+        add(name_of(sha256(text)), text);
+        return descriptor(media_type, sha256(text), text.size());
+    }
+
+    void finish() { put(tar::end_of_archive()); }
+    static std::string name_of(const Digest& digest) { return "blobs/sha256/" + digest.hex(); }
+
+private:
+    static Json descriptor(std::string_view media_type, const Digest& digest, uint64_t size) {
+        return {{"mediaType", media_type}, {"digest", "sha256:" + digest.hex()}, {"size", size}};
+    }
+    void put(std::string_view bytes) { m_size += m_output.write_all(m_size, chunks_of(bytes)); }
+
+    const File& m_output;
+    uint64_t m_size = 0;
+    path::Set m_names;
+};
+
+Digest write_archive(const File& output, const std::string& tag, const std::string& config,
+                     const std::vector<Blob>& layers) {
+    ImageArchive archive(output);
+    archive.add("oci-layout", R"({"imageLayoutVersion":"1.0.0"})");
+    Json manifest{{"schemaVersion", 2},
+                  {"mediaType", manifest_type},
+                  {"config", archive.add_blob("application/vnd.oci.image.config.v1+json", config)}};
+    Json for_docker{{"Config", ImageArchive::name_of(sha256(config))}, {"RepoTags", Strings{tag}}};
+    for (const Blob& layer : layers) {
+        manifest["layers"].push_back(archive.add_blob(layer));
+        for_docker["Layers"].push_back(ImageArchive::name_of(layer.digest));
+    }
+    Json listed = archive.add_blob(manifest_type, dump_json(manifest));
+    listed["annotations"]["org.opencontainers.image.ref.name"] = tag;
+    archive.add("index.json", dump_json({{"schemaVersion", 2}, {"manifests", Json::array({listed})}}));
+    archive.add("manifest.json", dump_json(Json::array({for_docker})));
+    archive.finish();
+    return sha256(dump_json(manifest));
+}
+
+} // namespace
+
+Image write_image(const Bundle& bundle, const ImageOptions& options, const File& output, Workers& workers) {
+    const fs::TempFolder folder(options.scratch);
+    const Tables tables = bundle.read_tables(workers);
+    const Plan plan = make_plan(bundle.index(), tables);
+    BaseImage base;
+    if (options.base.empty()) {
+        report::warn("with no --base-image the image has no glibc, so nothing in it can run",
+                     "add one, or copy from this image with a Dockerfile's COPY --from");
+    } else {
+        report::step("Reading " + options.base);
+        base = read_base_image(options.base, options.prefix, folder.path(), workers);
+        check_base(base, bundle.index(), plan, options);
+    }
+
+    const InstallOptions place{.prefix = options.prefix,
+                               .run_scripts = false,
+                               .sync = Sync::no,
+                               .allowed = options.allowed,
+                               .destdir = folder / "root"};
+    const State state = install(bundle, place, workers).state;
+    const std::vector<ImageLayer> layers =
+        make_image_layers(plan, place.root(), options.prefix, folder.path(), workers);
+    Json settings = settings_for(member_of(base.config, "config"), state, place.root());
+    settings["Labels"]["envpack.bundle"] = bundle.id();
+    fs::remove_tree(place.destdir);
+
+    Image image{tag_for(state.name), {}, {}};
+    std::vector<Blob> blobs = base.layers;
+    for (const ImageLayer& layer : layers) {
+        blobs.push_back(layer.blob);
+        image.layers.push_back(layer.title);
+    }
+    image.digest = write_archive(output, image.tag, dump_json(config_for(base, layers, settings)), blobs);
+    return image;
+}
+
+} // namespace envpack

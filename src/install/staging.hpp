@@ -1,0 +1,13 @@
+#pragma once
+
+#include "install/installation.hpp"
+#include "install/unpack.hpp"
+
+namespace envpack {
+
+/// Writes the `coming` files of an update. A delta has files by their content; the rest is in the prefix
+/// already, perhaps under another name.
+void stage_files(const Installation& old, const Bundle& bundle, const Plan& coming,
+                 const Destination& destination, Workers& workers);
+
+} // namespace envpack

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "bundle/target.hpp"
+
+#include <optional>
+
+namespace envpack {
+
+struct StarterRequest {
+    std::string name;
+    bool torch = false;
+    bool paddle = false;
+    bool cpu_only = false;
+    std::optional<Target> server = {}; ///< from `probe`
+};
+
+struct Starter {
+    std::string summary; ///< "PyTorch 2.5.1 on CUDA 12.4"
+    std::string text;
+};
+
+/// A commented manifest with the newest known versions that suit the server; with no server, those that suit
+/// the most. Fails with `Exit::unsuited` if none do.
+Starter starter_manifest(const StarterRequest& request);
+
+} // namespace envpack
