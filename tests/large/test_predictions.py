@@ -75,7 +75,10 @@ def test_verdicts_match_what_happens_on_three_glibcs(tmp_path):
             # The roots have glibc and no other library.
             suits = int(needs["glibc"].split(".")[1]) <= int(glibc[2:]) and not needs["libraries"]
             before_the_transfer[suits == works] += 1
-            print(f"{section:6}{package:24}for {solved_for} on {glibc}: {outcome(verdict, works)}", suits == works)
+            print(
+                f"{section:6}{package:24}for {solved_for} on {glibc}: {outcome(verdict, works)}",
+                suits == works,
+            )
     print(dict(on_the_server), dict(before_the_transfer))
     assert on_the_server["miss"] == on_the_server["false refusal"] == 0 < on_the_server["rightly refused"]
     assert before_the_transfer[False] == 0

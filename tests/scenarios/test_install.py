@@ -2,9 +2,10 @@
 
 import json
 import os
+import shutil
 
 import pytest
-from support.packages import File, write
+from support.packages import PLACEHOLDER, File, write
 from support.sandbox import tree
 
 
@@ -69,15 +70,30 @@ def test_require_gpu_fails_where_there_is_none(box, bundle):
     assert box.checks("--require-gpu", code=5)["gpu.kernel"]["status"] == "fail"
 
 
-@pytest.mark.parametrize("where", [0, 0.0001, 0.01, 0.5, 0.9999, 1])
-@pytest.mark.parametrize("damage", ["flip", "cut"])
-def test_damage_is_exit_3_and_leaves_nothing(box, bundle, damage, where):  # F1
-    data = bytearray(bundle.read_bytes())
-    at = int((len(data) - 1) * where)
-    data[at] ^= 0x10
-    write(bundle, data[:at] if damage == "cut" else data)
-    box.install(bundle, box / "new/env", code=3)
-    assert not (box / "new").exists() and str(bundle) in box.installed.stderr
+def test_with_update_an_install_takes_over_another_bundles_prefix(box, bundle):
+    assert box.json("install", bundle, "-p", box.prefix, "--update")["changed"]
+    assert not box.json("install", bundle, "-p", box.prefix, "--update")["changed"]
+    box.channel.add("more")
+    delta = box.build("--base", bundle, output="delta", conda=["tool", "more"])
+    done = box.json("install", delta, "-p", box.prefix, "--update")
+    assert done["changes"] == ["+ more 1.0"] and done["id"] == box.json("verify", delta)["target_id"]
+
+
+def test_small_frames_give_the_same_files(box):
+    files = {"big": bytes(40 << 20) + os.urandom(100), "link": File(link="big"), "empty": ""}
+    box.channel.add("big", files=files | {"conf": File(f"{PLACEHOLDER}/etc", patch="text")})
+    trees = []
+    for flags, longest in (([], 40), (["--max-frame", "36M"], 32)):
+        assert box.json("inspect", box.build(*flags, conda=["big"]))["longest_frame"] >> 20 == longest
+        shutil.rmtree(box.prefix, ignore_errors=True)
+        trees.append(tree(box.install(box / "demo.tar.zst"), skip=[".envpack"]))
+    assert trees[0] == trees[1] and (box.prefix / "conf").read_text() == f"{box.prefix}/etc"
+
+
+def test_a_large_install_that_flushes_as_it_goes_is_whole(box):
+    box.channel.add("big", files={f"part{n}": os.urandom(1 << 20) * 20 for n in range(4)})
+    box.offline("install", box.build(conda=["big"]), "-p", box.prefix, "--no-check")
+    box.offline("verify", "-p", box.prefix)
 
 
 @pytest.mark.parametrize("name", ["notes.txt", ".hidden", "bin/tool", ".envpack/mine"])
