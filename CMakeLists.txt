@@ -36,7 +36,7 @@ include(cmake/GpuProbe.cmake)
 
 # Everything that runs on the target. It has no network, archive or YAML code.
 file(GLOB offline_sources CONFIGURE_DEPENDS
-    src/base/*.cpp patchers/*.cpp src/bundle/*.cpp src/check/*.cpp src/install/*.cpp)
+    src/base/*.cpp patchers/*.cpp src/bundle/*.cpp src/check/*.cpp src/install/*.cpp src/launch/*.cpp)
 add_library(envpack_core STATIC ${offline_sources})
 target_link_libraries(envpack_core PUBLIC envpack_options nlohmann_json::nlohmann_json Threads::Threads)
 envpack_embed(envpack_core gpu_probe ${gpu_probe_file} gpu-probe)
@@ -44,12 +44,12 @@ envpack_embed(envpack_core python_steps ${PROJECT_SOURCE_DIR}/src/check/python_s
 envpack_embed(envpack_core compile_bytecode ${PROJECT_SOURCE_DIR}/src/install/compile_bytecode.py)
 
 file(GLOB builder_sources CONFIGURE_DEPENDS src/package/*.cpp src/fetch/*.cpp src/resolve/*.cpp src/build/*.cpp
-    src/export/*.cpp)
+    src/init/*.cpp src/export/*.cpp)
 add_library(envpack_builder STATIC ${builder_sources})
 target_link_libraries(envpack_builder PUBLIC envpack_core LibArchive::LibArchive CURL::libcurl yaml-cpp
     ${ZSTD_SHARED} ${DEFLATE} Iconv::Iconv OpenSSL::Crypto)
 
-set(cli_sources main arguments console table checking installing requirements
+set(cli_sources main arguments console table shared/checking shared/installing requirements
     install update check verify relocate run inspect probe kernel modulefile)
 list(TRANSFORM cli_sources REPLACE "(.+)" "src/cli/\\1.cpp")
 add_library(envpack_cli STATIC ${cli_sources})
@@ -67,7 +67,7 @@ else()
     endif()
 endif()
 
-set(builder_commands all_commands building bundling init build lock fetch pack sign export cache)
+set(builder_commands all_commands shared/building shared/bundling init build lock fetch pack sign export cache)
 list(TRANSFORM builder_commands REPLACE "(.+)" "src/cli/\\1.cpp")
 add_library(envpack_commands STATIC ${builder_commands})
 target_link_libraries(envpack_commands PUBLIC envpack_cli envpack_builder)
@@ -77,6 +77,7 @@ target_link_libraries(envpack PRIVATE envpack_commands)
 add_dependencies(envpack envpack-offline) # every bundle carries it
 
 if(NOT ENVPACK_SANITIZE)
+    include(cmake/Manuals.cmake)
     include(cmake/Install.cmake)
 endif()
 

@@ -1,11 +1,6 @@
 # What `cmake --install` and cpack ship. Everything is found relative to bin/, so the tree may be moved.
 set(ENVPACK_LIBRARIES_FROM "" CACHE PATH "Ship the shared libraries that come from this folder")
 
-file(GLOB manual_sources CONFIGURE_DEPENDS src/cli/manuals/*.cpp)
-add_executable(write-manuals ${manual_sources})
-target_link_libraries(write-manuals PRIVATE envpack_commands)
-add_custom_command(TARGET write-manuals POST_BUILD COMMAND write-manuals ${PROJECT_BINARY_DIR}/share)
-
 install(TARGETS envpack DESTINATION bin)
 install(PROGRAMS ${PROJECT_BINARY_DIR}/envpack-offline DESTINATION bin)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/share/ DESTINATION share)

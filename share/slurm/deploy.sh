@@ -41,7 +41,7 @@ print_table() {
         { node = $1; code[node] = $2; line = substr($0, length($1 $2) + 3) }
         line ~ /^[^ ]+ is (installed|updated) at / { state[node] = $5 }
         line ~ /^[^ ]+ was already / { state[node] = "current" }
-        line ~ /^  (pass|warn|FAIL|skip)  / { checks[node, $3]++ }
+        line ~ /^  (pass|warn|FAIL|skip)  / { checks[node, $3]++; checked[node] }
         line ~ /^(error:|  FAIL) / && !(node in detail) { sub(/^  FAIL */, "", line); detail[node] = line }
         END {
             row = "%-" (width < 4 ? 4 : width) "s  %-11s  %-5s  %4s  %4s  %4s  %4s  %s\n"
@@ -52,7 +52,7 @@ print_table() {
                 works = answered && code[node] == 0
                 failed += !works
                 printf row, node, (node in state) ? state[node] : works ? "-" : answered ? "FAILED" : "UNREACHABLE",
-                    works ? "yes" : "NO", checks[node, "pass"] + 0, checks[node, "warn"] + 0,
+                    !works ? "NO" : (node in checked) ? "yes" : "?", checks[node, "pass"] + 0, checks[node, "warn"] + 0,
                     checks[node, "FAIL"] + 0, checks[node, "skip"] + 0, detail[node]
             }
             exit failed > 0

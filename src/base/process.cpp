@@ -97,13 +97,14 @@ struct Pipe {
 
 pid_t spawn(const Command& command, const std::array<File, 3>& streams) {
     const Invocation invocation(command);
-    Pipe failure;
+    const Pipe failure;
     const pid_t child = start(command, invocation, streams, failure.write_end.descriptor());
     if (child < 0) {
         throw system_error("run", invocation.program);
     }
-    failure.write_end = {};
-    if (std::string cause(sizeof errno, '\0'); failure.read_end.read_next(cause) > 0) {
+    pollfd written{failure.read_end.descriptor(), POLLIN, 0}; // vfork returns once the child is past its exec
+    if (std::string cause(sizeof errno, '\0');
+        poll(&written, 1, 0) > 0 && failure.read_end.read_next(cause) > 0) {
         waitpid(child, nullptr, 0);
         throw system_error("run", invocation.program, load<int>(cause));
     }

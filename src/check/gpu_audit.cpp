@@ -60,7 +60,7 @@ Findings audit_capability(const Requirements& requirements, const Target& target
             append(compiled,
                    covered.native < least_share ? Strings{std::string(path::name(file->path))} : Strings());
         } else if (least_share == 0) {
-            add_unique(unusable, file->package->label());
+            add_unique(unusable, fmt::format("{} of {}", path::name(file->path), file->package->label()));
         } else if (covered.with_newer >= least_share) {
             findings.push_back(
                 {"gpu.architecture", Severity::certain,
@@ -93,9 +93,8 @@ Findings audit_capability(const Requirements& requirements, const Target& target
     } else if (findings.empty() && !unusable.empty()) {
         findings.push_back(
             {"gpu.architecture", Severity::doubt,
-             fmt::format("some libraries of {} have no code for compute capability {}", join_some(unusable),
-                         gpu),
-             "this matters only if you use them; `envpack inspect --json` lists each library's code"});
+             fmt::format("there is no code for compute capability {} in {}", gpu, join_some(unusable)),
+             "the frameworks start without them, so this matters only if you use that part"});
     }
     return findings;
 }

@@ -32,11 +32,14 @@ void refuse_unknown_command(const std::string& program, const std::vector<Comman
         names.push_back(command.name);
     }
     if (!words.empty() && !words[0].starts_with('-') && !has(names, words[0])) {
-        throw Error(Exit::usage, fmt::format("{} has no command '{}'", program, words[0]),
-                    has({"init", "build", "lock", "fetch", "pack", "sign", "export", "cache"}, words[0])
-                        ? "that is a command of envpack itself, on the machine that builds"
-                        : fmt::format("did you mean {}? The commands are {}", nearest(words[0], names),
-                                      join(names, ", ")));
+        const std::string near = nearest(words[0], names);
+        throw Error(
+            Exit::usage, fmt::format("{} has no command '{}'", program, words[0]),
+            fmt::format("{}its commands are {}{}",
+                        near.starts_with(words[0].substr(0, 3)) ? fmt::format("did you mean {}?\n", near)
+                                                                : "",
+                        join(names, ", "),
+                        has(names, "build") ? "" : "\nthose that make a bundle are in envpack itself"));
     }
 }
 

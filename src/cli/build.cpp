@@ -1,7 +1,7 @@
 #include "build/build.hpp"
 
-#include "cli/building.hpp"
-#include "cli/bundling.hpp"
+#include "cli/shared/building.hpp"
+#include "cli/shared/bundling.hpp"
 
 namespace envpack::cli {
 namespace {

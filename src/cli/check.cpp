@@ -2,7 +2,7 @@
 #include "base/fs.hpp"
 #include "base/json.hpp"
 #include "check/host.hpp"
-#include "cli/checking.hpp"
+#include "cli/shared/checking.hpp"
 #include "install/state.hpp"
 #include "install/swap.hpp"
 

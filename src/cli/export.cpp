@@ -1,8 +1,8 @@
 #include "base/fs.hpp"
 #include "base/json.hpp"
 #include "base/report.hpp"
-#include "cli/checking.hpp"
-#include "cli/installing.hpp"
+#include "cli/shared/checking.hpp"
+#include "cli/shared/installing.hpp"
 #include "export/oci.hpp"
 #include "export/sbom.hpp"
 #include "fetch/cache.hpp"
@@ -10,16 +10,18 @@
 namespace envpack::cli {
 namespace {
 
-std::string output_of(const Invocation& invocation) {
+std::string output_of(const Invocation& invocation, const Bundle& bundle) {
+    Strings inputs = bundle.carrier() != nullptr ? bundle.carrier()->files(bundle.size()) : Strings();
+    append(inputs, invocation.values("--base-image"));
+    append(inputs, invocation.values("--trust"));
     std::string file = fs::absolute(invocation.value("--output"));
     const fs::Kind kind = fs::status(file, fs::Follow::yes).kind;
     std::string fault =
         invocation.value("--output") == "-" || (kind != fs::Kind::absent && kind != fs::Kind::file)
             ? "that is not a regular file"
             : "";
-    for (const char* input : {"bundle", "--base-image"}) {
-        if (invocation.has(input) &&
-            fs::real_path(fs::absolute(invocation.value(input))) == fs::real_path(file)) {
+    for (const auto& input : inputs) {
+        if (fs::real_path(fs::absolute(input)) == fs::real_path(file)) {
             fault = "that is one of the inputs, which would be lost";
         }
     }
@@ -59,12 +61,13 @@ void export_image(Invocation& invocation, const Bundle& bundle, const File& outp
 Exit run(Invocation& invocation) {
     const std::string format = lower(invocation.value("--format"));
     check_usage(invocation, format);
-    const std::string file = output_of(invocation);
+
     const Bundle bundle = Bundle::open(invocation.value("bundle"), trusted_keys(invocation));
     if (bundle.index().delta) {
         throw Error(Exit::usage, fmt::format("cannot export {}: it is a delta", bundle.name()),
                     "give the full bundle");
     }
+    const std::string file = output_of(invocation, bundle);
     AtomicFile output(file);
     if (format == "oci") {
         export_image(invocation, bundle, output.file());

@@ -1,7 +1,7 @@
 #include "base/fs.hpp"
 #include "base/json.hpp"
 #include "build/originals.hpp"
-#include "cli/building.hpp"
+#include "cli/shared/building.hpp"
 
 namespace envpack::cli {
 namespace {

@@ -5,8 +5,8 @@
 #include "base/report.hpp"
 #include "bundle/index.hpp"
 #include "cli/command.hpp"
+#include "init/starter.hpp"
 #include "patchers/quote.hpp"
-#include "resolve/starter.hpp"
 #include "resolve/target_yaml.hpp"
 
 namespace envpack::cli {
@@ -41,6 +41,10 @@ StarterRequest request_from(const Invocation& invocation, const std::string& fil
 
 Exit run(Invocation& invocation) {
     const std::string file = invocation.has("manifest") ? invocation.value("manifest") : "manifest.yaml";
+    if (!lower(file).ends_with(".yaml") && !lower(file).ends_with(".yml")) {
+        throw Error(Exit::usage, fmt::format("cannot write {}: a manifest's name ends in .yaml", file),
+                    "for example: envpack init train.yaml --framework torch");
+    }
     if (fs::is_present(fs::absolute(file))) {
         throw Error(Exit::usage, fmt::format("cannot write {}: it exists already", file),
                     "give another name, as in: envpack init train.yaml");

@@ -1,7 +1,7 @@
 #include "base/fs.hpp"
 #include "base/path.hpp"
-#include "cli/checking.hpp"
-#include "cli/installing.hpp"
+#include "cli/shared/checking.hpp"
+#include "cli/shared/installing.hpp"
 #include "install/swap.hpp"
 #include "patchers/quote.hpp"
 
@@ -17,6 +17,10 @@ bool holds_an_install(const InstallOptions& options) {
 
 Exit run(Invocation& invocation) {
     const InstallOptions options = install_options(invocation);
+    if (options.force && !invocation.has("--update")) {
+        throw Error(Exit::usage, "--force goes with --update",
+                    "install replaces no file that envpack did not put there");
+    }
     if (invocation.has("--update") && holds_an_install(options)) {
         return update_command().run(invocation);
     }
@@ -41,7 +45,8 @@ Command install_command() {
             installing_options(
                 {{"bundle", Takes::required, "FILE", "The bundle, its first part, or - for standard input"},
                  prefix_option("A new or empty folder"),
-                 {"--update", Takes::nothing, "", "If DIR holds another bundle, update it to this one"}}),
+                 {"--update", Takes::nothing, "", "If DIR holds another bundle, update it to this one"},
+                 {"--force", Takes::nothing, "", "With --update: replace files that were changed here"}}),
             run};
 }
 

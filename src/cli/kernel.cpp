@@ -1,7 +1,7 @@
 #include "base/json.hpp"
-#include "cli/checking.hpp"
-#include "install/kernel_spec.hpp"
+#include "cli/shared/checking.hpp"
 #include "install/state.hpp"
+#include "launch/kernel_spec.hpp"
 
 namespace envpack::cli {
 namespace {

@@ -1,5 +1,5 @@
 #include "base/json.hpp"
-#include "cli/building.hpp"
+#include "cli/shared/building.hpp"
 
 namespace envpack::cli {
 namespace {

@@ -1,7 +1,7 @@
-#include "install/modulefile.hpp"
+#include "launch/modulefile.hpp"
 
 #include "base/json.hpp"
-#include "cli/checking.hpp"
+#include "cli/shared/checking.hpp"
 #include "install/state.hpp"
 
 namespace envpack::cli {

@@ -5,7 +5,7 @@
 #include "base/path.hpp"
 #include "build/workshop.hpp"
 #include "check/host.hpp"
-#include "cli/bundling.hpp"
+#include "cli/shared/bundling.hpp"
 #include "install/swap.hpp"
 #include "resolve/target_yaml.hpp"
 

@@ -2,7 +2,7 @@
 
 #include "base/fs.hpp"
 #include "base/json.hpp"
-#include "cli/checking.hpp"
+#include "cli/shared/checking.hpp"
 
 namespace envpack::cli {
 namespace {

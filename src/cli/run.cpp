@@ -1,6 +1,6 @@
 #include "base/path.hpp"
 #include "check/activated.hpp"
-#include "cli/checking.hpp"
+#include "cli/shared/checking.hpp"
 #include "install/state.hpp"
 
 namespace envpack::cli {

@@ -1,8 +1,8 @@
 #include "install/update.hpp"
 
 #include "base/json.hpp"
-#include "cli/checking.hpp"
-#include "cli/installing.hpp"
+#include "cli/shared/checking.hpp"
+#include "cli/shared/installing.hpp"
 #include "install/swap.hpp"
 #include "patchers/quote.hpp"
 

@@ -1,7 +1,7 @@
 #include "base/json.hpp"
 #include "base/report.hpp"
-#include "cli/checking.hpp"
-#include "cli/installing.hpp"
+#include "cli/shared/checking.hpp"
+#include "cli/shared/installing.hpp"
 #include "install/installation.hpp"
 #include "install/swap.hpp"
 
@@ -25,6 +25,7 @@ Exit verify_bundle(Invocation& invocation) {
         {"id", bundle.id()},
         {"signatures", signatures},
         {"trusted", !trusted.empty()},
+        {"trusted_keys", trusted},
         {"target_id", bundle.index().delta ? bundle.index().delta->target_id : bundle.id().hex()},
         {"files", bundle.carrier() != nullptr ? bundle.carrier()->files(bundle.size()) : Strings()}};
     invocation.text = fmt::format("{} is intact{}\nId: {}\n", bundle.name(),

@@ -122,7 +122,8 @@ Blob layer_from(Blob blob, const std::string& diff_id) {
 
 struct Survey {
     std::string glibc;
-    Strings in_prefix;
+    Strings in_the_way;
+    Strings programs;
 };
 
 Survey survey(const Blob& layer, const std::string& prefix) {
@@ -139,9 +140,12 @@ Survey survey(const Blob& layer, const std::string& prefix) {
                 found.glibc = glibc_version_of(*facts);
             }
         }
-        if (path::within("/" + name, prefix) && entry->file.type != FileType::folder &&
-            found.in_prefix.size() < 3) {
-            found.in_prefix.push_back("/" + name);
+        if (entry->file.type != FileType::folder && found.in_the_way.size() < 3 &&
+            (path::within("/" + name, prefix) || path::within(prefix, "/" + name))) {
+            found.in_the_way.push_back("/" + name);
+        }
+        if (path::name(folder) == "bin") {
+            found.programs.emplace_back(path::name(name));
         }
     }
     return found;
@@ -161,7 +165,8 @@ BaseImage read_image(const Members& members, const std::string& prefix, Workers&
     workers.for_each(surveys.size(), [&](size_t i) { surveys[i] = survey(base.layers[i], prefix); });
     for (const Survey& one : surveys) {
         base.glibc = one.glibc.empty() ? base.glibc : one.glibc;
-        append(base.in_prefix, one.in_prefix);
+        append(base.in_the_way, one.in_the_way);
+        append(base.programs, one.programs);
     }
     for (const char* list : {"Env", "Entrypoint", "Cmd"}) {
         strings_at(member_of(base.config, "config"),

@@ -9,8 +9,9 @@ namespace envpack {
 struct BaseImage {
     Json config = Json::object();
     std::vector<Blob> layers = {};
-    std::string glibc = {}; ///< the newest version that it has symbols for; empty if it has no glibc
-    Strings in_prefix = {}; ///< some of the files that it has where the environment is to go
+    std::string glibc = {};  ///< the newest version that it has symbols for; empty if it has no glibc
+    Strings in_the_way = {}; ///< some of its files and links in the prefix, or in place of a folder above it
+    Strings programs = {};   ///< the names in its bin folders
 };
 
 /// Reads the linux/amd64 image in an OCI archive or the output of `docker save`, and checks its hashes. The

@@ -3,10 +3,10 @@
 #include "base/fs.hpp"
 #include "base/path.hpp"
 #include "base/report.hpp"
-#include "bundle/tar.hpp"
 #include "check/activated.hpp"
 #include "check/audit.hpp"
 #include "export/base_image.hpp"
+#include "export/image_archive.hpp"
 #include "export/image_layers.hpp"
 #include "install/install.hpp"
 
@@ -14,14 +14,14 @@ namespace envpack {
 namespace {
 
 constexpr std::string_view usual_path = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
-constexpr std::string_view manifest_type = "application/vnd.oci.image.manifest.v1+json";
 
 void check_base(const BaseImage& base, const Index& index, const Plan& plan, const ImageOptions& options) {
     const std::string action = fmt::format("put {} on {}", index.name, options.base);
-    if (!base.in_prefix.empty()) {
-        throw Error(Exit::usage,
-                    fmt::format("that image has files in {}, such as {}", options.prefix, base.in_prefix[0]),
-                    "give --prefix a folder that it does not have")
+    if (!base.in_the_way.empty()) {
+        throw Error(
+            Exit::usage,
+            fmt::format("its file or link {} is in the way of {}", base.in_the_way[0], options.prefix),
+            "give --prefix a folder that it does not have")
             .during(action);
     }
     const Requirements requirements = requirements_of(index, plan);
@@ -32,6 +32,18 @@ void check_base(const BaseImage& base, const Index& index, const Plan& plan, con
     } else if (!requirements.glibc.empty()) {
         findings.push_back({"glibc", Severity::certain, "that image has no glibc",
                             "choose one such as Debian, Ubuntu or Rocky Linux; Alpine will not do"});
+    }
+    if (const auto& python = index.python;
+        python && !python->base.empty() && !has(base.programs, path::name(python->base))) {
+        findings.push_back(
+            {"python.base", Severity::certain,
+             fmt::format("it is a virtualenv that needs {}, which that image lacks", python->base),
+             "choose an image that has it, or build from a manifest with `python:`"});
+    }
+    if (!has(base.programs, "sh") &&
+        std::binary_search(plan.folders.begin(), plan.folders.end(), "etc/conda/activate.d")) {
+        report::warn("that image has no /bin/sh, which the packages' activation scripts need",
+                     "choose one that has, or leave them out with exclude: [etc/conda/activate.d]");
     }
     enforce(findings, options.allowed, action);
 }
@@ -82,63 +94,6 @@ std::string tag_for(const std::string& name) {
     return (words(plain).empty() ? "environment" : join(words(plain), "-")) + ":latest";
 }
 
-class ImageArchive {
-public:
-    explicit ImageArchive(const File& output) : m_output(output) {}
-
-    void add(const std::string& name, uint64_t size, const Chunks& content) {
-        if (m_names.insert(name).second) {
-            put(tar::encode({name, size}));
-            m_size += m_output.write_all(m_size, content);
-            put(tar::padding(size));
-        }
-    }
-    void add(const std::string& name, const std::string& text) { add(name, text.size(), chunks_of(text)); }
-
-    /// Both return the descriptor.
-    Json add_blob(const Blob& blob) {
-        add(name_of(blob.digest), blob.size, File::open(blob.file).chunks());
-        return descriptor(blob.media_type, blob.digest, blob.size);
-    }
-    Json add_blob(std::string_view media_type, const std::string& text) {
-        add(name_of(sha256(text)), text);
-        return descriptor(media_type, sha256(text), text.size());
-    }
-
-    void finish() { put(tar::end_of_archive()); }
-    static std::string name_of(const Digest& digest) { return "blobs/sha256/" + digest.hex(); }
-
-private:
-    static Json descriptor(std::string_view media_type, const Digest& digest, uint64_t size) {
-        return {{"mediaType", media_type}, {"digest", "sha256:" + digest.hex()}, {"size", size}};
-    }
-    void put(std::string_view bytes) { m_size += m_output.write_all(m_size, chunks_of(bytes)); }
-
-    const File& m_output;
-    uint64_t m_size = 0;
-    path::Set m_names;
-};
-
-Digest write_archive(const File& output, const std::string& tag, const std::string& config,
-                     const std::vector<Blob>& layers) {
-    ImageArchive archive(output);
-    archive.add("oci-layout", R"({"imageLayoutVersion":"1.0.0"})");
-    Json manifest{{"schemaVersion", 2},
-                  {"mediaType", manifest_type},
-                  {"config", archive.add_blob("application/vnd.oci.image.config.v1+json", config)}};
-    Json for_docker{{"Config", ImageArchive::name_of(sha256(config))}, {"RepoTags", Strings{tag}}};
-    for (const Blob& layer : layers) {
-        manifest["layers"].push_back(archive.add_blob(layer));
-        for_docker["Layers"].push_back(ImageArchive::name_of(layer.digest));
-    }
-    Json listed = archive.add_blob(manifest_type, dump_json(manifest));
-    listed["annotations"]["org.opencontainers.image.ref.name"] = tag;
-    archive.add("index.json", dump_json({{"schemaVersion", 2}, {"manifests", Json::array({listed})}}));
-    archive.add("manifest.json", dump_json(Json::array({for_docker})));
-    archive.finish();
-    return sha256(dump_json(manifest));
-}
-
 } // namespace
 
 Image write_image(const Bundle& bundle, const ImageOptions& options, const File& output, Workers& workers) {
@@ -173,7 +128,8 @@ Image write_image(const Bundle& bundle, const ImageOptions& options, const File&
         blobs.push_back(layer.blob);
         image.layers.push_back(layer.title);
     }
-    image.digest = write_archive(output, image.tag, dump_json(config_for(base, layers, settings)), blobs);
+    image.digest =
+        write_image_archive(output, image.tag, dump_json(config_for(base, layers, settings)), blobs);
     return image;
 }
 

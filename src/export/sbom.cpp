@@ -22,18 +22,21 @@ bool is_spdx_term(const std::string& word) {
 }
 
 bool is_spdx_expression(const std::string& text) {
-    const Strings terms = words(text, " ()");
-    for (size_t i = 0; i < terms.size(); ++i) {
-        const bool fits = i % 2 == 1 ? has({"AND", "OR", "WITH"}, terms[i])
-                          : i > 0 && terms[i - 1] == "WITH"
-                              ? has({"GCC-exception-3.1", "LLVM-exception"}, terms[i])
-                              : is_spdx_term(terms[i]);
-        if (!fits) {
+    int depth = 0;
+    std::string operation = "AND"; // that waits for its right side; empty after a term
+    for (const auto& word : words(replace_all(replace_all(text, "(", " ( "), ")", " ) "))) {
+        if (operation.empty() && has({"AND", "OR", "WITH"}, word)) {
+            operation = word;
+        } else if (operation.empty() ? word == ")" && depth > 0 : word == "(" && operation != "WITH") {
+            depth += word == "(" ? 1 : -1;
+        } else if (operation == "WITH" ? has({"GCC-exception-3.1", "LLVM-exception"}, word)
+                                       : !operation.empty() && is_spdx_term(word)) {
+            operation.clear();
+        } else {
             return false;
         }
     }
-    return terms.size() % 2 == 1 &&
-           std::count(text.begin(), text.end(), '(') == std::count(text.begin(), text.end(), ')');
+    return depth == 0 && operation.empty();
 }
 
 Json license_of(const std::string& text) {

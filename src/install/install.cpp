@@ -69,10 +69,11 @@ Installed install_plan(const Bundle& bundle, const Plan& plan, const InstallOpti
 
 Installed install(const Bundle& bundle, const InstallOptions& options, Workers& workers) {
     if (const auto& delta = bundle.index().delta) {
-        throw Error(Exit::usage,
-                    fmt::format("cannot install {}: it is a delta, which only changes an install of {}",
-                                bundle.name(), delta->base),
-                    "apply it with `envpack update`");
+        throw Error(
+            Exit::usage,
+            fmt::format("cannot install {}: it is a delta, which only changes an install of {}",
+                        bundle.name(), delta->base),
+            "apply it to such an install with `envpack update`; for a new prefix, give the full bundle");
     }
     try {
         const Tables tables = bundle.read_tables(workers);

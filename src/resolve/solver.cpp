@@ -3,12 +3,20 @@
 #include "base/error.hpp"
 #include "base/fs.hpp"
 #include "base/path.hpp"
+#include "check/host.hpp"
 
 namespace envpack {
 
+namespace {
+
+std::string beside_the_program(const std::string& name) {
+    return path::join(path::parent(path::parent(fs::own_program())), name);
+}
+
+} // namespace
+
 std::optional<std::string> find_solver(const std::string& name) {
-    const std::string bundled =
-        path::normal(path::join(path::parent(fs::own_program()), "../libexec/envpack/" + name));
+    const std::string bundled = beside_the_program("libexec/envpack/" + name);
     return fs::is_program(bundled) ? bundled : find_program(name, variable("PATH"));
 }
 
@@ -27,6 +35,10 @@ Command solver_command(const std::string& name, const Strings& arguments) {
             before(entry.first, "_"));
     });
     command.environment["NO_COLOR"] = "1";
+    if (const std::string own = beside_the_program("lib/envpack");
+        fs::is_folder(own) && !HostLibraries().find("libgcc_s.so.1")) {
+        command.environment["LD_LIBRARY_PATH"] = own; // uv needs that one library, which a bare system lacks
+    }
     return command;
 }
 

@@ -55,7 +55,7 @@ def daemon(box):
 
 def table_in(text):
     rows = re.findall(r'^ *"?(n\d) +(\S+) +(\S+) +(\d+) +\d+ +(\d+) +\d+(.*)', text, re.M)
-    assert text.count("ENVIRONMENT") == 1 and len(rows) >= len(HOSTS), text
+    assert text.count("ENVIRONMENT") == 1 and rows, text
     return {
         host: (state, works, int(passed), int(failed), rest)
         for host, state, works, passed, failed, rest in rows
@@ -194,6 +194,7 @@ def test_install_repeat_and_update_with_one_host_failing(box, bundles, request, 
 def test_ansible_with_a_key_a_dry_run_and_a_host_that_is_down(box, bundles, ansible):
     assert {row[:2] for row in ansible("one.tar.zst", True, "--check").values()} == {("outdated", "?")}
     assert not stamps(box)
+    ansible("one.tar.zst", True, "--limit", "n1")
     box.run("openssl", "genpkey", "-algorithm", "ed25519", "-out", "signing.pem")
     box.run("openssl", "pkey", "-in", "signing.pem", "-pubout", "-out", "signing.pub")
     box.envpack("sign", "one.tar.zst", "--key", "signing.pem")
@@ -203,7 +204,9 @@ def test_ansible_with_a_key_a_dry_run_and_a_host_that_is_down(box, bundles, ansi
 
     table = ansible("one.tar.zst", False, "-e", "envpack_trust=signing.pub")
 
-    assert [row[0] for row in table.values()] == ["UNREACHABLE", "installed", "installed", "installed"]
+    assert [row[0] for row in table.values()] == ["UNREACHABLE", "updated", "installed", "installed"]
+    for host in HOSTS:  # each now insists on that key
+        box.offline("update", "two.delta", "--destdir", host, "-p", PREFIX, code=3)
 
 
 def test_slurm_goes_on_when_one_node_cannot_take_the_broadcast(box, bundles, slurm):

@@ -27,7 +27,7 @@ def cyclonedx_validator():
 
 
 def test_the_bill_is_valid_and_names_every_download(pybox):
-    odd = pybox.channel.add("odd", "1!2.0+x", license="see the file, or ask", depends=["numpy"])
+    odd = pybox.channel.add("odd", "1!2.0+x", license="MIT) OR (ISC", depends=["numpy"])
     pybox.channel.add("dual", license="MIT OR (GPL-3.0-only WITH GCC-exception-3.1)")
     wheel = make_wheel(pybox / "wheels", "My-Tool")
     archive = write(pybox / "extra.tar.gz", tar_bytes({"bin/extra": "x"}, "gz"))
@@ -50,7 +50,7 @@ def test_the_bill_is_valid_and_names_every_download(pybox):
         parts["odd"]["purl"] == "pkg:conda/odd@1%212.0%2Bx?build=0&channel=channel&subdir=linux-64&type=conda"
     )
     assert parts["my-tool"]["purl"] == f"pkg:pypi/my-tool@1.0?file_name={wheel.name}"
-    assert parts["odd"]["licenses"] == [{"license": {"name": "see the file, or ask"}}]
+    assert parts["odd"]["licenses"] == [{"license": {"name": "MIT) OR (ISC"}}]
     assert parts["pygments"]["licenses"] == [{"license": {"id": "BSD-2-Clause"}}]
     assert parts["dual"]["licenses"][0].keys() == {"expression"}
     assert {"ref": parts["odd"]["bom-ref"], "dependsOn": [parts["numpy"]["bom-ref"]]} in bill["dependencies"]
@@ -122,7 +122,14 @@ def test_an_oci_archive_serves_as_the_base_too(box, export):
 
 def test_a_base_that_will_not_do_is_refused(box, export):
     base = docker_archive(box / "base.tar", box / "root")
-    assert "/etc/name" in export("--base-image", base, prefix="/etc", code=2)
+    for prefix in ("/etc", "/etc/name/env"):
+        assert "/etc/name is in the way" in export("--base-image", base, prefix=prefix, code=2)
+    assert "/lib is in the way" in export(
+        "--base-image", docker_archive(box / "old.tar", real.old_root()), prefix="/lib/env", code=2
+    )
+    box.run("/usr/bin/python3", "-m", "venv", "--without-pip", "venv")
+    box.envpack("pack", "venv", "-o", "demo.tar.zst")
+    assert "virtualenv that needs" in export("--base-image", "old.tar", code=4)
     assert "linux/amd64" in export(
         "--base-image", docker_archive(box / "arm.tar", box / "root", "arm64"), code=2
     )
@@ -134,7 +141,7 @@ def test_a_base_that_will_not_do_is_refused(box, export):
     box.channel.add("native", files={"bin/true": File(open(shutil.which("true"), "rb").read(), 0o755)})
     box.build(conda=["native"], target={"glibc": "2.36"})
     assert "has no glibc" in export("--base-image", base, code=4)
-    assert "glibc 2.17" in export("--base-image", docker_archive(box / "old.tar", real.old_root()), code=4)
+    assert "glibc 2.17" in export("--base-image", "old.tar", code=4)
 
 
 @pytest.mark.parametrize("flags", [["--format", "sbom"], ["--format", "oci", "-p", "/opt/env"]])
@@ -143,6 +150,9 @@ def test_an_export_loses_nothing_and_passes_on_no_damage(box, export, flags):
     data = bytearray(bundle.read_bytes())
     box.envpack("export", bundle, *flags, "-o", bundle, code=2)
     assert bundle.read_bytes() == data
+    box.channel.add("noise", files={"noise": os.urandom(40_000)})
+    box.build("--split", "32K", output="parts", conda=["noise"])
+    box.envpack("export", "parts", *flags, "-o", "parts.002", code=2)
     data[-100] ^= 1
     box.envpack("export", write(bundle, data), *flags, "-o", "out", code=3)
     assert not (box / "out").exists() and not box.debris()

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 from support.packages import PLACEHOLDER, File, write
-from support.sandbox import tree
+from support.sandbox import OFFLINE, SANITIZED, tree
 
 
 @pytest.fixture
@@ -75,7 +75,10 @@ def test_with_update_an_install_takes_over_another_bundles_prefix(box, bundle):
     assert not box.json("install", bundle, "-p", box.prefix, "--update")["changed"]
     box.channel.add("more")
     delta = box.build("--base", bundle, output="delta", conda=["tool", "more"])
-    done = box.json("install", delta, "-p", box.prefix, "--update")
+    assert "give the full bundle" in box.offline("install", delta, "-p", "new", "--update", code=2).stderr
+    write(box.prefix / "share/more", "mine")
+    assert "--force" in box.offline("install", delta, "-p", box.prefix, "--update", code=1).stderr
+    done = box.json("install", delta, "-p", box.prefix, "--update", "--force")
     assert done["changes"] == ["+ more 1.0"] and done["id"] == box.json("verify", delta)["target_id"]
 
 
@@ -90,10 +93,16 @@ def test_small_frames_give_the_same_files(box):
     assert trees[0] == trees[1] and (box.prefix / "conf").read_text() == f"{box.prefix}/etc"
 
 
-def test_a_large_install_that_flushes_as_it_goes_is_whole(box):
+@pytest.mark.skipif(SANITIZED, reason="LeakSanitizer does not work under strace")
+def test_a_large_install_flushes_as_it_goes_unless_told_not_to(box):
     box.channel.add("big", files={f"part{n}": os.urandom(1 << 20) * 20 for n in range(4)})
-    box.offline("install", box.build(conda=["big"]), "-p", box.prefix, "--no-check")
-    box.offline("verify", "-p", box.prefix)
+    bundle = box.build(conda=["big"])
+    for prefix, flags in (("one", []), ("two", ["--no-sync"])):
+        traced = box.run(
+            "strace", "-fe", "sync_file_range,syncfs", OFFLINE, "install", bundle, "-p", prefix, *flags
+        )
+        assert ("sync_file_range(" in traced.stderr) == ("syncfs(" in traced.stderr) == (not flags)
+        box.offline("verify", "-p", prefix)
 
 
 @pytest.mark.parametrize("name", ["notes.txt", ".hidden", "bin/tool", ".envpack/mine"])

@@ -1,3 +1,9 @@
+- name: Check the role's variables
+  ansible.builtin.assert:
+    that: envpack_bundle is defined and envpack_prefix is match('[/~]')
+    fail_msg: set envpack_bundle, and give envpack_prefix as an absolute path
+    quiet: true
+
 - name: Verify the bundle on the control node
   ansible.builtin.command:
     argv: "{{ [envpack_program, 'verify', envpack_local_bundle, '--json', '--quiet'] + (['--trust', envpack_local_key] if envpack_trust else []) }}"

@@ -5,6 +5,8 @@ envpack_local_program: "{{ lookup('ansible.builtin.pipe', 'command -v ' ~ envpac
 
 envpack_facts: "{{ envpack_verified.stdout | from_json }}"
 envpack_was_there: "{{ 'content' in envpack_found.results[0] }}"
+envpack_state: "{{ envpack_found.results[0].content | b64decode | from_json }}"
 envpack_is_current: >-
   {{ envpack_was_there and 'content' not in envpack_found.results[1]
-     and (envpack_found.results[0].content | b64decode | from_json).bundle_id == envpack_facts.target_id }}
+     and envpack_state.bundle_id == envpack_facts.target_id
+     and envpack_facts.trusted_keys in [[], envpack_state.trusted] }}

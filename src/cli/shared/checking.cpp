@@ -1,4 +1,4 @@
-#include "cli/checking.hpp"
+#include "cli/shared/checking.hpp"
 
 #include "base/json.hpp"
 #include "check/finding.hpp"

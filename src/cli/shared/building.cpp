@@ -1,4 +1,4 @@
-#include "cli/building.hpp"
+#include "cli/shared/building.hpp"
 
 #include "base/json.hpp"
 #include "base/report.hpp"

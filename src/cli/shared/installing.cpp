@@ -1,9 +1,9 @@
-#include "cli/installing.hpp"
+#include "cli/shared/installing.hpp"
 
 #include "base/fs.hpp"
 #include "base/json.hpp"
 #include "bundle/signature.hpp"
-#include "cli/checking.hpp"
+#include "cli/shared/checking.hpp"
 
 namespace envpack::cli {
 

@@ -1,9 +1,9 @@
-#include "cli/bundling.hpp"
+#include "cli/shared/bundling.hpp"
 
 #include "base/fs.hpp"
 #include "base/json.hpp"
 #include "build/build.hpp"
-#include "cli/checking.hpp"
+#include "cli/shared/checking.hpp"
 
 #include <cmath>
 
@@ -11,7 +11,7 @@ namespace envpack::cli {
 namespace {
 
 /// "4G" is one byte short of 4 GiB, which is the most that FAT32 holds.
-uint64_t size_from(const Invocation& invocation, const std::string& option) {
+uint64_t size_from(const Invocation& invocation, const std::string& option, uint64_t least) {
     if (!invocation.has(option)) {
         return 0;
     }
@@ -23,9 +23,11 @@ uint64_t size_from(const Invocation& invocation, const std::string& option) {
     const bool known = unit.empty() || unit == "b" || (power != 0 && has({"", "b", "ib"}, unit.substr(1)));
     const double size =
         std::strtod(number.c_str(), nullptr) * std::pow(unit.size() == 2 ? 1000 : 1024, power);
-    if (!known || size < min_part_size || size > 1e15) {
-        throw Error(Exit::usage, fmt::format("{} takes a size of at least 16K, not '{}'", option, given),
-                    "K, M and G count in 1024s, and KB, MB and GB in 1000s; 4G suits FAT32");
+    if (!known || size < static_cast<double>(least) || size > 1e15) {
+        throw Error(Exit::usage,
+                    fmt::format("{} takes a size of at least {}{}, not '{}'", option,
+                                least / (least < mib ? kib : mib), least < mib ? 'K' : 'M', given),
+                    "K, M and G count in 1024s, and KB, MB and GB in 1000s");
     }
     return static_cast<uint64_t>(size) == 4096 * mib ? 4096 * mib - 1 : static_cast<uint64_t>(size);
 }
@@ -37,7 +39,7 @@ std::vector<Option> bundling_options(std::vector<Option> own) {
         own.end(),
         {{"-o,--output", Takes::one, "FILE", "The bundle (default: bundles/NAME.tar.zst)"},
          {"--self-extracting", Takes::nothing, "", "Write one NAME.run, which installs itself"},
-         {"--split", Takes::one, "SIZE", "Write parts of at most SIZE, such as 4G"},
+         {"--split", Takes::one, "SIZE", "Write parts of at most SIZE, such as 4G for FAT32"},
          {"--max-frame", Takes::one, "SIZE",
           "Compress conda packages that unpack to more than SIZE again, so that many cores can share each"},
          {"--base", Takes::one, "OLD", "Write only what differs from this bundle, or from its index"},
@@ -48,7 +50,8 @@ std::vector<Option> bundling_options(std::vector<Option> own) {
 OutputOptions output_options(const Invocation& invocation, const std::string& name) {
     allowed_refusals(invocation);
     OutputOptions output{invocation.value("--output"), invocation.has("--self-extracting"),
-                         size_from(invocation, "--split"), size_from(invocation, "--max-frame")};
+                         size_from(invocation, "--split", min_part_size),
+                         size_from(invocation, "--max-frame", max_window)};
     if (!invocation.has("--output")) {
         output.file = fmt::format("bundles/{}{}{}", name, invocation.has("--base") ? ".delta" : "",
                                   output.self_extracting ? ".run" : ".tar.zst");

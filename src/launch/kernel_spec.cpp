@@ -1,4 +1,4 @@
-#include "install/kernel_spec.hpp"
+#include "launch/kernel_spec.hpp"
 
 #include "base/file.hpp"
 #include "base/fs.hpp"

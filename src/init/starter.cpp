@@ -1,69 +1,13 @@
-#include "resolve/starter.hpp"
+#include "init/starter.hpp"
 
 #include "base/error.hpp"
-#include "check/drivers.hpp"
+#include "init/stacks.hpp"
 #include "resolve/yaml.hpp"
 
 #include <algorithm>
 
 namespace envpack {
 namespace {
-
-struct Framework {
-    std::string version; ///< empty if the stack does not have it
-    Strings conda = {};
-    Strings pip = {};
-    std::string oldest_gpu = {};
-    std::string newest_gpu = {};
-};
-
-/// Versions that work together. tests/large/test_starters.py builds each, and holds its range of GPUs against
-/// the audit of the real files.
-struct Stack {
-    std::string cuda;        ///< empty for the CPU
-    std::string driver_cuda; ///< the least
-    std::string glibc;       ///< the least
-    std::string python;
-    Strings conda; ///< what both frameworks need
-    Framework torch;
-    Framework paddle;
-};
-
-/// Newest first. Paddle publishes its builds for CUDA 12 on its own index only.
-std::vector<Stack> stacks() {
-    return {
-        {"12.8", "12.8", "2.28", "3.11", {}, {"2.8.0", {}, {"torch==2.8.0", "numpy"}, "7.0", "12.1"}, {}},
-        {"12.4", "12.0", "2.17", "3.11", {}, {"2.5.1", {}, {"torch==2.5.1", "numpy"}, "5.0", "9.0"}, {}},
-        {"11.8",
-         "11.2",
-         "2.17",
-         "3.10",
-         {"cudatoolkit=11.8", "cudnn=8", "nccl", "numpy<2"},
-         {"2.1.2", {"pytorch=2.1.2=cuda*"}, {}, "3.5", "9.0"},
-         {"2.6.2", {}, {"paddlepaddle-gpu==2.6.2"}, "6.1", "9.0"}},
-        {"10.2",
-         "10.2",
-         "2.17",
-         "3.8",
-         {"numpy<1.24"},
-         {"1.10.1", {}, {"torch==1.10.1"}, "3.7", "7.5"},
-         {"2.3.2", {"cudatoolkit=10.2", "cudnn=7.6.5", "nccl"}, {"paddlepaddle-gpu==2.3.2"}, "3.5", "7.5"}},
-        {"",
-         "",
-         "2.28",
-         "3.11",
-         {"numpy"},
-         {"2.5.1", {"pytorch=2.5.1=cpu*"}},
-         {"3.2.2", {}, {"paddlepaddle==3.2.2"}}},
-        {"",
-         "",
-         "2.17",
-         "3.11",
-         {"numpy<2"},
-         {"2.5.1", {"pytorch=2.5.1=cpu*"}},
-         {"2.6.2", {}, {"paddlepaddle==2.6.2"}}},
-    };
-}
 
 struct Part {
     std::string title;
@@ -125,10 +69,14 @@ std::string target_section(const Stack& stack, const Target& server, bool probed
                : "# The server. These are guesses: run `envpack-offline probe > server.json` there, and put\n"
                  "# `host: server.json` in their place, so that the build can tell whether it will run.\n";
     text += fmt::format("target:\n  glibc: \"{}\"\n", server.glibc);
+    if (!server.cpu_features.empty()) {
+        text += fmt::format("  cpu_features: [{}]\n", join(server.cpu_features, ", "));
+    }
     if (!stack.cuda.empty()) {
         text += server.driver.empty() ? "" : fmt::format("  driver: \"{}\"\n", server.driver);
-        text += fmt::format("  driver_cuda: \"{}\"  # as nvidia-smi shows it\n",
-                            server.driver_cuda.empty() ? stack.cuda : server.driver_cuda);
+        text += server.driver_cuda.empty()
+                    ? fmt::format("  driver_cuda: \"{}\"  # a guess: nvidia-smi shows it\n", stack.cuda)
+                    : fmt::format("  driver_cuda: \"{}\"\n", server.driver_cuda);
         text += server.gpus.empty()
                     ? ""
                     : fmt::format("  gpus: [\"{}\"]  # compute capabilities\n", join(server.gpus, "\", \""));
@@ -200,11 +148,9 @@ Starter starter_manifest(const StarterRequest& request) {
         }
         reasons += fmt::format("{}: needs {}\n", summary_of(stack, parts), lack);
     }
-    throw Error(
-        Exit::unsuited, "none that envpack knows suits it:" + indented(reasons),
-        fmt::format("try one --framework alone, or --cpu; or write the manifest with a build for {} from the "
-                    "framework's own index",
-                    server.gpus.empty() ? "that driver" : cuda_range_for(server.gpus[0])))
+    throw Error(Exit::unsuited, "none that envpack knows suits it:" + indented(reasons),
+                "try one --framework alone, or --cpu; or write the manifest by hand, with a build from the "
+                "framework's own index")
         .during(action);
 }
 

@@ -27,7 +27,7 @@ def server(box, glibc="2.28", driver="", gpus=(), cpu=("avx",)):
         ("both", ("2.17", "440.33", ["7.5"]), "PyTorch 1.10.1 and Paddle 2.3.2 on CUDA 10.2"),
         ("paddle", ("2.17", "455.23", ["7.5"]), "Paddle 2.3.2 on CUDA 10.2"),
         ("paddle", ("2.17", "470.82", ["3.5"]), "Paddle 2.3.2 on CUDA 10.2"),
-        ("both", ("2.35", "570.86", ["9.0"]), "PyTorch 2.1.2 and Paddle 2.6.2 on CUDA 11.8"),
+        ("both", ("2.35", "570.86", ["8.9"]), "PyTorch 2.1.2 and Paddle 2.6.2 on CUDA 11.8"),
         ("torch", ("2.35", "570.86", ["12.0"]), "PyTorch 2.8.0 on CUDA 12.8"),
         ("PyTorch", ("2.17", "570.86", ["8.0"]), "PyTorch 2.5.1 on CUDA 12.4"),
         ("torch", ("2.28",), "PyTorch 2.5.1 on the CPU"),
@@ -40,14 +40,14 @@ def test_init_chooses_versions_for_the_server(box, framework, facts, summary):
     manifest = yaml.safe_load((box / "train.yaml").read_text())
     jsonschema.validate(manifest, SCHEMA)
     assert (manifest["name"], manifest["target"]["glibc"]) == ("train", facts[0])
+    assert manifest["target"]["cpu_features"] == ["avx"]
     assert "no such file" in box.envpack("build", "train.yaml", "--locked", code=2).stderr  # only the lock
 
 
 def test_init_says_why_nothing_suits_and_replaces_no_file(box):
-    assert (
-        "compute capability" in box.envpack("init", *server(box, "2.35", "570.86", ["12.0"]), code=4).stderr
-    )
+    assert "compute capability" in box.envpack("init", *server(box, "2.35", "570.86", ["9.0"]), code=4).stderr
     assert "AVX" in box.envpack("init", *server(box, cpu=["sse2"]), code=4).stderr
+    assert "--framework torch" in box.envpack("init", "torch", code=2).stderr
     assert not (box / "manifest.yaml").exists()
     write(box / "probed.json", box.offline("probe").stdout)
     box.envpack("init", "--target-host", "probed.json", "--cpu")
@@ -66,7 +66,10 @@ def test_the_schema_takes_every_example():
 
 def mappings(schema, wrap=lambda value: value):
     """The keys of each mapping in the schema, and a manifest that has an unknown one there."""
-    schema = schema["anyOf"][0]["items"] if "anyOf" in schema and "properties" not in schema else schema
+    while "$ref" in schema or ("anyOf" in schema and "properties" not in schema):
+        schema = (
+            SCHEMA["definitions"][schema["$ref"].split("/")[-1]] if "$ref" in schema else schema["anyOf"][1]
+        )
     schema = SCHEMA["definitions"][schema["$ref"].split("/")[-1]] if "$ref" in schema else schema
     if "properties" in schema:
         yield set(schema["properties"]), wrap({"unheard": 1})
@@ -75,7 +78,9 @@ def mappings(schema, wrap=lambda value: value):
 
 
 def test_the_schema_has_the_keys_that_envpack_reads(box):
-    for keys, manifest in mappings(SCHEMA):
+    found = list(mappings(SCHEMA))
+    assert len(found) == 11
+    for keys, manifest in found:
         error = box.json("lock", write(box / "m.yaml", json.dumps({"name": "x"} | manifest)), code=2)["error"]
         assert set(error["hint"].removeprefix("the keys here are ").split(", ")) == keys
 

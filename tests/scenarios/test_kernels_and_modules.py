@@ -35,24 +35,28 @@ def module(box):
         return box.run("bash", "-c", start + script, env={"LANG": "C.UTF-8", "SHOW": SHOW}, **options)
 
     hook = 'export HOOKED="$CONDA_PREFIX/x" GEM_PATH="$CONDA_PREFIX/gems:$GEM_PATH"'
+    hook += ' STORE="$HOME/store" PLUGIN_PATH=/only PATH="$PATH:/last" CFLAGS="-O2 $CFLAGS"'
     files = {"bin/tool": File("#!/bin/sh\necho works\n", 0o755), "etc/conda/activate.d/hook.sh": hook}
     box.channel.add("tool", files=files)
     box.prefix = box / "my [env] $x"
     box.deploy(conda=["tool"], env={"ODD": ODD})
-    write(box / "modules/demo", box.offline("modulefile", "-p", box.prefix).stdout)
+    made = box.offline("modulefile", "-p", box.prefix, env={"HOME": "/home/admin"})
+    assert "CFLAGS" in made.stderr and made.stderr.count("warning") == 1
+    write(box / "modules/demo", made.stdout)
     return run
 
 
 def test_a_module_loads_and_unloads(box, module):
     show = '/usr/bin/python3 -c "$SHOW"'
     done = module(
-        f"export GEM_PATH=/mine; {show}; module load demo; tool; {show}; module unload demo; {show}"
+        f"export GEM_PATH=/mine PLUGIN_PATH=/mine; {show}; module load demo; tool; {show}; module unload demo; {show}"
     )
     before, works, during, after = done.stdout.splitlines()
     before, during, after = map(json.loads, (before, during, after))
     assert works == "works" and (during["ODD"], during["HOOKED"]) == (ODD, f"{box.prefix}/x")
     assert during["GEM_PATH"] == f"{box.prefix}/gems:/mine"
-    assert during["PATH"] == f"{box.prefix}/bin:{before['PATH']}"
+    assert during["PATH"] == f"{box.prefix}/bin:{before['PATH']}:/last"
+    assert (during["STORE"], during["PLUGIN_PATH"]) == (f"{box.home}/store", "/only")
     for name in ("PATH", "GEM_PATH", "LD_LIBRARY_PATH", "ODD", "HOOKED", "CONDA_PREFIX"):
         assert after.get(name) == before.get(name)
 
