@@ -101,7 +101,13 @@ void Bundle::extend_head(uint64_t length) {
 void Bundle::read_index_frame() {
     extend_head(5);
     if (load<uint32_t>(m_head) != zstd_magic) {
-        throw Error(Exit::damaged, "it does not start like an envpack bundle");
+        const bool is_text = std::all_of(m_head.begin(), m_head.end(), [](unsigned char c) {
+            return std::isprint(c) != 0 || std::isspace(c) != 0;
+        });
+        throw Error(Exit::damaged, "it does not start like an envpack bundle",
+                    is_text ? "it starts like text: give the file that `envpack build` wrote, and not a "
+                              "manifest or a download page"
+                            : "");
     }
     const unsigned flags = load<uint8_t>(m_head, 4);
     const unsigned size_flag = flags >> 6U;

@@ -94,7 +94,7 @@ Findings audit_capability(const Requirements& requirements, const Target& target
         findings.push_back(
             {"gpu.architecture", Severity::doubt,
              fmt::format("there is no code for compute capability {} in {}", gpu, join_some(unusable)),
-             "the frameworks start without them, so this matters only if you use that part"});
+             "this matters only if you use that part of the package"});
     }
     return findings;
 }

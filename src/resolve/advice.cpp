@@ -61,6 +61,28 @@ std::string disputed_pin(const std::string& explanation) {
     return disputed == wishes.end() ? "" : disputed->second.back();
 }
 
+std::string absence_hint(const CondaRequest& request) {
+    if (const std::string meant =
+            request.name == "torch" ? "pytorch" : lower(package_of_module(request.name));
+        !meant.empty()) {
+        return fmt::format("the package that gives {} is named {}", request.name, meant);
+    }
+    if (request.name.starts_with("paddlepaddle")) {
+        return fmt::format("conda-forge has no {}: add Paddle's own channel, or list it under pip",
+                           request.name);
+    }
+    return fmt::format("no channel has {}{}", request.name,
+                       request.rest.empty()
+                           ? "; a package that only PyPI has goes under pip"
+                           : " in that version and build: add its maker's channel, or loosen the pin");
+}
+
+/// Paddle's 2.3.2.post111 and PyTorch's 1.10.1+cu113 name a CUDA, and are not on the usual index.
+bool is_makers_own_build(const Requirement& requirement) {
+    return contains(requirement.specifier, "+") ||
+           (requirement.name == "paddlepaddle-gpu" && contains(requirement.specifier, ".post"));
+}
+
 bool has_package(const Lock& lock, std::string_view name) {
     return find_pin(lock.conda, name) != nullptr || find_pin(lock.pip, name) != nullptr;
 }
@@ -110,19 +132,31 @@ void review_cpu_builds(const Manifest& manifest, const Lock& lock) {
 
 } // namespace
 
+std::string short_conda_conflict(const std::string& explanation) {
+    Strings lines = words(explanation, "\n");
+    const auto depth = [](const std::string& line) { // each level is three columns
+        const std::string lead = replace_all(before(line, "─"), "│", " ");
+        return contains(line, "─") ? lead.size() : 0;
+    };
+    size_t top = SIZE_MAX;
+    for (const auto& line : lines) {
+        top = depth(line) == 0 ? top : std::min(top, depth(line));
+    }
+    if (lines.size() <= 25 || top == SIZE_MAX) {
+        return explanation;
+    }
+    report::detail(explanation);
+    const size_t hidden = std::erase_if(lines, [&](const auto& line) { return depth(line) > top; });
+    return fmt::format("{}\n(--verbose shows {} more)", join(lines, "\n"), counted(hidden, "line"));
+}
+
 std::string conda_conflict_hint(const Manifest& manifest, const std::string& explanation) {
     Strings hints;
+    Strings absent = words(explanation, "\n");
+    std::erase_if(absent, [](const auto& line) { return !contains(line, "does not exist"); });
     for (const CondaRequest& request : manifest.conda_packages) {
-        const std::string meant =
-            request.name == "torch" ? "pytorch" : lower(package_of_module(request.name));
-        if (contains(explanation, "does not exist") && mentions(explanation, request.name) &&
-            !request.origin.empty()) {
-            const char* otherwise = request.rest.empty() ? "a package that only PyPI has goes under pip"
-                                                         : "a build from another platform's export must go";
-            hints.push_back(meant.empty() ? fmt::format("{}: check the name, version and build of {}; {}",
-                                                        request.origin, request.name, otherwise)
-                                          : fmt::format("{}: the package that gives {} is named {}",
-                                                        request.origin, request.name, meant));
+        if (mentions(join(absent, "\n"), request.name) && !request.origin.empty()) {
+            hints.push_back(fmt::format("{}: {}", request.origin, absence_hint(request)));
         }
     }
     if (contains(explanation, "__glibc")) {
@@ -141,12 +175,20 @@ std::string conda_conflict_hint(const Manifest& manifest, const std::string& exp
 Error explain_pip_failure(const Manifest& manifest, const PipProblem& problem, const std::string& output) {
     const bool conflict = contains(output, "No solution found") || contains(output, "conflicting URLs");
     std::string text = conflict ? without_markers(output) : last_lines(output, 40);
+    if (conflict && contains(text, "cause: ")) { // uv's heading repeats ours
+        text = std::string(after(text, "cause: "));
+    }
     Strings hints;
     bool bad_line = false;
     for (const Requirement& requirement : manifest.pip.packages) {
         if (const std::string hint = name_hint(requirement);
             !hint.empty() && mentions(text, requirement.name)) {
             hints.push_back(hint);
+        }
+        if (is_makers_own_build(requirement) && contains(output, "no version of " + requirement.name)) {
+            hints.push_back(fmt::format("{}: such builds of {} are on its makers' own page: add that to "
+                                        "pip.find_links or pip.extra_indexes",
+                                        requirement.origin, requirement.name));
         }
         if (contains(output, "parse") && !requirement.marker.empty() &&
             contains(output, requirement.marker)) {
@@ -186,6 +228,12 @@ Error explain_pip_failure(const Manifest& manifest, const PipProblem& problem, c
         hints.push_back(fmt::format(
             "choose versions that agree on {}, or decide it yourself under pip: overrides: [\"{}\"]",
             name_in(pin), pin));
+    }
+    const auto is_unasked = [](const CondaRequest& request) { return request.origin.empty(); };
+    if (hints.empty() && !bad_line &&
+        std::any_of(manifest.conda_packages.begin(), manifest.conda_packages.end(), is_unasked)) {
+        hints.emplace_back("no version of Python is given, so the newest was tried: choose one with "
+                           "--python, or with `python:` in a manifest");
     }
     if (hints.empty() && !bad_line) {
         hints.emplace_back(conflict ? "check the names and versions above; another `python`, or a newer "

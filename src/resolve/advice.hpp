@@ -6,6 +6,8 @@ namespace envpack {
 
 /// What people get wrong when they ask for packages, and what would settle it.
 
+/// micromamba's explanation, less its deeper branches if it would not fit on a screen.
+std::string short_conda_conflict(const std::string& explanation);
 std::string conda_conflict_hint(const Manifest& manifest, const std::string& explanation);
 
 /// From uv's own explanation.

@@ -153,12 +153,12 @@ public:
     }
 
     Error conflict(const std::string& explanation) const {
-        return {
-            m_incomplete ? Exit::failure : Exit::usage,
-            fmt::format("cannot resolve the conda packages for {}{}:{}", m_manifest.target.describe(),
-                        m_incomplete ? ", without the channels that could not be read" : "",
-                        indented(replace_all(explanation, url::from_path(m_folder / "channels") + "/", ""))),
-            conda_conflict_hint(m_manifest, explanation)};
+        return {m_incomplete ? Exit::failure : Exit::usage,
+                fmt::format("cannot resolve the conda packages for {}{}:{}", m_manifest.target.describe(),
+                            m_incomplete ? ", without the channels that could not be read" : "",
+                            indented(short_conda_conflict(
+                                replace_all(explanation, url::from_path(m_folder / "channels") + "/", "")))),
+                conda_conflict_hint(m_manifest, explanation)};
     }
 
 private:

@@ -161,3 +161,8 @@ def test_the_output_never_replaces_a_text_file(box):
     box.envpack("build", manifest, "-o", manifest, code=2)
     assert manifest.read_text() == text
     assert box.json("build", manifest)["bundle"] == str(box / "bundles/demo.tar.zst")
+
+
+def test_a_manifest_is_not_taken_for_a_damaged_bundle(box, bundle):
+    box.install("demo.yaml", code=3)
+    assert "not a manifest" in box.installed.stderr

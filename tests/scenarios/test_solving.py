@@ -169,3 +169,24 @@ def test_a_wrong_manifest_is_exit_2_with_file_and_line(box, text, line, part):
     message = box.envpack("build", write(box / "m.yaml", text).name, code=2).stderr
     assert f"m.yaml:{line}: " in message and part in message
     assert not (box / "bundles").exists() and not (box / "m.lock").exists()
+
+
+def test_a_long_conflict_is_cut_short_and_only_what_is_absent_gets_a_hint(box):
+    for number in range(15):
+        box.channel.add("base", str(number))
+        box.channel.add("audio", str(number), depends=[f"part{number}"])
+        box.channel.add(f"part{number}", depends=[f"base {number}"])
+    box.channel.add("base", "99")
+    keys = {"conda": ["base=99", "audio", "paddlepaddle-gpu=2.2.1"]}
+    message = box.refusal(2, **keys)
+    assert "--verbose shows" in message and "part7" not in message and "part7" in box.refusal(2, "-v", **keys)
+    assert message.count("hint:") == 1 and "Paddle's own channel" in message
+
+
+def test_pip_hints_for_a_makers_own_build_and_for_no_python(pybox):
+    pybox.index.add("paddlepaddle-gpu", "2.3.2")
+    message = pybox.refusal(2, pip=["paddlepaddle-gpu==2.3.2.post111"])
+    assert "pip.find_links" in message and message.count("error:") == 1
+    pybox.index.add("old", tag="cp38-cp38-manylinux1_x86_64")
+    del pybox.defaults["python"]
+    assert "--python" in pybox.refusal(2, pip=["old"])
