@@ -9,6 +9,6 @@ conda:
   packages: [pytorch=2.1.2=cuda*, cudatoolkit=11.8, cudnn=8, nccl, numpy<2]
 pip:
   packages: [paddlepaddle-gpu==2.6.2]
-exclude: ["**/*.a"]
+exclude: ["**/*.a", "**/paddle/libs/libiomp5.so"] # beside PyTorch's OpenMP, Paddle's makes Python hang at exit
 check:
   imports: [torch, paddle]

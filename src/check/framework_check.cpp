@@ -84,6 +84,10 @@ CheckResult together(const Subject& subject, const CheckOptions& options) {
         result.status = Status::warn;
         result.hint = torch_first.succeeded() ? "import torch before paddle" : "import paddle before torch";
     }
+    if (torch_first.outcome.timed_out || paddle_first.outcome.timed_out) {
+        result.hint +=
+            "; two OpenMP libraries hang like this, so try exclude: [\"**/paddle/libs/libiomp5.so\"]";
+    }
     return result;
 }
 
@@ -91,6 +95,7 @@ CheckResult together(const Subject& subject, const CheckOptions& options) {
 
 void check_frameworks(const Subject& subject, const CheckOptions& options, const Devices& devices,
                       const Strings& frameworks, CheckResults& results) {
+    const auto start = std::chrono::steady_clock::now();
     size_t working = 0;
     for (const auto& name : frameworks) {
         const Step step = run_python(subject, options, {"train", name, std::to_string(devices.gpus.size())});
@@ -102,7 +107,11 @@ void check_frameworks(const Subject& subject, const CheckOptions& options, const
         }
     }
     if (working == 2) {
-        results.push_back(together(subject, options));
+        // Both have just been imported, so a much longer wait means a hang.
+        const auto taken = std::chrono::ceil<std::chrono::seconds>(std::chrono::steady_clock::now() - start);
+        CheckOptions sooner = options;
+        sooner.timeout = std::min(options.timeout, std::chrono::seconds(30) + 3 * taken);
+        results.push_back(together(subject, sooner));
     }
 }
 

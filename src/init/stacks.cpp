@@ -13,7 +13,8 @@ std::vector<Stack> stacks() {
          "3.10",
          {"cudatoolkit=11.8", "cudnn=8", "nccl", "numpy<2"},
          {"2.1.2", {"pytorch=2.1.2=cuda*"}, {}, "5.0", "8.9"},
-         {"2.6.2", {}, {"paddlepaddle-gpu==2.6.2"}, "6.1", "8.9"}},
+         {"2.6.2", {}, {"paddlepaddle-gpu==2.6.2"}, "6.1", "8.9"},
+         true},
         {"10.2",
          "10.2",
          "2.17",
@@ -28,14 +29,14 @@ std::vector<Stack> stacks() {
          {"numpy"},
          {"2.5.1", {"pytorch=2.5.1=cpu*"}},
          {"3.2.2", {}, {"paddlepaddle==3.2.2"}}},
-        // With LLVM's OpenMP, `import torch` hangs once this Paddle has loaded Intel's.
         {"",
          "",
          "2.17",
          "3.11",
          {"numpy<2"},
-         {"2.5.1", {"pytorch=2.5.1=cpu_generic*", "_openmp_mutex=*=*_gnu"}},
-         {"2.6.2", {}, {"paddlepaddle==2.6.2"}}},
+         {"2.5.1", {"pytorch=2.5.1=cpu*"}},
+         {"2.6.2", {}, {"paddlepaddle==2.6.2"}},
+         true},
     };
 }
 

@@ -22,6 +22,7 @@ struct Stack {
     Strings conda; ///< what both frameworks need
     Framework torch;
     Framework paddle;
+    bool openmp_clashes = false; ///< conda's PyTorch brings LLVM's, and this Paddle its own from Intel
 };
 
 /// Newest first.

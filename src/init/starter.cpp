@@ -95,7 +95,8 @@ std::string text_of(const Stack& stack, const std::vector<Part>& parts, const St
         modules.push_back(part.module);
     }
     append(conda, stack.conda);
-    return fmt::format(R"(# {}. `envpack build` turns this file into one bundle.
+    return fmt::format(
+        R"(# {}. `envpack build` turns this file into one bundle.
 name: {}
 python: "{}"
 
@@ -112,16 +113,19 @@ pip:
 # files: [{{path: models/, into: share/models}}]
 # env: {{HF_HOME: "{{prefix}}/share/models"}}
 
-# Static libraries are large, and serve only to compile against.
-exclude: ["**/*.a"]
-
+exclude:
+  - "**/*.a"  # static libraries are large, and serve only to compile against
+{}
 # The install imports these, and then runs them on every GPU.
 check:
   imports: [{}]
 )",
-                       summary_of(stack, parts), yaml_scalar(request.name), stack.python,
-                       target_section(stack, server, request.server.has_value()), package_list(conda),
-                       package_list(pip), join(modules, ", "));
+        summary_of(stack, parts), yaml_scalar(request.name), stack.python,
+        target_section(stack, server, request.server.has_value()), package_list(conda), package_list(pip),
+        stack.openmp_clashes && parts.size() == 2
+            ? "  - \"**/paddle/libs/libiomp5.so\"  # beside PyTorch's OpenMP, it makes Python hang at exit\n"
+            : "",
+        join(modules, ", "));
 }
 
 } // namespace
