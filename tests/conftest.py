@@ -9,17 +9,6 @@ from support.sandbox import Sandbox  # noqa: E402
 from support.server import Server  # noqa: E402
 
 
-def pytest_addoption(parser):
-    parser.addoption(
-        "--without-real-python", action="store_true", help="leave out the slow tests that install one"
-    )
-
-
-def pytest_collection_modifyitems(config, items):
-    if config.getoption("--without-real-python"):
-        items[:] = [item for item in items if "pybox" not in item.fixturenames]
-
-
 @pytest.fixture
 def box(tmp_path):
     """For generated packages alone."""

@@ -88,7 +88,7 @@ struct Pipe {
 /// glibc 2.17's `posix_spawn` can neither change the folder nor tell why a program did not start.
 [[gnu::noinline]] pid_t start(const Command& command, const Invocation& invocation,
                               const std::array<File, 3>& streams, int failure) {
-    const pid_t child = vfork();
+    const pid_t child = vfork(); // NOLINT(bugprone-unsafe-functions)
     if (child == 0) {
         become(command, invocation, streams, failure);
     }

@@ -16,7 +16,8 @@ StarterRequest request_from(const Invocation& invocation, const std::string& fil
     const std::string stem(path::stem(file));
     StarterRequest request{
         as_environment_name(stem == "manifest" ? path::name(path::parent(fs::absolute(file))) : stem)};
-    if (invocation.has("--name") && !is_environment_name(request.name = invocation.value("--name"))) {
+    request.name = invocation.has("--name") ? invocation.value("--name") : request.name;
+    if (!is_environment_name(request.name)) {
         throw Error(Exit::usage, fmt::format("'{}' cannot be a name", request.name),
                     "it becomes a file's name: use letters, digits and . _ - +");
     }

@@ -42,6 +42,8 @@ def test_a_starter_suits_the_gpus_that_it_is_chosen_for(tmp_path, framework, gli
     built = run(ENVPACK, "build", manifest, "-o", bundle, "--quiet", code=None)
     print(f"\n{summary}, for {gpus}\n{built.stderr}")
     assert built.returncode == 0
-    done = run(OFFLINE, "install", bundle, "--prefix", tmp_path / "env", "--no-sync", "--timeout", 60, "--json")
+    done = run(
+        OFFLINE, "install", bundle, "--prefix", tmp_path / "env", "--no-sync", "--timeout", 60, "--json"
+    )
     assert {check["status"] for check in json.loads(done.stdout)["checks"]} == {"pass", "skip"}, done.stdout
     shutil.rmtree(tmp_path)
