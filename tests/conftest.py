@@ -5,8 +5,13 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from support import real  # noqa: E402
-from support.sandbox import Sandbox  # noqa: E402
+from support.sandbox import SANITIZED, Sandbox  # noqa: E402
 from support.server import Server  # noqa: E402
+
+
+def pytest_runtest_setup(item):
+    if SANITIZED and (mark := item.get_closest_marker("native")):
+        pytest.skip(mark.args[0])
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import pytest
 from support import real
 from support.elf import by_readelf, cuda_library, facts_by_path, user_of, versioned
 from support.packages import File, compile_c, library, write
-from support.sandbox import BUILD, OFFLINE, SANITIZED
+from support.sandbox import BUILD, OFFLINE
 
 NATIVE = "cp311-cp311-linux_x86_64"
 FAKE_DRIVER = {"LD_LIBRARY_PATH": BUILD / "tests/driver"}
@@ -117,7 +117,7 @@ def test_an_executable_stack_is_predicted_with_its_remedy(pybox):  # G8
     pybox.build(pip=["old"], target={"glibc": "2.41"}, env={"GLIBC_TUNABLES": "glibc.rtld.execstack=2"})
 
 
-@pytest.mark.skipif(SANITIZED, reason="a sanitized program is not static")
+@pytest.mark.native("a sanitized program is not static")
 @pytest.mark.parametrize(
     ("source", "exit"),
     [("from . import _draw", 4), ("try:\n    from . import _draw\nexcept ImportError:\n    pass", 0)],

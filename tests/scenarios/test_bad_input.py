@@ -10,6 +10,7 @@ from support.packages import File, tar_bytes, write, zstd
 from support.sandbox import ENVPACK, OFFLINE, SANITIZED, tree
 
 CAPPED = [] if SANITIZED else ["prlimit", f"--data={400 << 20}", "--cpu=20"]
+pytestmark = pytest.mark.thinned
 
 
 def test_a_bundle_written_from_the_documentation_installs(box):

@@ -10,7 +10,6 @@ import pytest
 from support import real
 from support.images import docker_archive, in_container, skopeo, unpack
 from support.packages import File, make_wheel, sha256, tar_bytes, write
-from support.sandbox import SANITIZED
 
 
 def cyclonedx_validator():
@@ -59,7 +58,7 @@ def test_the_bill_is_valid_and_names_every_download(pybox):
     assert not validator.is_valid(bill)
 
 
-@pytest.mark.skipif(SANITIZED, reason="a sanitized program is not static")
+@pytest.mark.native("a sanitized program is not static")
 def test_python_runs_in_the_image_with_the_environment_active(pybox):
     pybox.channel.add("hook", files={"etc/conda/activate.d/hook.sh": "export HOOKED=yes"})
     bundle = pybox.build(conda=["numpy", "hook"], env={"DATA": "{prefix}/data"})

@@ -13,11 +13,11 @@ from pathlib import Path
 
 import pytest
 from support.packages import PLACEHOLDER, File, write
-from support.sandbox import OFFLINE, SANITIZED, Sandbox, light_builder, tree
+from support.sandbox import OFFLINE, Sandbox, light_builder, tree
 
 WRITES = "openat mkdir rmdir unlink rename link symlink pwrite64 ftruncate fchmod fchown utimensat fsync syncfs flock".split()
 READS = "newfstatat access readlink getdents64 pread64 read close statfs sync_file_range".split()
-traced = pytest.mark.skipif(SANITIZED, reason="sanitizers do not run under strace or a memory limit")
+traced = pytest.mark.native("sanitizers do not run under strace or a memory limit")
 
 
 def release(box, version):

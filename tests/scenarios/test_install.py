@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 from support.packages import PLACEHOLDER, File, write
-from support.sandbox import OFFLINE, SANITIZED, tree
+from support.sandbox import OFFLINE, tree
 
 
 @pytest.fixture
@@ -93,7 +93,7 @@ def test_small_frames_give_the_same_files(box):
     assert trees[0] == trees[1] and (box.prefix / "conf").read_text() == f"{box.prefix}/etc"
 
 
-@pytest.mark.skipif(SANITIZED, reason="LeakSanitizer does not work under strace")
+@pytest.mark.native("LeakSanitizer does not work under strace")
 def test_a_large_install_flushes_as_it_goes_unless_told_not_to(box):
     box.channel.add("big", files={f"part{n}": os.urandom(1 << 20) * 20 for n in range(4)})
     bundle = box.build(conda=["big"])

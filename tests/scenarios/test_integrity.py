@@ -29,6 +29,7 @@ def make_key(box, name):
 
 
 @pytest.mark.parametrize("damage", ["flip", "cut"])
+@pytest.mark.thinned
 def test_every_byte_of_the_index_and_a_sample_of_the_rest(box, bundle, damage):
     data = bundle.read_bytes()
     head = len(data) - len(split_head(data)[2])
@@ -175,6 +176,7 @@ def test_a_self_extracting_file(box, bundle):
 
 
 @pytest.mark.parametrize("fault", ["missing", "cut", "flipped"])
+@pytest.mark.thinned
 def test_parts_are_joined_and_a_bad_one_is_named(box, bundle, fault):
     size = 20_000 if SANITIZED else 300_000
     parts = [

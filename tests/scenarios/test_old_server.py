@@ -6,7 +6,7 @@ import shutil
 import pytest
 from support import real
 from support.packages import cudnn_files, tar_bytes, write
-from support.sandbox import OFFLINE, SANITIZED
+from support.sandbox import OFFLINE
 
 PROGRAM = """
 import ctypes, markupsafe._speedups, numpy, ssl, sys
@@ -16,7 +16,7 @@ print(*{line.split()[-1] for line in open("/proc/self/maps") if "libcudnn.so.8" 
 """
 
 
-@pytest.mark.skipif(SANITIZED, reason="a sanitized program is not static")
+@pytest.mark.native("a sanitized program is not static")
 def test_installs_and_runs_on_glibc_2_17_with_no_network_python_tar_or_bash(pybox):
     cudnn = write(pybox / "cudnn.tar.xz", tar_bytes(cudnn_files(pybox / "c"), "xz"))
     (pybox / "media").mkdir()

@@ -5,9 +5,9 @@ import shutil
 import pytest
 from support import real, release
 from support.packages import write
-from support.sandbox import BUILD, ROOT, SANITIZED, run
+from support.sandbox import BUILD, ROOT, run
 
-pytestmark = pytest.mark.skipif(SANITIZED, reason="a sanitized build is not shipped")
+pytestmark = pytest.mark.native("a sanitized build is not shipped")
 SHARE = BUILD / "share"
 SHIPPED = """bin/envpack bin/envpack-offline libexec/envpack/uv libexec/envpack/micromamba
 share/man/man1/envpack.1 share/man/man1/envpack-install.1 share/bash-completion/completions/envpack
