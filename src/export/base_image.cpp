@@ -120,15 +120,10 @@ Blob layer_from(Blob blob, const std::string& diff_id) {
     return blob;
 }
 
-struct Survey {
-    std::string glibc;
-    Strings in_the_way;
-    Strings programs;
-};
-
-Survey survey(const Blob& layer, const std::string& prefix) {
+/// What this one layer tells of the image's files.
+BaseImage survey(const Blob& layer, const std::string& prefix) {
     const Strings library_folders{"lib", "lib64", "lib/x86_64-linux-gnu"};
-    Survey found;
+    BaseImage found;
     ArchiveReader reader(layer.file, ArchiveReader::Purpose::look);
     while (const auto entry = reader.next()) {
         const std::string& name = entry->file.path;
@@ -161,9 +156,9 @@ BaseImage read_image(const Members& members, const std::string& prefix, Workers&
     for (size_t i = 0; i < diff_ids.size(); ++i) {
         base.layers.push_back(layer_from(members.at(image.layers[i]), diff_ids[i]));
     }
-    std::vector<Survey> surveys(base.layers.size());
+    std::vector<BaseImage> surveys(base.layers.size());
     workers.for_each(surveys.size(), [&](size_t i) { surveys[i] = survey(base.layers[i], prefix); });
-    for (const Survey& one : surveys) {
+    for (const BaseImage& one : surveys) {
         base.glibc = one.glibc.empty() ? base.glibc : one.glibc;
         append(base.in_the_way, one.in_the_way);
         append(base.programs, one.programs);

@@ -82,11 +82,11 @@ Json hashes(const std::string& sha256) {
     return Json::array({{{"alg", "SHA-256"}, {"content", sha256}}});
 }
 
-Json component_of(const Package& package, const std::string& reference) {
+Json component_of(const Package& package, const std::string& url, const std::string& reference) {
     Json component{{"type", package.kind == PackageKind::files ? "data" : "library"},
                    {"bom-ref", reference},
                    {"name", package.name},
-                   {"purl", package_url(package)}};
+                   {"purl", url}};
     if (!package.version.empty()) {
         component["version"] = package.version;
     }
@@ -143,7 +143,7 @@ std::string software_bill(const Index& index, const Digest& bundle_id) {
             const std::string url = package_url(package);
             const int count = ++seen[url];
             listed.emplace_back(&package, count == 1 ? url : fmt::format("{} ({})", url, count));
-            components.push_back(component_of(package, listed.back().second));
+            components.push_back(component_of(package, url, listed.back().second));
         }
     }
     if (Digest::from_hex(index.installer)) {

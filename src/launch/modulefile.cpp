@@ -8,7 +8,7 @@
 namespace envpack {
 namespace {
 
-Environment variables_after(Command command) {
+Environment variables_after(const Command& command) {
     const Outcome outcome = run_process(command);
     if (!outcome.ok()) {
         throw Error(Exit::failure,
@@ -43,8 +43,7 @@ void add_scripts_work(Activation& activation, Variables& appended) {
     const auto run = [&](const Environment& inherited) {
         return variables_after(activated(plain, {"/usr/bin/env", "-0"}, inherited));
     };
-    const std::string system_path = "/usr/bin:/bin";
-    Environment inherited{{"PATH", system_path}};
+    Environment inherited{{"PATH", "/usr/bin:/bin"}};
     for (const std::string_view name : personal) {
         inherited.emplace(name, stand_in(name));
     }
