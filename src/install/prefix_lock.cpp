@@ -36,4 +36,10 @@ std::optional<FileLock> lock_prefix(const std::string& folder, const std::string
     return std::nullopt;
 }
 
+void withdraw_claims(const FileLock& lock) {
+    if (!lock.is_enforced()) {
+        lock.file().truncate(0);
+    }
+}
+
 } // namespace envpack

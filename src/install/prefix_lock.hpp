@@ -11,4 +11,7 @@ constexpr std::string_view lock_file = ".envpack/lock";
 /// lives has it.
 std::optional<FileLock> lock_prefix(const std::string& folder, const std::string& prefix);
 
+/// Empties a lock file that stays behind. A name left in it would stop installs from other hosts.
+void withdraw_claims(const FileLock& lock);
+
 } // namespace envpack

@@ -103,7 +103,7 @@ Swap::~Swap() {
             undo(m_record);
         }
         tidy();
-        m_lock->file().truncate(0);                // see `lock_prefix`
+        withdraw_claims(*m_lock);
         if (!fs::is_present(*this / state_file)) { // another tool's environment is left as it was found
             fs::remove_tree(*this / lock_file);
             m_lock.reset();

@@ -45,6 +45,42 @@ void clear(const std::string& root, const Strings& keep) {
     clear_state_folder(root);
 }
 
+/// Drops the names that a file system keeps at its root for itself.
+Strings without_system_folders(Strings names) {
+    std::erase_if(names, [](const auto& name) { return has({"lost+found", ".snapshot", ".zfs"}, name); });
+    return names;
+}
+
+void refuse_other_files(const std::string& root, const Strings& names) {
+    const Strings others = without_system_folders(names);
+    if (!others.empty()) {
+        throw Error(Exit::failure,
+                    fmt::format("cannot install at {}: it holds other files ({})", root, join_some(others)),
+                    "choose a new or empty folder; nothing was changed");
+    }
+}
+
+/// The names in `root` that no install can have put there. An install's lock is older than any file that it
+/// writes, so the lock is looked for last.
+Strings names_without_owner(const std::string& root) {
+    Strings names = without_system_folders(names_in(root));
+    if (!fs::list(path::join(root, state_folder)).empty()) {
+        names.emplace_back(state_folder);
+    }
+    if (fs::is_present(path::join(root, lock_file))) {
+        return {};
+    }
+    return names;
+}
+
+/// Refuses a user's folder before anything, even a lock, is made in it. It looks twice, since an install that
+/// fails takes its files and then its lock away, and may do so during the first look.
+void refuse_users_folder(const std::string& root) {
+    if (!names_without_owner(root).empty()) {
+        refuse_other_files(root, names_without_owner(root));
+    }
+}
+
 /// The top-level names that an install moves in, and whether its scripts may have added others.
 std::string encode_journal(const Strings& names, bool scripts) {
     Json json{{"names", Json::array()}, {"scripts", scripts}};
@@ -125,16 +161,14 @@ bool Transaction::try_inside() {
     if (finished()) {
         return true; // with no lock, since the prefix may be read-only
     }
-    if (!fs::is_present(path::join(m_root, lock_file))) {
-        m_found = names_in(m_root);
-        refuse_other_files(m_root, m_found);
-    }
+    refuse_users_folder(m_root);
     append(m_made_parents, fs::make_folders(path::join(m_root, state_folder)));
     auto lock = lock_prefix(m_root, m_root);
     if (!lock) {
         return false;
     }
     if (finished()) {
+        withdraw_claims(*lock);
         return true;
     }
     m_lock = std::move(lock);
@@ -162,23 +196,10 @@ std::optional<State> Transaction::survey(const std::string& root) {
         throw system_error("install in", folder, fs::is_folder(folder) ? EACCES : ENOTDIR);
     }
     if (!existing && !unfinished) {
+        refuse_users_folder(root);
         refuse_other_files(root, names_in(root));
     }
     return existing;
-}
-
-void Transaction::refuse_other_files(const std::string& root, Strings others) {
-    std::erase_if(others, [](const auto& name) {
-        return name == "lost+found" || name == ".snapshot" || name == ".zfs";
-    });
-    if (!fs::is_present(path::join(root, lock_file)) && !fs::list(path::join(root, state_folder)).empty()) {
-        others.emplace_back(state_folder);
-    }
-    if (!others.empty()) {
-        throw Error(Exit::failure,
-                    fmt::format("cannot install at {}: it holds other files ({})", root, join_some(others)),
-                    "choose a new or empty folder; nothing was changed");
-    }
 }
 
 void Transaction::undo_journal() {
@@ -250,9 +271,7 @@ void Transaction::commit(const State& state, const std::function<void()>& in_pla
         fs::sync_folder(journalled ? path::join(m_root, state_folder) : std::string(path::parent(m_root)));
     }
     m_committed = true;
-    if (!m_lock->is_enforced()) {
-        m_lock->file().truncate(0); // its holder's name would stop other hosts
-    }
+    withdraw_claims(*m_lock);
     m_lock.reset();
 }
 

@@ -32,7 +32,6 @@ public:
 private:
     bool try_beside();
     bool try_inside();
-    static void refuse_other_files(const std::string& root, Strings others);
     void undo_journal();
     void release(const std::string& folder) noexcept;
     void roll_back() noexcept;

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 from support.packages import PLACEHOLDER, File, write
-from support.sandbox import OFFLINE, Sandbox, light_builder, tree
+from support.sandbox import OFFLINE, Sandbox, light_builder, started, tree
 
 WRITES = "openat mkdir rmdir unlink rename link symlink pwrite64 ftruncate fchmod fchown utimensat fsync syncfs flock".split()
 READS = "newfstatat access readlink getdents64 pread64 read close statfs sync_file_range".split()
@@ -122,9 +122,9 @@ def slow_bundle(box):
     return box.build(conda=["slow"])
 
 
-def wait_for(path):
+def wait_until(condition):
     deadline = time.monotonic() + 60
-    while not path.exists():
+    while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.01)
 
@@ -132,12 +132,10 @@ def wait_for(path):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP, signal.SIGKILL])
 def test_a_signal_during_a_post_link_script(box, number):  # F2
     bundle = slow_bundle(box)
-    default = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
-    with subprocess.Popen(
-        [OFFLINE, "install", bundle, "-p", box.prefix], stderr=subprocess.DEVNULL, preexec_fn=default
-    ) as process:
-        wait_for(box / "log")
+    with started(OFFLINE, "install", bundle, "-p", box.prefix, stderr=subprocess.DEVNULL) as process:
+        wait_until((box / "log").exists)
         process.send_signal(number)
+        process.wait(timeout=60)
     assert process.returncode == -number
     assert box.prefix.exists() == (number == signal.SIGKILL)
     box.offline("run", "-p", box.prefix, "--", "true", code=1 if number == signal.SIGKILL else 2)
@@ -158,11 +156,29 @@ def test_of_installs_at_once_one_does_the_work(box, locks, existing):  # F5, F9
             pool.submit(box.run, *start, OFFLINE, "install", bundle, "-p", box.prefix, "--no-sync")
             for _ in range(4)
         ]
-        wait_for(box / "log")
-        write(box / "go", "")
+        try:
+            wait_until((box / "log").exists)
+        finally:
+            write(box / "go", "")  # or the pool would wait for the script for ever
     assert sorted("already installed" in run.result().stdout for run in runs) == [False, True, True, True]
     assert (box / "log").read_text() == "ran\n" and not box.debris()
+    assert (box.prefix / ".envpack/lock").read_text() == ""
     box.offline("verify", "--prefix", box.prefix)
+
+
+@traced
+@pytest.mark.parametrize("folder", ["env", "env/.envpack"])
+def test_an_install_that_starts_while_another_lists_the_folder(box, folder):
+    bundle = release(box, "1.0")
+    (box / folder).mkdir(parents=True)
+    calls = write(box / "calls", "")
+    pause = ["strace", "-o", calls, "-P", box / folder, "-e", "inject=getdents64:delay_enter=1s:when=1"]
+    with ThreadPoolExecutor(1) as pool:
+        slow = pool.submit(box.run, *pause, OFFLINE, "install", bundle, "-p", box.prefix, "--no-sync")
+        wait_until(lambda: "getdents64" in calls.read_text())
+        box.install(bundle, box.prefix, "--no-check")
+    outputs = [slow.result().stdout, box.installed.stdout]
+    assert sorted("already installed" in output for output in outputs) == [False, True]
 
 
 def test_a_mount_point_whose_parent_is_read_only(box):  # F4

@@ -1,6 +1,7 @@
 """Runs the real programs in a folder of their own, with no configuration and no registry but the test's."""
 
 import atexit
+import contextlib
 import functools
 import json
 import os
@@ -30,6 +31,16 @@ def run(*command, code=0, **options):
         f"{command} gave {done.returncode}\n{done.stdout}{done.stderr}"
     )
     return done
+
+
+@contextlib.contextmanager
+def started(*command, **options):
+    """A program that heeds every signal, even under nohup or in a background job. It is killed at the end."""
+    with subprocess.Popen(["env", "--default-signal", *command], **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
 
 
 def tree(root, skip=()):
