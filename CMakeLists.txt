@@ -36,21 +36,24 @@ include(cmake/GpuProbe.cmake)
 
 # Everything that runs on the target. It has no network, archive or YAML code.
 file(GLOB offline_sources CONFIGURE_DEPENDS
-    src/base/*.cpp patchers/*.cpp src/bundle/*.cpp src/check/*.cpp src/install/*.cpp src/launch/*.cpp)
+    src/base/*.cpp src/base/posix/*.cpp src/platform/*.cpp src/known/*.cpp src/binary/*.cpp patchers/*.cpp
+    src/activate/*.cpp src/bundle/*.cpp src/host/*.cpp src/audit/*.cpp src/selfcheck/*.cpp src/prefix/*.cpp
+    src/install/*.cpp)
 add_library(envpack_core STATIC ${offline_sources})
 target_link_libraries(envpack_core PUBLIC envpack_options nlohmann_json::nlohmann_json Threads::Threads)
 envpack_embed(envpack_core gpu_probe ${gpu_probe_file} gpu-probe)
-envpack_embed(envpack_core python_steps ${PROJECT_SOURCE_DIR}/src/check/python_steps.py)
+envpack_embed(envpack_core python_steps ${PROJECT_SOURCE_DIR}/src/selfcheck/python_steps.py)
 envpack_embed(envpack_core compile_bytecode ${PROJECT_SOURCE_DIR}/src/install/compile_bytecode.py)
 
-file(GLOB builder_sources CONFIGURE_DEPENDS src/package/*.cpp src/fetch/*.cpp src/resolve/*.cpp src/build/*.cpp
-    src/init/*.cpp src/export/*.cpp)
+file(GLOB builder_sources CONFIGURE_DEPENDS src/package/*.cpp src/fetch/*.cpp src/manifest/*.cpp
+    src/resolve/*.cpp src/compose/*.cpp src/compile/*.cpp src/pack/*.cpp src/init/*.cpp src/export/*.cpp)
 add_library(envpack_builder STATIC ${builder_sources})
 target_link_libraries(envpack_builder PUBLIC envpack_core LibArchive::LibArchive CURL::libcurl yaml-cpp
     ${ZSTD_SHARED} ${DEFLATE} Iconv::Iconv OpenSSL::Crypto)
 
-set(cli_sources main arguments console table shared/checking shared/installing requirements
-    install update check verify relocate run inspect probe kernel modulefile)
+set(cli_sources main arguments console shared/table shared/checking shared/installing shared/needs_report
+    commands/install commands/update commands/check commands/verify commands/relocate commands/run
+    commands/inspect commands/probe commands/kernel commands/modulefile)
 list(TRANSFORM cli_sources REPLACE "(.+)" "src/cli/\\1.cpp")
 add_library(envpack_cli STATIC ${cli_sources})
 target_link_libraries(envpack_cli PUBLIC envpack_core PRIVATE CLI11::CLI11)
@@ -67,7 +70,8 @@ else()
     endif()
 endif()
 
-set(builder_commands all_commands shared/building shared/bundling init build lock fetch pack sign export cache)
+set(builder_commands all_commands shared/building shared/bundling commands/init commands/build
+    commands/lock commands/fetch commands/pack commands/sign commands/export commands/cache)
 list(TRANSFORM builder_commands REPLACE "(.+)" "src/cli/\\1.cpp")
 add_library(envpack_commands STATIC ${builder_commands})
 target_link_libraries(envpack_commands PUBLIC envpack_cli envpack_builder)

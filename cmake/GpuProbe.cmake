@@ -1,5 +1,5 @@
 # The probe must start on glibc 2.17 and use no libstdc++, whatever compiles it.
-file(GLOB probe_sources CONFIGURE_DEPENDS src/check/probe/*.cpp)
+file(GLOB probe_sources CONFIGURE_DEPENDS src/host/probe/*.cpp)
 add_executable(gpu-probe ${probe_sources})
 set(gpu_probe_file ${PROJECT_BINARY_DIR}/embedded/gpu-probe)
 set_target_properties(gpu-probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/embedded)

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "activate/activation.hpp"
 #include "bundle/frame.hpp"
-#include "bundle/target.hpp"
-#include "patchers/activation.hpp"
+#include "platform/target.hpp"
 
 #include <map>
 #include <set>

@@ -2,7 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/workers.hpp"
-#include "bundle/carrier.hpp"
+#include "bundle/bundle_files.hpp"
 #include "bundle/index.hpp"
 #include "bundle/table.hpp"
 

@@ -1,5 +1,5 @@
 #include "base/fs.hpp"
-#include "bundle/carrier.hpp"
+#include "bundle/bundle_files.hpp"
 #include "cli/command.hpp"
 
 namespace {

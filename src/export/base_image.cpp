@@ -2,8 +2,8 @@
 
 #include "base/fs.hpp"
 #include "base/path.hpp"
-#include "check/elf.hpp"
-#include "check/host.hpp"
+#include "binary/elf.hpp"
+#include "host/host.hpp"
 #include "package/archive_reader.hpp"
 
 namespace envpack {

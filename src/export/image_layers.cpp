@@ -4,7 +4,7 @@
 #include "base/path.hpp"
 #include "base/report.hpp"
 #include "bundle/tar.hpp"
-#include "install/prefix_lock.hpp"
+#include "prefix/prefix_lock.hpp"
 
 #include <algorithm>
 

@@ -1,10 +1,10 @@
 #include "export/oci.hpp"
 
+#include "activate/activated.hpp"
+#include "audit/audit.hpp"
 #include "base/fs.hpp"
 #include "base/path.hpp"
 #include "base/report.hpp"
-#include "check/activated.hpp"
-#include "check/audit.hpp"
 #include "export/base_image.hpp"
 #include "export/image_archive.hpp"
 #include "export/image_layers.hpp"

@@ -1,8 +1,8 @@
 #include "init/starter.hpp"
 
 #include "base/error.hpp"
-#include "init/stacks.hpp"
-#include "resolve/yaml.hpp"
+#include "known/stacks.hpp"
+#include "manifest/yaml.hpp"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bundle/target.hpp"
+#include "platform/target.hpp"
 
 #include <optional>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "install/installation.hpp"
+#include "prefix/installation.hpp"
 
 namespace envpack {
 

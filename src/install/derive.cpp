@@ -5,7 +5,7 @@
 #include "base/path.hpp"
 #include "base/report.hpp"
 #include "install/bytecode.hpp"
-#include "install/records.hpp"
+#include "prefix/records.hpp"
 
 #include <mutex>
 

@@ -6,9 +6,9 @@
 #include "install/disk.hpp"
 #include "install/post_link.hpp"
 #include "install/preflight.hpp"
-#include "install/swap.hpp"
-#include "install/transaction.hpp"
 #include "install/unpack.hpp"
+#include "prefix/swap.hpp"
+#include "prefix/transaction.hpp"
 
 namespace envpack {
 namespace {

@@ -1,12 +1,12 @@
 #include "install/post_link.hpp"
 
+#include "activate/activated.hpp"
 #include "base/file.hpp"
 #include "base/fs.hpp"
 #include "base/json.hpp"
 #include "base/path.hpp"
 #include "base/report.hpp"
-#include "check/activated.hpp"
-#include "install/installation.hpp"
+#include "prefix/installation.hpp"
 
 namespace envpack {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "bundle/plan.hpp"
-#include "install/state.hpp"
+#include "prefix/state.hpp"
 
 namespace envpack {
 

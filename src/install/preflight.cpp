@@ -1,8 +1,8 @@
 #include "install/preflight.hpp"
 
+#include "audit/audit.hpp"
 #include "base/fs.hpp"
 #include "base/report.hpp"
-#include "check/audit.hpp"
 #include "install/bytecode.hpp"
 #include "patchers/c_string.hpp"
 

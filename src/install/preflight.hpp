@@ -1,7 +1,7 @@
 #pragma once
 
+#include "audit/finding.hpp"
 #include "bundle/plan.hpp"
-#include "check/finding.hpp"
 #include "install/install.hpp"
 
 namespace envpack {

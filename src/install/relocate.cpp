@@ -5,10 +5,10 @@
 #include "base/report.hpp"
 #include "install/bytecode.hpp"
 #include "install/derive.hpp"
-#include "install/installation.hpp"
-#include "install/prefix_scan.hpp"
 #include "install/preflight.hpp"
-#include "install/swap.hpp"
+#include "patchers/prefix_scan.hpp"
+#include "prefix/installation.hpp"
+#include "prefix/swap.hpp"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
 #include "base/fs.hpp"
 #include "base/path.hpp"
 #include "install/clearance.hpp"
-#include "install/swap.hpp"
 #include "install/update.hpp"
+#include "prefix/swap.hpp"
 
 namespace envpack {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "install/installation.hpp"
 #include "install/unpack.hpp"
+#include "prefix/installation.hpp"
 
 namespace envpack {
 

@@ -9,7 +9,7 @@
 #include "install/post_link.hpp"
 #include "install/preflight.hpp"
 #include "install/staging.hpp"
-#include "install/swap.hpp"
+#include "prefix/swap.hpp"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 
 #include "base/path.hpp"
 #include "base/report.hpp"
-#include "check/libraries.hpp"
+#include "known/libraries.hpp"
 #include "package/archive_reader.hpp"
 
 #include <algorithm>

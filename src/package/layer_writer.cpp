@@ -2,8 +2,8 @@
 
 #include "base/path.hpp"
 #include "base/zstd.hpp"
+#include "binary/elf.hpp"
 #include "bundle/tar.hpp"
-#include "check/elf.hpp"
 #include "package/python_source.hpp"
 #include "patchers/scan.hpp"
 

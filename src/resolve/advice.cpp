@@ -1,7 +1,7 @@
 #include "resolve/advice.hpp"
 
 #include "base/report.hpp"
-#include "check/modules.hpp"
+#include "known/packages.hpp"
 
 #include <algorithm>
 

@@ -4,9 +4,9 @@
 #include "base/json.hpp"
 #include "base/report.hpp"
 #include "fetch/url.hpp"
-#include "resolve/channel.hpp"
+#include "manifest/channel.hpp"
+#include "manifest/user_text.hpp"
 #include "resolve/solver.hpp"
-#include "resolve/user_text.hpp"
 
 #include <algorithm>
 

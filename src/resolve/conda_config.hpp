@@ -1,7 +1,7 @@
 #pragma once
 
 #include "fetch/http.hpp"
-#include "resolve/manifest.hpp"
+#include "manifest/manifest.hpp"
 
 #include <nlohmann/json.hpp>
 

@@ -1,8 +1,8 @@
 #include "resolve/lock.hpp"
 
 #include "base/path.hpp"
-#include "bundle/target.hpp"
-#include "resolve/yaml.hpp"
+#include "manifest/yaml.hpp"
+#include "platform/target.hpp"
 
 #include <algorithm>
 #include <set>

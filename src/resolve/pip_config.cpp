@@ -2,8 +2,8 @@
 
 #include "base/fs.hpp"
 #include "fetch/url.hpp"
+#include "manifest/user_text.hpp"
 #include "resolve/solver.hpp"
-#include "resolve/user_text.hpp"
 
 #include <algorithm>
 

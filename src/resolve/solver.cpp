@@ -3,7 +3,7 @@
 #include "base/error.hpp"
 #include "base/fs.hpp"
 #include "base/path.hpp"
-#include "check/host.hpp"
+#include "host/host.hpp"
 
 namespace envpack {
 

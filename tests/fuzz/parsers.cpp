@@ -1,18 +1,18 @@
 // One libFuzzer program for each parser that envpack has of its own. ENVPACK_FUZZ names the one to run;
 // scripts/fuzz builds and runs them all.
+#include "audit/audit.hpp"
 #include "base/fs.hpp"
 #include "base/zstd.hpp"
+#include "binary/elf.hpp"
+#include "binary/fatbin.hpp"
 #include "bundle/tar.hpp"
-#include "check/audit.hpp"
-#include "check/elf.hpp"
-#include "check/fatbin.hpp"
-#include "install/prefix_scan.hpp"
-#include "package/existing.hpp"
+#include "manifest/requirements_file.hpp"
+#include "manifest/user_text.hpp"
+#include "pack/existing.hpp"
 #include "package/metadata.hpp"
 #include "package/python_source.hpp"
 #include "patchers/patcher.hpp"
-#include "resolve/requirements_file.hpp"
-#include "resolve/user_text.hpp"
+#include "patchers/prefix_scan.hpp"
 
 namespace {
 

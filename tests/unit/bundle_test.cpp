@@ -1,5 +1,5 @@
 #include "base/fs.hpp"
-#include "build/draft.hpp"
+#include "compose/draft.hpp"
 #include "install/install.hpp"
 
 #include <filesystem>

@@ -1,9 +1,9 @@
-#include "check/drivers.hpp"
-#include "check/fatbin.hpp"
-#include "check/host.hpp"
-#include "check/libraries.hpp"
-#include "install/prefix_scan.hpp"
+#include "binary/fatbin.hpp"
+#include "host/host.hpp"
+#include "known/drivers.hpp"
+#include "known/libraries.hpp"
 #include "package/python_source.hpp"
+#include "patchers/prefix_scan.hpp"
 
 #include <doctest/doctest.h>
 #include <elf.h>

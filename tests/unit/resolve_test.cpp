@@ -1,8 +1,8 @@
+#include "manifest/requirement.hpp"
+#include "manifest/user_text.hpp"
+#include "manifest/yaml.hpp"
 #include "resolve/lock.hpp"
-#include "resolve/requirement.hpp"
-#include "resolve/user_text.hpp"
 #include "resolve/wheel_tags.hpp"
-#include "resolve/yaml.hpp"
 
 #include <doctest/doctest.h>
 

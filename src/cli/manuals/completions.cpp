@@ -1,4 +1,4 @@
-#include "check/finding.hpp"
+#include "audit/finding.hpp"
 #include "cli/manuals/manuals.hpp"
 #include "patchers/quote.hpp"
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "build/locking.hpp"
 #include "cli/command.hpp"
+#include "resolve/locking.hpp"
 
 namespace envpack::cli {
 

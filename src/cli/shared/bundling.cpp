@@ -2,8 +2,8 @@
 
 #include "base/fs.hpp"
 #include "base/json.hpp"
-#include "build/build.hpp"
 #include "cli/shared/checking.hpp"
+#include "compose/from_lock.hpp"
 
 #include <cmath>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "build/output.hpp"
 #include "cli/command.hpp"
+#include "compose/output.hpp"
 
 namespace envpack::cli {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "check/self_check.hpp"
 #include "cli/command.hpp"
+#include "selfcheck/self_check.hpp"
 
 /// What the commands that check or refuse an environment have in common.
 namespace envpack::cli {

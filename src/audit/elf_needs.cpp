@@ -1,0 +1,194 @@
+#include "audit/loader.hpp"
+#include "audit/needs.hpp"
+#include "base/error.hpp"
+#include "base/path.hpp"
+#include "known/libraries.hpp"
+
+#include <algorithm>
+
+namespace envpack {
+namespace {
+
+void keep_weightier(Culprit& kept, const Culprit& other) {
+    if (kept.file == nullptr || other.weight > kept.weight) {
+        kept = other;
+    }
+}
+
+std::string highest_glibc(const ElfFacts& elf) {
+    std::string highest;
+    for (const auto& [library, versions] : elf.versions_needed) {
+        for (const auto& name : libraries::is_glibc(library) ? versions : Strings()) {
+            const std::string_view version = name == "GLIBC_ABI_DT_RELR"   ? "2.36"
+                                             : name.starts_with("GLIBC_2") ? after(name, "_")
+                                                                           : "";
+            highest = compare_versions(version, highest) > 0 ? version : highest;
+        }
+    }
+    return highest;
+}
+
+class Collector {
+public:
+    Collector(const Index& index, const Plan& plan, Requirements& requirements)
+        : m_index(index), m_plan(plan), m_loader(index, plan), m_requirements(requirements) {
+        for (const PlannedFile& file : plan.files) {
+            if (contains(path::name(file.path), ".so") && counts(file)) {
+                m_present.emplace(path::name(file.path));
+                m_present.emplace(file.entry->elf ? file.entry->elf->soname : "");
+            }
+        }
+    }
+
+    void follow_roots() {
+        for (const Weight weight : {Weight::imported, Weight::linked, Weight::other}) {
+            for (const PlannedFile& file : m_plan.files) {
+                // A library that something else loads has been seen as that one sees it.
+                if (file.entry->elf && counts(file) && weight_of(file) == weight &&
+                    (weight != Weight::other || !m_weights.contains(&file))) {
+                    follow(file, weight);
+                }
+            }
+        }
+    }
+
+    void note_files() {
+        for (const PlannedFile& file : m_plan.files) {
+            const auto seen = m_weights.find(&file);
+            if (seen == m_weights.end()) {
+                continue;
+            }
+            const Culprit culprit{&file, seen->second};
+            const ElfFacts& elf = *file.entry->elf;
+            if (const std::string version = highest_glibc(elf); !version.empty()) {
+                m_requirements.glibc.push_back({version, culprit});
+            }
+            if (elf.executable_stack && m_opened.contains(&file)) { // a program's own start allows one
+                m_requirements.executable_stacks.push_back(culprit);
+            }
+            if (elf.uses_dl_sym && culprit.weight != Weight::other) {
+                m_requirements.glibc_internals.push_back(culprit);
+            }
+        }
+        std::stable_sort(m_requirements.glibc.begin(), m_requirements.glibc.end(),
+                         [](const auto& a, const auto& b) {
+                             const bool first = a.culprit.weight != Weight::other;
+                             return first != (b.culprit.weight != Weight::other)
+                                        ? first
+                                        : compare_versions(a.version, b.version) > 0;
+                         });
+    }
+
+private:
+    /// Not a stub, a cross-compiler's library or one of our forwarders.
+    static bool counts(const PlannedFile& file) {
+        return !libraries::is_decoy(file.path) && !contains(file.path, "/sysroot/") &&
+               !path::within(file.path, library_folder);
+    }
+
+    Weight weight_of(const PlannedFile& file) const {
+        if (has(m_index.imported, file.path) ||
+            (m_index.python && m_plan.resolve(m_index.python->executable) == &file)) {
+            return Weight::imported;
+        }
+        // A plain NAME.so may be a helper that is never imported, as in debugpy.
+        const std::string_view name = path::name(file.path);
+        const bool module = m_index.python && is_extension_module(*m_index.python, file.path) &&
+                            (file.entry->elf->is_module || name.starts_with('_') || after(name, ".") != "so");
+        const bool usable = module || (is_program(file) && file.entry->executable);
+        return usable && !contains(file.path, "/tests/") && !contains(file.path, "/test/") ? Weight::linked
+                                                                                           : Weight::other;
+    }
+
+    void note(const PlannedFile* file, Weight weight, bool opened) {
+        m_weights.try_emplace(file, weight); // the weightiest roots come first
+        if (opened) {
+            m_opened.insert(file);
+        }
+    }
+
+    void follow(const PlannedFile& root, Weight weight) {
+        const Process process = m_loader.load(root.path);
+        note(&root, weight, !is_program(root));
+        for (const Need& need : process.needs) {
+            const Culprit culprit{need.by->file, weight};
+            const auto& all = need.by->elf().versions_needed;
+            const Strings versions = all.contains(need.name) ? all.at(need.name) : Strings();
+            if (need.found != nullptr) {
+                note(need.found->file, weight, !is_program(root));
+                check_versions(culprit, versions, *need.found);
+            } else if (!libraries::is_glibc(need.name) &&
+                       !m_present.contains(need.name)) { // else its framework loads it first
+                HostLibrary& library = m_requirements.libraries[need.name];
+                keep_weightier(library.culprit, culprit);
+                for (const auto& version : versions) {
+                    keep_weightier(library.versions[version], culprit);
+                }
+                for (const auto& folder :
+                     need.by->elf().runpath.empty() ? need.by->elf().rpath : need.by->elf().runpath) {
+                    append(library.folders, folder.starts_with('/') ? Strings{folder} : Strings());
+                }
+            }
+        }
+    }
+
+    void check_versions(const Culprit& culprit, const Strings& versions, const Loaded& found) {
+        const Strings& defined = found.elf().versions_defined;
+        std::string lacking;
+        for (const auto& version :
+             defined.empty() ? Strings() : versions) { // the loader lets an unversioned library pass
+            const bool higher =
+                lacking.empty() || compare_versions(after(version, "_"), after(lacking, "_")) > 0;
+            lacking = !has(defined, version) && higher ? version : lacking;
+        }
+        if (!lacking.empty() && m_mismatches.emplace(culprit.file->package, found.file).second) {
+            const bool standard = found.elf().soname.starts_with("libstdc++");
+            m_requirements.faults.push_back(
+                {standard ? "libstdc++" : "library.version",
+                 culprit.weight == Weight::other ? Severity::doubt : Severity::certain,
+                 fmt::format("{} needs {}, which the copy that the loader will use lacks: {} of {}",
+                             culprit.describe(), lacking, found.path, found.file->package->label()),
+                 fmt::format("ask for a newer {}, or an older {}", found.file->package->name,
+                             culprit.file->package->name)});
+        }
+    }
+
+    const Index& m_index;
+    const Plan& m_plan;
+    Loader m_loader;
+    Requirements& m_requirements;
+    std::set<std::string, std::less<>> m_present;
+    std::map<const PlannedFile*, Weight> m_weights;
+    std::set<const PlannedFile*> m_opened; ///< by `dlopen`
+    std::set<std::pair<const Package*, const PlannedFile*>> m_mismatches;
+};
+
+} // namespace
+
+bool is_extension_module(const Python& python, std::string_view path) {
+    const std::string_view name = path::name(path);
+    const std::string_view suffix = name.substr(before(name, ".").size());
+    const std::string_view below =
+        path.substr(std::min(path.size(), path::parent(python.site_packages).size()));
+    const bool tagged = suffix == ".abi3.so" ||
+                        suffix.starts_with(".cpython-" + replace_all(major_minor(python.version), ".", ""));
+    return name.ends_with(".so") && path::within(path, path::parent(python.site_packages)) &&
+           !contains(path::parent(below), ".") && (tagged || suffix == ".so");
+}
+
+void add_elf_requirements(const Index& index, const Plan& plan, Requirements& requirements) {
+    Collector collector(index, plan, requirements);
+    collector.follow_roots();
+    collector.note_files();
+    if (index.variables.contains("GLIBC_TUNABLES") &&
+        contains(index.variables.at("GLIBC_TUNABLES"), "execstack=2")) {
+        requirements.executable_stacks.clear();
+    }
+    const Strings outside =
+        words(index.variables.contains("LD_LIBRARY_PATH") ? index.variables.at("LD_LIBRARY_PATH") : "", ":");
+    for (auto& entry : requirements.libraries) {
+        append(entry.second.folders, outside);
+    }
+}
+
+} // namespace envpack

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "audit/finding.hpp"
+#include "bundle/plan.hpp"
+
+namespace envpack {
+
+/// How much depends on a file.
+enum class Weight {
+    other,    ///< nothing is known to load it
+    linked,   ///< a program or an extension module, or what they link
+    imported, ///< Python itself, or what `check.imports` is sure to load
+};
+
+/// The file that makes a demand.
+struct Culprit {
+    const PlannedFile* file = nullptr;
+    Weight weight = Weight::other;
+
+    /// "lib/libx.so of x 1.0"
+    std::string describe() const;
+};
+
+struct VersionDemand {
+    std::string version;
+    Culprit culprit;
+};
+
+/// A library that the host must supply.
+struct HostLibrary {
+    Culprit culprit;                         ///< the weightiest
+    std::map<std::string, Culprit> versions; ///< of its symbols
+    Strings folders;                         ///< outside the prefix, where its users look for it
+};
+
+struct CudaDemand {
+    std::string version; ///< "11.8", or only "12"
+    const Package* package;
+    bool certain; ///< false for one of several runtimes, which may never be used
+};
+
+struct GpuLibrary {
+    const PlannedFile* file;
+    /// The share of its code below which it cannot work; 0 if the environment can do without it.
+    double least_share;
+};
+
+/// What a bundle demands of any machine, from its real bytes. It points into the plan.
+struct Requirements {
+    std::vector<VersionDemand> glibc; ///< each file's highest; the weightiest and then the highest first
+    std::map<std::string, HostLibrary> libraries;
+    std::vector<Culprit> executable_stacks;
+    std::vector<Culprit> glibc_internals; ///< users of GLIBC_PRIVATE
+    const Package* avx = nullptr;
+    std::vector<CudaDemand> cuda;
+    std::vector<GpuLibrary> gpu_libraries;
+    Findings faults; ///< of the bundle itself, whatever the machine
+
+    bool uses_gpu() const { return !cuda.empty() || !gpu_libraries.empty(); }
+};
+
+Requirements requirements_of(const Index& index, const Plan& plan);
+
+/// The parts, each of which fills its own fields.
+void add_elf_requirements(const Index& index, const Plan& plan, Requirements& requirements);
+void add_gpu_requirements(const Index& index, const Plan& plan, Requirements& requirements);
+
+/// Whether this Python would take a shared library at `path` for a module.
+bool is_extension_module(const Python& python, std::string_view path);
+
+} // namespace envpack

@@ -1,0 +1,30 @@
+#include "base/fs.hpp"
+#include "base/json.hpp"
+#include "cli/shared/building.hpp"
+#include "export/originals.hpp"
+
+namespace envpack::cli {
+namespace {
+
+Exit run(Invocation& invocation) {
+    const std::string folder = fs::absolute(invocation.value("--to"));
+    with_lock(invocation, {}, [&](Workshop& workshop, const Locked& locked) {
+        const SavedOriginals saved = save_originals(workshop, locked.lock, folder);
+        invocation.document.update({{"folder", folder}, {"files", saved.files}, {"size", saved.size}});
+        invocation.text =
+            fmt::format("{0} holds {1}, {2}\n", folder, counted(saved.files, "file"), human_size(saved.size));
+    });
+    return Exit::ok;
+}
+
+} // namespace
+
+Command fetch_command() {
+    return {"fetch", "Save every original download as a conda channel, a wheel folder and archives",
+            "manifest.yaml --to downloads",
+            manifest_options(
+                {{"--to", Takes::required, "DIR", "Gets conda/, wheels/ and archives/"}, locked_option()}),
+            run};
+}
+
+} // namespace envpack::cli

@@ -1,0 +1,28 @@
+#include "activate/modulefile.hpp"
+
+#include "base/json.hpp"
+#include "cli/shared/checking.hpp"
+#include "prefix/state.hpp"
+
+namespace envpack::cli {
+namespace {
+
+Exit run(Invocation& invocation) {
+    const State state = open_install(prefix_of(invocation));
+    invocation.text = modulefile(state.activation(), state.name);
+    invocation.document = {{"name", state.name}, {"modulefile", invocation.text}};
+    return Exit::ok;
+}
+
+} // namespace
+
+Command modulefile_command() {
+    return {"modulefile",
+            "Print an Environment Modules file for an installed environment",
+            "--prefix /opt/env > ~/modulefiles/train",
+            {prefix_option("The environment")},
+            run,
+            Output::data};
+}
+
+} // namespace envpack::cli

@@ -1,0 +1,25 @@
+#include "base/json.hpp"
+#include "base/report.hpp"
+#include "cli/command.hpp"
+#include "host/host.hpp"
+
+namespace envpack::cli {
+namespace {
+
+Exit run(Invocation& invocation) {
+    const Host host = describe_host(AskDriver::yes);
+    if (host.devices.empty()) {
+        report::step("No GPU answers here. If this is a login node, run it on a node that has one.");
+    }
+    invocation.document = host_json(host);
+    return Exit::ok;
+}
+
+} // namespace
+
+Command probe_command() {
+    return {"probe",     "Describe this host, as JSON for a manifest's target.host", "> server.json", {}, run,
+            Output::json};
+}
+
+} // namespace envpack::cli

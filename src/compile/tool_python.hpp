@@ -1,0 +1,25 @@
+#pragma once
+
+#include "resolve/build_context.hpp"
+
+namespace envpack {
+
+/// The target's own Python, installed in the cache, where it compiles bytecode and builds wheels.
+class ToolPython {
+public:
+    /// Of no use unless `pins` hold one named python.
+    ToolPython(Workshop& workshop, const std::vector<CondaPin>& pins);
+
+    const CondaPin& pin() const { return *m_pins.back(); }
+    /// Installs it on first use. Empty, after a warning, if this machine cannot run it.
+    const std::string& program();
+
+private:
+    std::string install_at(const std::string& prefix);
+
+    Workshop& m_workshop;
+    std::vector<const CondaPin*> m_pins; ///< Python is the last
+    std::optional<std::string> m_program;
+};
+
+} // namespace envpack

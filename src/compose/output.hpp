@@ -1,0 +1,29 @@
+#pragma once
+
+#include "compose/delta.hpp"
+
+namespace envpack {
+
+struct OutputOptions {
+    std::string file; ///< absolute
+    bool self_extracting = false;
+    uint64_t part_size = 0;
+    uint64_t max_frame = 0;        ///< see `split_long_frames`; 0 for no limit
+    std::optional<Base> base = {}; ///< makes it a delta
+};
+
+struct Written {
+    Digest id;
+    uint64_t size = 0;
+    Strings files;
+    Strings changes = {}; ///< against the base
+};
+
+/// Refuses at once a place that could not be written at the end, or that holds something else.
+void check_output(const OutputOptions& options);
+
+/// Writes the bundle, with the envpack-offline that stands beside this program. It appears whole or not at
+/// all.
+Written write_output(Draft draft, const OutputOptions& options, const LayerStore& store, Workers& workers);
+
+} // namespace envpack

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "resolve/build_context.hpp"
+
+namespace envpack {
+
+struct SavedOriginals {
+    size_t files = 0;
+    uint64_t size = 0;
+};
+
+/// Adds the lock's original downloads to `folder`: conda/ is a channel, wheels/ a find-links folder, which
+/// also gets the wheels built from source, and archives/ holds the rest. What is there from other locks
+/// stays.
+SavedOriginals save_originals(Workshop& workshop, const Lock& lock, const std::string& folder);
+
+} // namespace envpack

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "activate/activation.hpp"
+#include "base/process.hpp"
+
+namespace envpack {
+
+/// A finished child process of the self-check. Ours report on lines of the form "envpack:KEY=VALUE",
+/// which stand out from whatever frameworks and drivers print.
+struct Step {
+    Outcome outcome; ///< without those lines
+    std::multimap<std::string, std::string, std::less<>> facts;
+
+    /// It ended well, after reporting "done".
+    bool succeeded() const { return outcome.ok() && facts.contains("done"); }
+    /// The last value reported for `key`; empty if there is none.
+    std::string operator[](std::string_view key) const;
+    Strings all(std::string_view key) const;
+};
+
+/// A program that cannot start is an outcome too.
+Step run_step(Command command, std::chrono::seconds timeout);
+/// In the activated environment.
+Step run_step(const Activation& activation, Strings arguments, std::chrono::seconds timeout);
+
+} // namespace envpack

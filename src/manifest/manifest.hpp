@@ -1,0 +1,69 @@
+#pragma once
+
+#include "bundle/index.hpp"
+#include "manifest/requirement.hpp"
+#include "package/archive.hpp"
+
+namespace envpack {
+
+/// One content, and the places that have it, in order. A channel with no mirrors is a bare name.
+struct Mirrored {
+    std::string name;
+    Strings mirrors;
+};
+
+/// Stands for the index that the user's own configuration names.
+constexpr std::string_view default_index = "default";
+
+struct PipSection {
+    Strings mirrors;
+    std::vector<Mirrored> extra_indexes;
+    std::vector<Mirrored> find_links;
+    std::vector<Requirement> packages;
+    std::vector<Requirement> constraints;
+    std::vector<Requirement> overrides;
+    Strings flags; ///< --pre, --no-index, --no-binary=X and --only-binary=X, from requirements files
+};
+
+struct ArchiveRequest {
+    std::string name;
+    Strings locations;
+    std::optional<Digest> sha256;
+    ArchiveLayout layout;
+};
+
+struct FilesRequest {
+    std::string path;
+    std::string into;
+};
+
+/// What the user asks for, from whichever kind of file. Paths are absolute.
+struct Manifest {
+    std::string file;
+    std::string name;
+    Target target;
+    std::vector<Mirrored> channels;
+    std::vector<CondaRequest> conda_packages;
+    PipSection pip;
+    std::vector<ArchiveRequest> archives;
+    std::vector<FilesRequest> files;
+    Strings exclude;
+    Variables variables;
+    Strings ca_files;
+    Strings insecure_hosts;
+    Checks checks;
+
+    std::string folder() const;
+    std::string lock_file() const;
+};
+
+/// From the command line; they beat the file.
+struct ManifestOverrides {
+    std::string python;
+    std::string target_host;
+};
+
+/// Reads a manifest, an environment.yml or a requirements file.
+Manifest load_manifest(const std::string& file, const ManifestOverrides& overrides = {});
+
+} // namespace envpack

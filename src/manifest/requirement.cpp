@@ -1,0 +1,197 @@
+#include "manifest/requirement.hpp"
+
+#include "base/fs.hpp"
+#include "base/hash.hpp"
+#include "base/path.hpp"
+#include "base/report.hpp"
+#include "fetch/url.hpp"
+#include "manifest/user_text.hpp"
+#include "package/metadata.hpp"
+
+#include <algorithm>
+
+namespace envpack {
+namespace {
+
+constexpr std::string_view name_letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.";
+
+std::string_view leading_name(std::string_view text) {
+    return text.substr(0, text.find_first_not_of(name_letters));
+}
+
+bool is_package_file(std::string_view text) {
+    return text.ends_with(".whl") || text.ends_with(".tar.gz") || text.ends_with(".zip") ||
+           text.ends_with(".tar.bz2");
+}
+
+bool is_location(std::string_view text) {
+    const std::string_view rest = text.substr(leading_name(text).size());
+    return text.starts_with('.') || text.starts_with('~') || text.starts_with("${") ||
+           rest.starts_with('/') || rest.starts_with(':') || text.starts_with("git+") ||
+           (!contains(text, "@") && (contains(text, "/") || is_package_file(before(text, "["))));
+}
+
+std::string normal_extras(std::string_view list) {
+    Strings extras;
+    for (const auto& extra : words(list, "[], \t")) {
+        add_unique(extras, normal_name(extra));
+    }
+    std::sort(extras.begin(), extras.end());
+    return extras.empty() ? "" : "[" + join(extras, ",") + "]";
+}
+
+std::string normal_specifier(std::string_view text, const Requirement& requirement) {
+    Strings clauses = words(lower(join(words(text, " \t()"), "")), ",");
+    for (const auto& clause : clauses) {
+        const std::string sign = clause.substr(0, clause.find_first_not_of("<>=!~"));
+        const std::string version = clause.substr(sign.size());
+        const auto wrong = [&](std::string_view cause, std::string_view better) {
+            return mistake(requirement.origin, fmt::format("'{}{}' {}", requirement.name, text, cause),
+                           fmt::format("write {}{}", requirement.name, better));
+        };
+        if (version.empty() || percent_encode(version, ".*+!_-") != version ||
+            (std::isdigit(static_cast<unsigned char>(version[0])) == 0 && version[0] != 'v')) {
+            throw wrong("is not a package with a version", "==1.2.3, one package to a line");
+        }
+        if (version.ends_with(".x")) {
+            throw wrong("has an x for a number, which pip does not know",
+                        "==" + version.substr(0, version.size() - 1) + "*");
+        }
+        if (!has({"==", "!=", "<", ">", "<=", ">=", "~=", "==="}, sign)) {
+            throw wrong("has no comparison that pip knows", "==" + version);
+        }
+    }
+    std::sort(clauses.begin(), clauses.end());
+    return join(clauses, ",");
+}
+
+/// `pip freeze` in a conda environment names the folder in which each package was once built.
+void replace_vanished_path(Requirement& requirement) {
+    const Strings fields = split(path::name(requirement.location), '-');
+    if (requirement.location.ends_with(".whl") && fields.size() >= 5) {
+        requirement.specifier = "==" + lower(fields[1]);
+    }
+    report::warn(fmt::format("{}: {} is on another machine, so {}{} comes from the index", requirement.origin,
+                             requirement.location, requirement.name, requirement.specifier),
+                 requirement.specifier.empty() ? "`pip list --format=freeze` keeps the versions" : "");
+    requirement.location.clear();
+    requirement.hashes.clear(); // of that machine's own build
+}
+
+void set_location(Requirement& requirement, std::string_view text, const std::string& folder) {
+    for (const auto& field : words(after(text, "#"), "&")) {
+        if (field.starts_with("egg=") && requirement.name.empty()) {
+            requirement.name = normal_name(leading_name(after(field, "=")));
+            requirement.extras = normal_extras(before(after(field, "["), "]"));
+        } else if (field.starts_with("sha256=")) {
+            requirement.hashes.push_back(lower(after(field, "=")));
+        }
+    }
+    requirement.location = text.starts_with("git+") ? std::string(text) : url::locate(text, folder);
+    if (!requirement.is_local() || fs::exists(requirement.location)) {
+        return;
+    }
+    if (requirement.name.empty() || !text.starts_with("file:")) {
+        throw mistake(requirement.origin, fmt::format("there is no file or folder {}", requirement.location),
+                      "a relative path starts at the folder of the file that gives it");
+    }
+    replace_vanished_path(requirement);
+}
+
+/// Removes the options that may follow a requirement.
+std::string take_hashes(std::string_view text, Requirement& requirement) {
+    const std::string line = replace_all(text, "\t", " ");
+    const std::string_view head = before(line, " --");
+    for (const auto& option :
+         words(replace_all(join(words(line.substr(head.size())), " "), "--hash ", "--hash="))) {
+        const std::string value = lower(after(option, "="));
+        if (!option.starts_with("--hash=") ||
+            (value.starts_with("sha256:") && !Digest::from_hex(after(value, ":")))) {
+            throw mistake(requirement.origin, fmt::format("cannot use '{}' after a requirement", option),
+                          "only --hash=sha256:DIGITS may follow one; an index goes on a line of its own");
+        }
+        if (value.starts_with("sha256:")) {
+            requirement.hashes.emplace_back(after(value, ":"));
+        }
+    }
+    return std::string(trim(head));
+}
+
+} // namespace
+
+std::string Requirement::line(std::string_view where) const {
+    const std::string start = location.empty() ? name + extras + specifier
+                              : name.empty()   ? std::string(where) + extras
+                                               : fmt::format("{}{} @ {}", name, extras, where);
+    return marker.empty() ? start : start + " ; " + marker;
+}
+
+Requirement parse_requirement(std::string_view text, const std::string& folder, const std::string& origin) {
+    Requirement requirement{.origin = origin};
+    const std::string line = take_hashes(text, requirement);
+    const std::string_view separator = contains(line, "://") ? "; " : ";"; // a URL may hold a semicolon
+    const std::string_view body = trim(before(line, separator));
+    requirement.marker = join(words(replace_all(after(line, separator), "\"", "'")), " ");
+    if (contains(line, "\n") || line.starts_with('-')) {
+        throw mistake(origin, fmt::format("'{}' is not one requirement", line),
+                      "options such as -r and -i belong in a requirements file");
+    }
+    if (is_location(body)) {
+        const size_t end = body.ends_with(']') && !contains(body, "#") ? body.rfind('[') : body.size();
+        requirement.extras = normal_extras(body.substr(std::min(end, body.size())));
+        set_location(requirement, body.substr(0, end), folder);
+        return requirement;
+    }
+    requirement.name = normal_name(leading_name(body));
+    std::string_view rest = body.substr(leading_name(body).size());
+    if (requirement.name.empty() || !is_ascii(before(rest, "@"))) {
+        throw mistake(origin, fmt::format("'{}' is not a requirement", body),
+                      "write one such as numpy==1.26.4, in ASCII letters and signs; a comment starts with #");
+    }
+    if (trim(rest).starts_with('[')) {
+        requirement.extras = normal_extras(before(rest, "]"));
+        rest = after(rest, "]");
+    }
+    if (trim(rest).starts_with('@')) {
+        set_location(requirement, trim(after(rest, "@")), folder);
+    } else {
+        requirement.specifier = normal_specifier(rest, requirement);
+    }
+    return requirement;
+}
+
+CondaRequest parse_conda_request(std::string_view text, const std::string& origin) {
+    CondaRequest request{.origin = origin};
+    if (contains(text, "::")) {
+        request.channel = trim(before(text, "::"));
+        text = trim(after(text, "::"));
+    }
+    if (text.ends_with(".conda") || text.ends_with(".tar.bz2")) {
+        throw mistake(origin, fmt::format("'{}' is a file, not a package's name", text),
+                      "list it under `archives`");
+    }
+    request.name = lower(leading_name(text));
+    if (request.name.empty() || request.name[0] == '-' || !is_ascii(text) || contains(text, "\n")) {
+        throw mistake(origin, fmt::format("'{}' is not a conda package", text),
+                      "write one such as cudatoolkit=11.8");
+    }
+    const std::string_view rest = text.substr(request.name.size());
+    if (contains(rest, "[") && (!contains(after(rest, "["), "=") || contains(rest, "extras"))) {
+        throw mistake(origin, fmt::format("'{}' has extras, which conda packages lack", text),
+                      "list the extra packages too, or move it to `pip`");
+    }
+    // A blank separates the version from the build, unless it stands beside a sign.
+    const auto is_sign = [](char letter) { return contains("<>=!~,|[", std::string_view(&letter, 1)); };
+    for (const auto& word : words(rest)) {
+        const bool joined = is_sign(word[0]) || (!request.rest.empty() && is_sign(request.rest.back()));
+        request.rest += joined ? word : " " + word;
+    }
+    if (lower(request.rest).ends_with(".x")) {
+        throw mistake(
+            origin, fmt::format("'{}' has an x for a number, which conda does not know", text),
+            fmt::format("write {}{}*", request.name, request.rest.substr(0, request.rest.size() - 1)));
+    }
+    return request;
+}
+
+} // namespace envpack

@@ -1,0 +1,21 @@
+#include "platform/target.hpp"
+
+#include <fmt/core.h>
+
+namespace envpack {
+
+std::string Target::describe() const {
+    std::string text = fmt::format("{}, glibc {}", platform, glibc);
+    if (!driver.empty()) {
+        text += ", driver " + driver;
+    }
+    if (!driver_cuda.empty()) {
+        text += ", CUDA up to " + driver_cuda;
+    }
+    if (!gpus.empty()) {
+        text += ", compute capability " + join(gpus, " and ");
+    }
+    return text;
+}
+
+} // namespace envpack

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "bundle/plan.hpp"
+#include "patchers/patcher.hpp"
+#include "prefix/state.hpp"
+
+namespace envpack {
+
+enum class Condition {
+    intact,
+    changed,
+    missing,
+    foreign, ///< envpack did not put it there
+};
+
+/// A finished install, and what is meant to be in it.
+class Installation {
+public:
+    Installation(std::string folder, Workers& workers);
+    Installation(const Installation&) = delete;
+    Installation& operator=(const Installation&) = delete;
+
+    const std::string root;
+    const State state;
+    const Bundle head;
+    const Tables tables;
+    const Plan plan;
+
+    std::string operator/(std::string_view path) const;
+    bool knows(const std::string& path) const;
+    /// Reads the file. Bytecode that Python had reason to write again, or that was cleaned away, is intact.
+    Condition condition(const std::string& path) const;
+    /// Every path that `knows`, sorted.
+    Strings paths() const;
+
+    /// Writes the pristine bytes of `file` to `to`, with the patches of `entry` for `prefix`. False if the
+    /// file has changed.
+    bool copy(const PlannedFile& file, const FileEntry& entry, const std::string& prefix,
+              const File& to) const;
+
+private:
+    bool is_pristine(const PlannedFile& file, const Patcher::Write& write) const;
+    Condition exact_condition(const std::string& path) const;
+};
+
+struct Differences {
+    Strings changed;
+    Strings missing;
+    Strings added; ///< new bytecode aside
+};
+
+Differences compare_with_disk(const Installation& installation, Workers& workers);
+
+/// The files and links below `root`, without envpack's own folder.
+Strings files_below(const std::string& root);
+
+} // namespace envpack

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "base/file.hpp"
+#include "selfcheck/self_check.hpp"
+
+namespace envpack {
+
+constexpr std::string_view state_file = ".envpack/state.json";
+/// The bundle's head: its index, seal and file tables.
+constexpr std::string_view head_file = ".envpack/index.tar.zst";
+
+/// `.envpack/state.json`: what was installed, and for which path. It is written last.
+struct State {
+    std::string name;
+    Digest bundle_id;
+    std::string prefix;
+    std::string python; ///< relative to the prefix; empty if there is none
+    Variables variables;
+    Checks checks;
+    /// The files that install made itself, which no layer holds.
+    std::map<std::string, Digest> derived = {};
+    /// The `fingerprint` of each file that post-link scripts have added, changed or removed.
+    std::map<std::string, std::string> scripted = {};
+    Strings trusted = {}; ///< public keys, one of which must have signed an update
+
+    Activation activation() const { return make_activation(prefix, name, variables); }
+    Subject subject() const;
+};
+
+std::string encode_state(const State& state);
+/// Nothing if `root` has no state file.
+std::optional<State> read_state(const std::string& root);
+
+/// Makes `keys` the trusted ones in the state file at `root`, whose lock the caller holds.
+void remember_keys(const std::string& root, const Strings& keys, Sync sync);
+
+/// A file's SHA-256, "-> TARGET" for a link, "?" for anything else, and empty for nothing.
+std::string fingerprint(const std::string& file);
+
+void refuse_unfinished(const std::string& root);
+/// Refuses a folder that envpack has not installed into, before anything is made in it.
+void require_install(const std::string& root);
+/// The state of the finished install at `root`, which may have been moved.
+State finished_state(const std::string& root);
+bool is_at_home(const State& state, const std::string& prefix);
+void refuse_moved(const State& state, const std::string& prefix);
+
+/// The state of a finished install that is where it belongs. Refuses anything else.
+State open_install(const std::string& prefix);
+/// The environment at `prefix`, whether or not envpack installed it. Refuses one that is unfinished or moved.
+Subject open_environment(const std::string& prefix);
+
+} // namespace envpack

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "manifest/manifest.hpp"
+#include "resolve/lock.hpp"
+
+namespace envpack {
+
+/// All of a manifest that decides the solve, and nothing else: no mirror, order, spelling or comment. A
+/// local project or wheel counts with its content.
+Requests requests_of(const Manifest& manifest);
+
+/// An archive is known by its hash if the manifest gives one, and else by its file's name.
+bool still_fits(const Artifact& pin, const ArchiveRequest& request);
+
+/// Whether `lock` answers `requests`, which are the manifest's.
+bool is_current(const Lock& lock, const Requests& requests, const Manifest& manifest);
+
+/// "pip: + tqdm" and the like, for each difference.
+Strings request_changes(const Requests& before, const Requests& now);
+
+} // namespace envpack

@@ -1,0 +1,112 @@
+#include "selfcheck/python_check.hpp"
+
+#include "base/embedded.hpp"
+#include "base/error.hpp"
+#include "base/fs.hpp"
+#include "base/path.hpp"
+#include "host/gpu_probe.hpp"
+#include "known/packages.hpp"
+
+#include <csignal>
+
+namespace envpack {
+namespace {
+
+/// Names the modules and libraries that inherited search paths supplied in place of the environment's own.
+CheckResult with_intruders(CheckResult result, const Step& step, const Subject& subject) {
+    if (const Strings intruders = step.all("foreign"); !intruders.empty()) {
+        result.status = result.status == Status::pass ? Status::warn : result.status;
+        result.detail += fmt::format("; PYTHONPATH supplied {}", join_some(intruders));
+        result.hint = "unset PYTHONPATH, or unload the module that sets it";
+    }
+    return with_libraries(std::move(result), step, subject.activation.prefix);
+}
+
+/// A failed import has unloaded its libraries again, so the suspects are found by name.
+Strings shadowing_libraries(const std::string& prefix) {
+    Strings found;
+    for (const auto& folder : words(variable("LD_LIBRARY_PATH"), ":")) {
+        for (const auto& name : path::within(folder, prefix) || !fs::is_folder(prefix + "/lib")
+                                    ? Strings()
+                                    : fs::list(prefix + "/lib")) {
+            append(found, contains(name, ".so.") && fs::exists(path::join(folder, name))
+                              ? Strings{path::join(folder, name)}
+                              : Strings());
+        }
+    }
+    return found;
+}
+
+std::string remedy_for_import(const std::string& error, const Step& step, const std::string& prefix) {
+    if (const std::string module(before(after(error, "No module named '"), "'")); !module.empty()) {
+        const std::string_view top = module.starts_with("google") ? "google.protobuf" : before(module, ".");
+        return fmt::format("add {} to the environment, and make the bundle again",
+                           package_of_module(top).empty() ? fmt::format("the package that has {}", module)
+                                                          : package_of_module(top));
+    }
+    if (contains(error, ": cannot open shared object file")) {
+        return remedy_for_library(words(before(error, ": cannot open shared object file")).back());
+    }
+    if (contains(error, "cannot enable executable stack")) {
+        return std::string(executable_stack_remedy);
+    }
+    if (contains(error, "undefined symbol") || contains(error, "' not found")) {
+        const Strings suspects = shadowing_libraries(prefix);
+        return !variable("LD_LIBRARY_PATH").empty()
+                   ? fmt::format("try without LD_LIBRARY_PATH, which offers {}",
+                                 suspects.empty() ? variable("LD_LIBRARY_PATH") : join_some(suspects))
+                   : "a library is older than its user needs: build again with target.host set";
+    }
+    if (step.outcome.signal == SIGILL) {
+        return "this CPU lacks an instruction that the package uses, most often AVX";
+    }
+    return step.outcome.timed_out ? "if the disk is slow, give more time with --timeout" : remedy_for(error);
+}
+
+} // namespace
+
+Step run_python(const Subject& subject, const CheckOptions& options, const Strings& arguments) {
+    Strings command{subject.python, "-c", std::string(embedded::python_steps())};
+    append(command, arguments);
+    return run_step(subject.activation, command, options.timeout);
+}
+
+CheckResult python_failure(std::string name, const Step& step, const Subject& subject) {
+    const std::string cause = step["error"].empty() ? "Python " + step.outcome.summary(5) : step["error"];
+    const std::string hint = remedy_for_import(cause, step, subject.activation.prefix);
+    return with_intruders(
+        {std::move(name), Status::fail, cause, hint.empty() ? "try it yourself with `envpack run`" : hint},
+        step, subject);
+}
+
+CheckResult check_python(const Subject& subject, const CheckOptions& options, Strings& frameworks) {
+    const Step step = run_python(subject, options, {"start"});
+    if (!step.succeeded()) {
+        return {"python", Status::fail, fmt::format("{} {}", subject.python, step.outcome.summary(5)),
+                variable("PYTHONPATH").empty()
+                    ? "compare this host with what `envpack inspect` says that the bundle needs"
+                    : "PYTHONPATH is set; try again without it"};
+    }
+    if (fs::real_path(step["prefix"]) != fs::real_path(subject.activation.prefix)) {
+        return {"python", Status::fail,
+                fmt::format("{} takes {} for its prefix", subject.python, step["prefix"])};
+    }
+    frameworks = step.all("framework");
+    return with_intruders({"python", Status::pass, "Python " + step["version"]}, step, subject);
+}
+
+CheckResult check_import(const Subject& subject, const CheckOptions& options, const Devices& devices,
+                         const std::string& module) {
+    const Step step = run_python(subject, options, {"import", module});
+    if (devices.absent && contains(step["error"], "libcuda.so.1")) {
+        return {"import." + module, options.require_gpu ? Status::fail : Status::skip,
+                "it needs NVIDIA's driver even to be imported"};
+    }
+    if (!step.succeeded()) {
+        return python_failure("import." + module, step, subject);
+    }
+    return with_intruders(
+        {"import." + module, Status::pass, std::string(trim(module + " " + step["version"]))}, step, subject);
+}
+
+} // namespace envpack
