@@ -54,8 +54,8 @@ std::optional<Site> relative_search_path(const Site& site, const std::string& pa
                 .replacement = replacement};
 }
 
-Mentions in_binary(const ByteSource& file, const std::string& path, const std::string& prefix) {
-    Mentions mentions{{prefix, {}}};
+PrefixMentions in_binary(const ByteSource& file, const std::string& path, const std::string& prefix) {
+    PrefixMentions mentions{{prefix, {}}};
     std::vector<Site> sites = scan_binary(file, prefix).sites;
     const auto [start, end] = sites.empty() ? std::pair<uint64_t, uint64_t>() : search_path_span(file);
     for (Site& site : sites) {
@@ -131,11 +131,11 @@ Strings stated_prefixes(const std::string& root) {
 
 } // namespace
 
-Mentions find_mentions(const ByteSource& file, const std::string& path, const Strings& prefixes) {
+PrefixMentions find_mentions(const ByteSource& file, const std::string& path, const Strings& prefixes) {
     const bool binary = file.slice(0, 8 * kib).find('\0') != std::string::npos;
-    Mentions all;
+    PrefixMentions all;
     for (const auto& prefix : prefixes) {
-        Mentions mentions = binary ? in_binary(file, path, prefix) : Mentions{scan_text(file, path, prefix)};
+        PrefixMentions mentions = binary ? in_binary(file, path, prefix) : PrefixMentions{scan_text(file, path, prefix)};
         std::erase_if(mentions.patches.sites, [&](const Site& site) {
             return !binary && site.kind != SiteKind::shebang &&
                    !stands_alone(file, site.offset, prefix, false);

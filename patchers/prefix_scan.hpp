@@ -7,7 +7,7 @@
 namespace envpack {
 
 /// Where a file that some other tool installed names its prefix.
-struct Mentions {
+struct PrefixMentions {
     Patches patches;
     bool has_more = false; ///< in places that cannot be rewritten safely
 };
@@ -15,7 +15,7 @@ struct Mentions {
 /// Looks for the first of `prefixes` that the file, at `path` in the prefix, has. No record tells a binary's
 /// room: conda leaves NULs after a string, up to the 255 bytes of its placeholder. A library's search path,
 /// which a compiler wrote with no room, is made relative to $ORIGIN if that fits.
-Mentions find_mentions(const ByteSource& file, const std::string& path, const Strings& prefixes);
+PrefixMentions find_mentions(const ByteSource& file, const std::string& path, const Strings& prefixes);
 
 /// The prefixes, other than `root`, for which the conda environment or virtualenv there was made. None if it
 /// is where it belongs.

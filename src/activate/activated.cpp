@@ -8,13 +8,13 @@
 
 namespace envpack {
 
-std::string find_shell(const Environment& environment) {
+std::string find_shell(const Variables& environment) {
     const auto search = environment.find("PATH");
     return find_program("bash", (search == environment.end() ? "" : search->second) + ":/bin:/usr/bin")
         .value_or("/bin/sh");
 }
 
-Environment with_activation(Environment environment, const Activation& activation) {
+Variables with_activation(Variables environment, const Activation& activation) {
     environment.erase("PYTHONHOME");
     environment.try_emplace("PATH", "/usr/local/bin:/usr/bin:/bin");
     for (const auto& [name, value] : activation.prepend) {
@@ -36,7 +36,7 @@ bool has_activation_scripts(const std::string& root) {
                        [](const auto& name) { return name.ends_with(".sh"); });
 }
 
-Command activated(const Activation& activation, Strings arguments, Environment inherited) {
+Command activated(const Activation& activation, Strings arguments, Variables inherited) {
     Command command{std::move(arguments), with_activation(std::move(inherited), activation)};
     if (has_activation_scripts(activation.prefix)) {
         const Strings shell{find_shell(command.environment), "-c",

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <string>
+#include "base/variables.hpp"
 
 namespace envpack {
 
@@ -13,7 +14,6 @@ constexpr std::string_view journal_file = ".envpack/journal";
 /// Packages' own variables, as JSON files.
 constexpr std::string_view variables_folder = "etc/conda/env_vars.d";
 
-using Variables = std::map<std::string, std::string, std::less<>>;
 
 /// What activating an environment does to the variables. Scripts and `envpack run` both follow it.
 struct Activation {

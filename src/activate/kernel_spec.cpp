@@ -21,7 +21,7 @@ std::string users_kernels() {
     throw Error(Exit::usage, "cannot find Jupyter's folder: HOME is not set", "give the folder with --to");
 }
 
-void require_ipykernel(const Subject& environment) {
+void require_ipykernel(const Environment& environment) {
     const std::string find =
         "import importlib.util, sys; sys.exit(not importlib.util.find_spec('ipykernel_launcher'))";
     if (environment.python.empty() ||
@@ -35,7 +35,7 @@ void require_ipykernel(const Subject& environment) {
 
 } // namespace
 
-std::string write_kernel_spec(const Subject& environment, const std::string& name,
+std::string write_kernel_spec(const Environment& environment, const std::string& name,
                               const std::string& kernels) {
     const std::string& prefix = environment.activation.prefix;
     for (const char* token : {"{prefix}", "{connection_file}", "{resource_dir}"}) {

@@ -8,13 +8,13 @@
 namespace envpack {
 namespace {
 
-Environment variables_after(const Command& command) {
-    const Outcome outcome = run_process(command);
+Variables variables_after(const Command& command) {
+    const ProcessResult outcome = run_process(command);
     if (!outcome.ok()) {
         throw Error(Exit::failure,
                     "cannot run the packages' activation scripts: the shell " + outcome.summary(5));
     }
-    Environment found;
+    Variables found;
     for (const auto& assignment : words(outcome.out, std::string_view("\0", 1))) {
         found.emplace(before(assignment, "="), after(assignment, "="));
     }
@@ -40,14 +40,14 @@ std::string tcl_value(std::string_view value) {
 /// Runs the scripts twice: to learn which variables they set, and then what they do to a value that is there.
 void add_scripts_work(Activation& activation, Variables& appended) {
     const Activation plain = activation;
-    const auto run = [&](const Environment& inherited) {
+    const auto run = [&](const Variables& inherited) {
         return variables_after(activated(plain, {"/usr/bin/env", "-0"}, inherited));
     };
-    Environment inherited{{"PATH", "/usr/bin:/bin"}};
+    Variables inherited{{"PATH", "/usr/bin:/bin"}};
     for (const std::string_view name : personal) {
         inherited.emplace(name, stand_in(name));
     }
-    Environment fresh = run(inherited);
+    Variables fresh = run(inherited);
     std::erase_if(fresh, [](const auto& entry) {
         return has({"_", "PWD", "OLDPWD", "SHLVL"}, entry.first) || !is_variable_name(entry.first) ||
                entry.second == stand_in(entry.first);
@@ -55,7 +55,7 @@ void add_scripts_work(Activation& activation, Variables& appended) {
     for (const auto& entry : fresh) {
         inherited.emplace(entry.first, stand_in(entry.first));
     }
-    Environment extended = run(inherited);
+    Variables extended = run(inherited);
     for (const auto& [name, value] : fresh) {
         const std::string old = ":" + inherited[name] + ":";
         if (const std::string list = ":" + extended[name] + ":"; list != old && contains(list, old)) {

@@ -10,14 +10,14 @@ namespace envpack {
 namespace {
 
 Severity severity_of(const Culprit& culprit) {
-    return culprit.weight == Weight::other ? Severity::doubt : Severity::certain;
+    return culprit.importance == Importance::other ? Severity::warning : Severity::refusal;
 }
 
 /// `backported` are newer symbol versions that the machine's libc defines all the same.
-void audit_glibc(const Requirements& requirements, const std::string& glibc, std::string_view machine,
+void audit_glibc(const RuntimeNeeds& needs, const std::string& glibc, std::string_view machine,
                  const Strings& backported, Findings& findings) {
     std::set<const Package*> named;
-    for (const auto& [version, culprit] : requirements.glibc) {
+    for (const auto& [version, culprit] : needs.glibc) {
         const Package& package = *culprit.file->package;
         if (compare_versions(version, glibc) > 0 && !has(backported, "GLIBC_" + version) &&
             named.insert(&package).second) {
@@ -33,8 +33,8 @@ void audit_glibc(const Requirements& requirements, const std::string& glibc, std
     }
     named.clear();
     for (const Culprit& culprit :
-         compare_versions(glibc, "2.41") >= 0 ? requirements.executable_stacks : std::vector<Culprit>()) {
-        if (named.insert(culprit.weight == Weight::other ? nullptr : culprit.file->package).second) {
+         compare_versions(glibc, "2.41") >= 0 ? needs.executable_stacks : std::vector<Culprit>()) {
+        if (named.insert(culprit.importance == Importance::other ? nullptr : culprit.file->package).second) {
             findings.push_back({"execstack", severity_of(culprit),
                                 fmt::format("{} asks for an executable stack, which glibc {} refuses",
                                             culprit.describe(), glibc),
@@ -42,7 +42,7 @@ void audit_glibc(const Requirements& requirements, const std::string& glibc, std
         }
     }
     for (const Culprit& culprit :
-         compare_versions(glibc, "2.34") >= 0 ? requirements.glibc_internals : std::vector<Culprit>()) {
+         compare_versions(glibc, "2.34") >= 0 ? needs.glibc_internals : std::vector<Culprit>()) {
         findings.push_back(
             {"glibc", severity_of(culprit),
              fmt::format("{} calls _dl_sym, which glibc {} no longer has", culprit.describe(), glibc),
@@ -51,10 +51,10 @@ void audit_glibc(const Requirements& requirements, const std::string& glibc, std
     }
 }
 
-void audit_cpu(const Requirements& requirements, const Target& target, Findings& findings) {
-    if (requirements.avx != nullptr && !target.cpu_features.empty() && !has(target.cpu_features, "avx")) {
-        findings.push_back({"cpu.avx", Severity::certain,
-                            fmt::format("{} needs AVX, which the CPU lacks", requirements.avx->label()),
+void audit_cpu(const RuntimeNeeds& needs, const Target& target, Findings& findings) {
+    if (needs.avx != nullptr && !target.cpu_features.empty() && !has(target.cpu_features, "avx")) {
+        findings.push_back({"cpu.avx", Severity::refusal,
+                            fmt::format("{} needs AVX, which the CPU lacks", needs.avx->label()),
                             "in a virtual machine, pass the host's CPU through; else use one of Paddle's "
                             "noavx wheels, up to 2.4"});
     }
@@ -73,7 +73,7 @@ void warn_of_libraries(const std::map<std::string, Culprit>& lacking, std::strin
             append(hints, package_of_library(name).empty() ? Strings() : Strings{remedy_for_library(name)});
         }
         findings.push_back(
-            {"library.missing", Severity::doubt,
+            {"library.missing", Severity::warning,
              fmt::format("{} needs {}, {}", lacking.at(names[0]).describe(), join_some(names, 4), cause),
              hints.empty() ? "this matters only if you use that part of the package" : hints[0]});
     }
@@ -96,13 +96,13 @@ bool is_always_there(std::string_view name) {
     return has({"libgcc_s.so.1", "libstdc++.so.6", "libz.so.1", "libcrypt.so.1", "libnsl.so.1"}, name);
 }
 
-Findings audit_for_target(const Requirements& requirements, const Target& target) {
-    Findings findings = requirements.faults;
-    audit_glibc(requirements, target.glibc, "the target", {}, findings);
+Findings audit_for_target(const RuntimeNeeds& needs, const Target& target) {
+    Findings findings = needs.faults;
+    audit_glibc(needs, target.glibc, "the target", {}, findings);
     std::map<std::string, Culprit> lacking;
-    for (const auto& [name, library] : requirements.libraries) {
+    for (const auto& [name, library] : needs.libraries) {
         const bool for_windows = has({"tk", "python"}, library.culprit.file->package->name);
-        if (library.culprit.weight != Weight::other && !is_always_there(name) &&
+        if (library.culprit.importance != Importance::other && !is_always_there(name) &&
             !libraries::is_driver(name) && !for_windows) {
             lacking[name] = library.culprit;
         }
@@ -113,7 +113,7 @@ Findings audit_for_target(const Requirements& requirements, const Target& target
             });
         if (too_new != library.versions.rend()) {
             findings.push_back(
-                {"libstdc++", Severity::doubt,
+                {"libstdc++", Severity::warning,
                  fmt::format(
                      "{} needs {} from the server's libstdc++, which a system with glibc {} seldom has",
                      too_new->second.describe(), too_new->first, target.glibc),
@@ -121,28 +121,28 @@ Findings audit_for_target(const Requirements& requirements, const Target& target
         }
     }
     warn_of_libraries(lacking, "which the bundle lacks, so the server must have it", findings);
-    audit_cpu(requirements, target, findings);
-    audit_gpus(requirements, target, Tolerate::nothing, findings);
+    audit_cpu(needs, target, findings);
+    audit_gpus(needs, target, Tolerate::nothing, findings);
     return findings;
 }
 
-Findings audit_for_host(const Requirements& requirements, const Host& host) {
+Findings audit_for_host(const RuntimeNeeds& needs, const Host& host) {
     const HostLibraries present;
     Findings findings;
-    audit_glibc(requirements, host.glibc, "this host",
+    audit_glibc(needs, host.glibc, "this host",
                 present.find("libc.so.6").value_or(ElfFacts()).versions_defined, findings);
     if (contains(variable("GLIBC_TUNABLES"), "execstack=2")) {
         std::erase_if(findings, [](const Finding& finding) { return finding.check == "execstack"; });
     }
     std::map<std::string, Culprit> lacking;
-    for (const auto& [name, library] : requirements.libraries) {
-        if (library.culprit.weight == Weight::other ||
+    for (const auto& [name, library] : needs.libraries) {
+        if (library.culprit.importance == Importance::other ||
             libraries::is_driver(name)) { // a login node has no driver
             continue;
         }
         const auto found = present.find(name, library.folders);
-        if (!found && library.culprit.weight == Weight::imported) {
-            findings.push_back({"library.missing", Severity::certain,
+        if (!found && library.culprit.importance == Importance::imported) {
+            findings.push_back({"library.missing", Severity::refusal,
                                 fmt::format("{} needs {}, which neither the bundle nor this host has",
                                             library.culprit.describe(), name),
                                 remedy_for_library(name)});
@@ -150,7 +150,7 @@ Findings audit_for_host(const Requirements& requirements, const Host& host) {
             lacking[name] = library.culprit;
         } else if (const auto unmet = std::find_if(library.versions.rbegin(), library.versions.rend(),
                                                    [&](const auto& entry) {
-                                                       return entry.second.weight != Weight::other &&
+                                                       return entry.second.importance != Importance::other &&
                                                               !found->versions_defined.empty() &&
                                                               !has(found->versions_defined, entry.first);
                                                    });
@@ -158,15 +158,15 @@ Findings audit_for_host(const Requirements& requirements, const Host& host) {
             const bool standard = name.starts_with("libstdc++");
             findings.push_back(
                 {standard ? "libstdc++" : "library.version",
-                 unmet->second.weight == Weight::imported ? Severity::certain : Severity::doubt,
+                 unmet->second.importance == Importance::imported ? Severity::refusal : Severity::warning,
                  fmt::format("{} needs {}, which this host's {} lacks", unmet->second.describe(),
                              unmet->first, name),
                  standard ? std::string(libstdcxx_remedy) : remedy_for_library(name)});
         }
     }
     warn_of_libraries(lacking, "which this host lacks", findings);
-    audit_cpu(requirements, host, findings);
-    audit_gpus(requirements, host, Tolerate::some_gpus, findings);
+    audit_cpu(needs, host, findings);
+    audit_gpus(needs, host, Tolerate::some_gpus, findings);
     return findings;
 }
 

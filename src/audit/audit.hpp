@@ -6,10 +6,10 @@
 namespace envpack {
 
 /// Before the transfer: the bundle's own faults, and what its target is known or likely to lack.
-Findings audit_for_target(const Requirements& requirements, const Target& target);
+Findings audit_for_target(const RuntimeNeeds& needs, const Target& target);
 
 /// Before an install: what this host lacks.
-Findings audit_for_host(const Requirements& requirements, const Host& host);
+Findings audit_for_host(const RuntimeNeeds& needs, const Host& host);
 
 enum class Tolerate {
     nothing,
@@ -17,7 +17,7 @@ enum class Tolerate {
 };
 
 /// The part of both that concerns the driver and the GPUs.
-void audit_gpus(const Requirements& requirements, const Target& target, Tolerate tolerate,
+void audit_gpus(const RuntimeNeeds& needs, const Target& target, Tolerate tolerate,
                 Findings& findings);
 
 /// Whether any server can be expected to have this library.

@@ -9,8 +9,8 @@
 namespace envpack {
 namespace {
 
-void keep_weightier(Culprit& kept, const Culprit& other) {
-    if (kept.file == nullptr || other.weight > kept.weight) {
+void keep_more_important(Culprit& kept, const Culprit& other) {
+    if (kept.file == nullptr || other.importance > kept.importance) {
         kept = other;
     }
 }
@@ -30,8 +30,8 @@ std::string highest_glibc(const ElfFacts& elf) {
 
 class Collector {
 public:
-    Collector(const Index& index, const Plan& plan, Requirements& requirements)
-        : m_index(index), m_plan(plan), m_loader(index, plan), m_requirements(requirements) {
+    Collector(const Index& index, const Plan& plan, RuntimeNeeds& needs)
+        : m_index(index), m_plan(plan), m_loader(index, plan), m_needs(needs) {
         for (const PlannedFile& file : plan.files) {
             if (contains(path::name(file.path), ".so") && counts(file)) {
                 m_present.emplace(path::name(file.path));
@@ -41,12 +41,12 @@ public:
     }
 
     void follow_roots() {
-        for (const Weight weight : {Weight::imported, Weight::linked, Weight::other}) {
+        for (const Importance importance : {Importance::imported, Importance::linked, Importance::other}) {
             for (const PlannedFile& file : m_plan.files) {
                 // A library that something else loads has been seen as that one sees it.
-                if (file.entry->elf && counts(file) && weight_of(file) == weight &&
-                    (weight != Weight::other || !m_weights.contains(&file))) {
-                    follow(file, weight);
+                if (file.entry->elf && counts(file) && importance_of(file) == importance &&
+                    (importance != Importance::other || !m_importances.contains(&file))) {
+                    follow(file, importance);
                 }
             }
         }
@@ -54,26 +54,26 @@ public:
 
     void note_files() {
         for (const PlannedFile& file : m_plan.files) {
-            const auto seen = m_weights.find(&file);
-            if (seen == m_weights.end()) {
+            const auto seen = m_importances.find(&file);
+            if (seen == m_importances.end()) {
                 continue;
             }
             const Culprit culprit{&file, seen->second};
             const ElfFacts& elf = *file.entry->elf;
             if (const std::string version = highest_glibc(elf); !version.empty()) {
-                m_requirements.glibc.push_back({version, culprit});
+                m_needs.glibc.push_back({version, culprit});
             }
             if (elf.executable_stack && m_opened.contains(&file)) { // a program's own start allows one
-                m_requirements.executable_stacks.push_back(culprit);
+                m_needs.executable_stacks.push_back(culprit);
             }
-            if (elf.uses_dl_sym && culprit.weight != Weight::other) {
-                m_requirements.glibc_internals.push_back(culprit);
+            if (elf.uses_dl_sym && culprit.importance != Importance::other) {
+                m_needs.glibc_internals.push_back(culprit);
             }
         }
-        std::stable_sort(m_requirements.glibc.begin(), m_requirements.glibc.end(),
+        std::stable_sort(m_needs.glibc.begin(), m_needs.glibc.end(),
                          [](const auto& a, const auto& b) {
-                             const bool first = a.culprit.weight != Weight::other;
-                             return first != (b.culprit.weight != Weight::other)
+                             const bool first = a.culprit.importance != Importance::other;
+                             return first != (b.culprit.importance != Importance::other)
                                         ? first
                                         : compare_versions(a.version, b.version) > 0;
                          });
@@ -86,43 +86,43 @@ private:
                !path::within(file.path, library_folder);
     }
 
-    Weight weight_of(const PlannedFile& file) const {
+    Importance importance_of(const PlannedFile& file) const {
         if (has(m_index.imported, file.path) ||
             (m_index.python && m_plan.resolve(m_index.python->executable) == &file)) {
-            return Weight::imported;
+            return Importance::imported;
         }
         // A plain NAME.so may be a helper that is never imported, as in debugpy.
         const std::string_view name = path::name(file.path);
         const bool module = m_index.python && is_extension_module(*m_index.python, file.path) &&
                             (file.entry->elf->is_module || name.starts_with('_') || after(name, ".") != "so");
         const bool usable = module || (is_program(file) && file.entry->executable);
-        return usable && !contains(file.path, "/tests/") && !contains(file.path, "/test/") ? Weight::linked
-                                                                                           : Weight::other;
+        return usable && !contains(file.path, "/tests/") && !contains(file.path, "/test/") ? Importance::linked
+                                                                                           : Importance::other;
     }
 
-    void note(const PlannedFile* file, Weight weight, bool opened) {
-        m_weights.try_emplace(file, weight); // the weightiest roots come first
+    void note(const PlannedFile* file, Importance importance, bool opened) {
+        m_importances.try_emplace(file, importance); // the weightiest roots come first
         if (opened) {
             m_opened.insert(file);
         }
     }
 
-    void follow(const PlannedFile& root, Weight weight) {
-        const Process process = m_loader.load(root.path);
-        note(&root, weight, !is_program(root));
-        for (const Need& need : process.needs) {
-            const Culprit culprit{need.by->file, weight};
+    void follow(const PlannedFile& root, Importance importance) {
+        const LinkMap process = m_loader.load(root.path);
+        note(&root, importance, !is_program(root));
+        for (const NeededEntry& need : process.needs) {
+            const Culprit culprit{need.by->file, importance};
             const auto& all = need.by->elf().versions_needed;
             const Strings versions = all.contains(need.name) ? all.at(need.name) : Strings();
             if (need.found != nullptr) {
-                note(need.found->file, weight, !is_program(root));
+                note(need.found->file, importance, !is_program(root));
                 check_versions(culprit, versions, *need.found);
             } else if (!libraries::is_glibc(need.name) &&
                        !m_present.contains(need.name)) { // else its framework loads it first
-                HostLibrary& library = m_requirements.libraries[need.name];
-                keep_weightier(library.culprit, culprit);
+                HostLibrary& library = m_needs.libraries[need.name];
+                keep_more_important(library.culprit, culprit);
                 for (const auto& version : versions) {
-                    keep_weightier(library.versions[version], culprit);
+                    keep_more_important(library.versions[version], culprit);
                 }
                 for (const auto& folder :
                      need.by->elf().runpath.empty() ? need.by->elf().rpath : need.by->elf().runpath) {
@@ -132,7 +132,7 @@ private:
         }
     }
 
-    void check_versions(const Culprit& culprit, const Strings& versions, const Loaded& found) {
+    void check_versions(const Culprit& culprit, const Strings& versions, const LoadedObject& found) {
         const Strings& defined = found.elf().versions_defined;
         std::string lacking;
         for (const auto& version :
@@ -143,9 +143,9 @@ private:
         }
         if (!lacking.empty() && m_mismatches.emplace(culprit.file->package, found.file).second) {
             const bool standard = found.elf().soname.starts_with("libstdc++");
-            m_requirements.faults.push_back(
+            m_needs.faults.push_back(
                 {standard ? "libstdc++" : "library.version",
-                 culprit.weight == Weight::other ? Severity::doubt : Severity::certain,
+                 culprit.importance == Importance::other ? Severity::warning : Severity::refusal,
                  fmt::format("{} needs {}, which the copy that the loader will use lacks: {} of {}",
                              culprit.describe(), lacking, found.path, found.file->package->label()),
                  fmt::format("ask for a newer {}, or an older {}", found.file->package->name,
@@ -156,9 +156,9 @@ private:
     const Index& m_index;
     const Plan& m_plan;
     Loader m_loader;
-    Requirements& m_requirements;
+    RuntimeNeeds& m_needs;
     std::set<std::string, std::less<>> m_present;
-    std::map<const PlannedFile*, Weight> m_weights;
+    std::map<const PlannedFile*, Importance> m_importances;
     std::set<const PlannedFile*> m_opened; ///< by `dlopen`
     std::set<std::pair<const Package*, const PlannedFile*>> m_mismatches;
 };
@@ -176,17 +176,17 @@ bool is_extension_module(const Python& python, std::string_view path) {
            !contains(path::parent(below), ".") && (tagged || suffix == ".so");
 }
 
-void add_elf_requirements(const Index& index, const Plan& plan, Requirements& requirements) {
-    Collector collector(index, plan, requirements);
+void add_elf_needs(const Index& index, const Plan& plan, RuntimeNeeds& needs) {
+    Collector collector(index, plan, needs);
     collector.follow_roots();
     collector.note_files();
     if (index.variables.contains("GLIBC_TUNABLES") &&
         contains(index.variables.at("GLIBC_TUNABLES"), "execstack=2")) {
-        requirements.executable_stacks.clear();
+        needs.executable_stacks.clear();
     }
     const Strings outside =
         words(index.variables.contains("LD_LIBRARY_PATH") ? index.variables.at("LD_LIBRARY_PATH") : "", ":");
-    for (auto& entry : requirements.libraries) {
+    for (auto& entry : needs.libraries) {
         append(entry.second.folders, outside);
     }
 }

@@ -18,7 +18,7 @@ void enforce(const Findings& findings, const Strings& allowed, std::string_view 
     Strings hints;
     Strings flags;
     for (const Finding& finding : findings) {
-        if (finding.severity == Severity::doubt || has(allowed, finding.check)) {
+        if (finding.severity == Severity::warning || has(allowed, finding.check)) {
             report::warn(finding.message, finding.hint);
         } else {
             causes.push_back(finding.message);

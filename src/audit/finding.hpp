@@ -4,12 +4,12 @@
 
 namespace envpack {
 
-enum class Severity { doubt, certain };
+enum class Severity { warning, refusal };
 
 /// A reason why an environment may not, or cannot, run on a machine.
 struct Finding {
     std::string check; ///< the name that --allow takes
-    Severity severity = Severity::doubt;
+    Severity severity = Severity::warning;
     std::string message;
     std::string hint;
 };

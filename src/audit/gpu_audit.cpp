@@ -19,12 +19,12 @@ bool driver_runs(const Target& target, const std::string& cuda) {
            !contains(target.driver, ".") || compare_versions(target.driver, oldest) >= 0;
 }
 
-void audit_driver(const Requirements& requirements, const Target& target, Findings& findings) {
+void audit_driver(const RuntimeNeeds& needs, const Target& target, Findings& findings) {
     const std::string driver = target.driver.empty() ? "the driver" : "driver " + target.driver;
-    for (const CudaDemand& demand : requirements.cuda) {
+    for (const CudaDemand& demand : needs.cuda) {
         if (!driver_runs(target, demand.version)) {
             findings.push_back(
-                {"cuda.driver", demand.certain ? Severity::certain : Severity::doubt,
+                {"cuda.driver", demand.certain ? Severity::refusal : Severity::warning,
                  fmt::format("{} is for CUDA {}, and {} runs CUDA up to {}", demand.package->label(),
                              demand.version, driver, target.driver_cuda),
                  fmt::format("choose builds for CUDA {}, or update the driver to {} or later",
@@ -34,26 +34,26 @@ void audit_driver(const Requirements& requirements, const Target& target, Findin
                              oldest_driver_for(demand.version))});
         }
     }
-    const auto& libraries = requirements.gpu_libraries;
+    const auto& libraries = needs.gpu_libraries;
     const auto packed = std::find_if(libraries.begin(), libraries.end(), [](const GpuLibrary& one) {
         return one.least_share > 0 && uses_zstd(one.file->entry->elf->gpu_code);
     });
     if (packed != libraries.end() && before(target.driver_cuda, ".") == "12" &&
         compare_versions(target.driver_cuda, "12.4") < 0) {
-        findings.push_back({"cuda.driver", Severity::doubt,
+        findings.push_back({"cuda.driver", Severity::warning,
                             fmt::format("{} has compressed GPU code that {} may not unpack",
                                         Culprit{packed->file}.describe(), driver),
                             "update the driver to 550 or later, or choose a build for CUDA 12.1"});
     }
 }
 
-Findings audit_capability(const Requirements& requirements, const Target& target, const std::string& gpu) {
+Findings audit_capability(const RuntimeNeeds& needs, const Target& target, const std::string& gpu) {
     Findings findings;
     Strings unusable;
     Strings compiled;
     const std::string other_build =
         fmt::format("choose builds that have code for {}; that takes {}", gpu, cuda_range_for(gpu));
-    for (const auto& [file, least_share] : requirements.gpu_libraries) {
+    for (const auto& [file, least_share] : needs.gpu_libraries) {
         const GpuCode& code = file->entry->elf->gpu_code;
         const Coverage covered = coverage(code, gpu, target.driver_cuda);
         if (covered.with_ptx >= least_share && covered.with_ptx > 0) {
@@ -63,28 +63,28 @@ Findings audit_capability(const Requirements& requirements, const Target& target
             add_unique(unusable, fmt::format("{} of {}", path::name(file->path), file->package->label()));
         } else if (covered.with_newer >= least_share) {
             findings.push_back(
-                {"gpu.architecture", Severity::certain,
+                {"gpu.architecture", Severity::refusal,
                  fmt::format("{} has only PTX for compute capability {}, too new for a driver for CUDA {}",
                              Culprit{file}.describe(), gpu, target.driver_cuda),
                  "update the driver, or " + other_build});
         } else {
-            findings.push_back({"gpu.architecture", Severity::certain,
+            findings.push_back({"gpu.architecture", Severity::refusal,
                                 fmt::format("{} has no code for compute capability {}, only for {}",
                                             Culprit{file}.describe(), gpu,
                                             join(native_capabilities(code, least_share), ", ")),
                                 other_build});
         }
     }
-    for (const CudaDemand& demand : findings.empty() ? requirements.cuda : std::vector<CudaDemand>()) {
+    for (const CudaDemand& demand : findings.empty() ? needs.cuda : std::vector<CudaDemand>()) {
         if (has_dropped(demand.version, gpu)) {
-            findings.push_back({"gpu.architecture", demand.certain ? Severity::certain : Severity::doubt,
+            findings.push_back({"gpu.architecture", demand.certain ? Severity::refusal : Severity::warning,
                                 fmt::format("{} is for CUDA {}, which has dropped compute capability {}",
                                             demand.package->label(), demand.version, gpu),
                                 other_build});
         }
     }
     if (findings.empty() && !compiled.empty()) {
-        findings.push_back({"gpu.architecture", Severity::doubt,
+        findings.push_back({"gpu.architecture", Severity::warning,
                             fmt::format("the driver must compile {} for compute capability {} on first use, "
                                         "which can take many minutes "
                                         "and may fail",
@@ -92,7 +92,7 @@ Findings audit_capability(const Requirements& requirements, const Target& target
                             other_build});
     } else if (findings.empty() && !unusable.empty()) {
         findings.push_back(
-            {"gpu.architecture", Severity::doubt,
+            {"gpu.architecture", Severity::warning,
              fmt::format("there is no code for compute capability {} in {}", gpu, join_some(unusable)),
              "this matters only if you use that part of the package"});
     }
@@ -101,22 +101,22 @@ Findings audit_capability(const Requirements& requirements, const Target& target
 
 } // namespace
 
-void audit_gpus(const Requirements& requirements, const Target& target, Tolerate tolerate,
+void audit_gpus(const RuntimeNeeds& needs, const Target& target, Tolerate tolerate,
                 Findings& findings) {
     if (!target.driver_cuda.empty()) {
-        audit_driver(requirements, target, findings);
+        audit_driver(needs, target, findings);
     }
     Findings all;
     bool one_works = false;
     for (const auto& gpu : target.gpus) {
-        const Findings found = audit_capability(requirements, target, gpu);
+        const Findings found = audit_capability(needs, target, gpu);
         one_works = one_works || std::none_of(found.begin(), found.end(), [](const auto& one) {
-                        return one.severity == Severity::certain;
+                        return one.severity == Severity::refusal;
                     });
         all.insert(all.end(), found.begin(), found.end());
     }
     for (Finding& finding : all) {
-        finding.severity = tolerate == Tolerate::some_gpus && one_works ? Severity::doubt : finding.severity;
+        finding.severity = tolerate == Tolerate::some_gpus && one_works ? Severity::warning : finding.severity;
         findings.push_back(std::move(finding));
     }
 }

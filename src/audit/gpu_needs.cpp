@@ -83,7 +83,7 @@ void check_paddle_libraries(const Package& paddle, const Plan& plan, Findings& f
                     ? "cuda-libraries"
                     : package;
             faults.push_back(
-                {"cuda.libraries", Severity::doubt,
+                {"cuda.libraries", Severity::warning,
                  fmt::format("{} is built for {} {} and opens {}, but the bundle has {}", paddle.label(),
                              package, version, library,
                              majors.empty() ? "none" : "version " + join(majors, " and ")),
@@ -95,8 +95,8 @@ void check_paddle_libraries(const Package& paddle, const Plan& plan, Findings& f
 
 } // namespace
 
-void add_gpu_requirements(const Index& index, const Plan& plan, Requirements& requirements) {
-    add_cuda_versions(index, plan, requirements.cuda);
+void add_gpu_needs(const Index& index, const Plan& plan, RuntimeNeeds& needs) {
+    add_cuda_versions(index, plan, needs.cuda);
     std::map<std::string_view, size_t> copies;
     for (const PlannedFile& file : plan.files) {
         if (file.entry->elf && !file.entry->elf->gpu_code.empty() && !libraries::is_decoy(file.path)) {
@@ -104,12 +104,12 @@ void add_gpu_requirements(const Index& index, const Plan& plan, Requirements& re
             if (least_share == 0 && is_placeholder(file.entry->elf->gpu_code)) {
                 continue;
             }
-            requirements.gpu_libraries.push_back({&file, least_share});
+            needs.gpu_libraries.push_back({&file, least_share});
             ++copies[before(path::name(file.path), ".")];
         }
     }
     for (GpuLibrary& library :
-         requirements.gpu_libraries) { // of two cuBLAS, one may serve a package that is never used
+         needs.gpu_libraries) { // of two cuBLAS, one may serve a package that is never used
         library.least_share =
             copies[before(path::name(library.file->path), ".")] > 1 && library.least_share < 0.5
                 ? 0
@@ -117,7 +117,7 @@ void add_gpu_requirements(const Index& index, const Plan& plan, Requirements& re
     }
     for (const Package& package : index.packages) {
         if (package.name.starts_with("paddlepaddle") && !package.cuda.empty()) {
-            check_paddle_libraries(package, plan, requirements.faults);
+            check_paddle_libraries(package, plan, needs.faults);
         }
     }
 }

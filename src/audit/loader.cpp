@@ -6,7 +6,7 @@
 
 namespace envpack {
 
-Strings Loaded::folders_in(const Strings& search_path) const {
+Strings LoadedObject::folders_in(const Strings& search_path) const {
     const std::string& placeholder = file->entry->patches.placeholder;
     Strings folders;
     for (const auto& written : search_path) {
@@ -39,13 +39,13 @@ const PlannedFile* Loader::elf_at(const std::string& path) const {
     return file != nullptr && file->entry->elf ? file : nullptr;
 }
 
-std::string Loader::search(const Loaded& by, const std::string& name) const {
+std::string Loader::search(const LoadedObject& by, const std::string& name) const {
     if (contains(name, "/")) {
         const Strings found = by.folders_in({name});
         return !found.empty() && elf_at(found[0]) != nullptr ? found[0] : "";
     }
     Strings folders;
-    for (const Loaded* one = &by; by.elf().runpath.empty() && one != nullptr; one = one->loader) {
+    for (const LoadedObject* one = &by; by.elf().runpath.empty() && one != nullptr; one = one->loader) {
         append(folders, one->elf().runpath.empty() ? one->folders_in(one->elf().rpath) : Strings());
     }
     append(folders, m_library_path);
@@ -58,14 +58,14 @@ std::string Loader::search(const Loaded& by, const std::string& name) const {
     return {};
 }
 
-void Loader::load_into(Process& process, const std::string& path, const Loaded* loader) const {
+void Loader::load_into(LinkMap& process, const std::string& path, const LoadedObject* loader) const {
     auto& objects = process.objects;
     process.needs.clear();
-    process.root = &objects.emplace_back(Loaded{path, elf_at(path), loader});
+    process.root = &objects.emplace_back(LoadedObject{path, elf_at(path), loader});
     for (size_t next = objects.size() - 1; next < objects.size(); ++next) { // breadth first, as glibc does
-        const Loaded& by = objects[next];
+        const LoadedObject& by = objects[next];
         for (const auto& name : by.elf().needed) {
-            auto found = std::find_if(objects.begin(), objects.end(), [&](const Loaded& one) {
+            auto found = std::find_if(objects.begin(), objects.end(), [&](const LoadedObject& one) {
                 return one.elf().soname == name ||
                        (one.loader != nullptr && path::name(one.path) == name && !one.elf().soname.empty());
             });
@@ -73,18 +73,18 @@ void Loader::load_into(Process& process, const std::string& path, const Loaded* 
             const PlannedFile* file = place.empty() ? nullptr : elf_at(place);
             if (file != nullptr) {
                 found = std::find_if(objects.begin(), objects.end(),
-                                     [&](const Loaded& one) { return one.file == file; });
+                                     [&](const LoadedObject& one) { return one.file == file; });
             }
-            const Loaded* loaded = found != objects.end() ? &*found
-                                   : file != nullptr      ? &objects.emplace_back(Loaded{place, file, &by})
+            const LoadedObject* loaded = found != objects.end() ? &*found
+                                   : file != nullptr      ? &objects.emplace_back(LoadedObject{place, file, &by})
                                                           : nullptr;
             process.needs.push_back({&by, name, loaded});
         }
     }
 }
 
-Process Loader::load(const std::string& path) const {
-    Process process;
+LinkMap Loader::load(const std::string& path) const {
+    LinkMap process;
     const PlannedFile* file = elf_at(path);
     if (file == nullptr) {
         return process;

@@ -7,10 +7,10 @@
 namespace envpack {
 
 /// An ELF file in a process.
-struct Loaded {
+struct LoadedObject {
     std::string path; ///< by which it was found; its folder is its $ORIGIN
     const PlannedFile* file;
-    const Loaded* loader; ///< the one that needed it
+    const LoadedObject* loader; ///< the one that needed it
 
     const ElfFacts& elf() const { return *file->entry->elf; }
     /// The folders of an RPATH or RUNPATH of this file that lie in the prefix.
@@ -18,16 +18,16 @@ struct Loaded {
 };
 
 /// One DT_NEEDED entry.
-struct Need {
-    const Loaded* by;
+struct NeededEntry {
+    const LoadedObject* by;
     std::string name;
-    const Loaded* found; ///< none if the host must supply it
+    const LoadedObject* found; ///< none if the host must supply it
 };
 
-struct Process {
-    std::deque<Loaded> objects;
-    const Loaded* root = nullptr;
-    std::vector<Need> needs; ///< of the root, and of all that it brings in
+struct LinkMap {
+    std::deque<LoadedObject> objects;
+    const LoadedObject* root = nullptr;
+    std::vector<NeededEntry> needs; ///< of the root, and of all that it brings in
 };
 
 /// glibc's search for libraries, on a prefix that is only planned, with the environment active: the RPATHs of
@@ -37,7 +37,7 @@ public:
     Loader(const Index& index, const Plan& plan);
 
     /// Starts the program at `path`, or opens the library there from the environment's Python.
-    Process load(const std::string& path) const;
+    LinkMap load(const std::string& path) const;
     /// Nothing unless `path` leads to an ELF file.
     const PlannedFile* elf_at(const std::string& path) const;
 
@@ -45,8 +45,8 @@ public:
     std::map<std::string, const PlannedFile*> links;
 
 private:
-    void load_into(Process& process, const std::string& path, const Loaded* loader) const;
-    std::string search(const Loaded& by, const std::string& name) const;
+    void load_into(LinkMap& process, const std::string& path, const LoadedObject* loader) const;
+    std::string search(const LoadedObject& by, const std::string& name) const;
 
     const Plan& m_plan;
     std::string m_python;

@@ -20,7 +20,7 @@ void check_compiler(const Index& index, const Plan& plan, Findings& faults) {
     if (!users.empty() && std::none_of(compilers.begin(), compilers.end(),
                                        [&](const auto& path) { return plan.find(path) != nullptr; })) {
         faults.push_back(
-            {"compiler", Severity::doubt,
+            {"compiler", Severity::warning,
              fmt::format(
                  "{} compiles code on first use, as under torch.compile, and the bundle has no compiler",
                  join(users, " and ")),
@@ -45,7 +45,7 @@ void check_torch_abi(const Index& index, const Plan& plan, Findings& faults) {
     }
     if (!users.empty()) {
         faults.push_back(
-            {"library.version", Severity::doubt,
+            {"library.version", Severity::warning,
              fmt::format("{} from PyPI will not link with conda-forge's {}, which has another C++ ABI",
                          join_some(users), torch->label()),
              "take all of them from conda, or all from PyPI"});
@@ -70,14 +70,14 @@ std::string Culprit::describe() const {
         file->package->label());
 }
 
-Requirements requirements_of(const Index& index, const Plan& plan) {
-    Requirements requirements;
-    add_elf_requirements(index, plan, requirements);
-    add_gpu_requirements(index, plan, requirements);
-    check_compiler(index, plan, requirements.faults);
-    check_torch_abi(index, plan, requirements.faults);
-    requirements.avx = needs_avx(index, plan);
-    return requirements;
+RuntimeNeeds needs_of(const Index& index, const Plan& plan) {
+    RuntimeNeeds needs;
+    add_elf_needs(index, plan, needs);
+    add_gpu_needs(index, plan, needs);
+    check_compiler(index, plan, needs.faults);
+    check_torch_abi(index, plan, needs.faults);
+    needs.avx = needs_avx(index, plan);
+    return needs;
 }
 
 } // namespace envpack

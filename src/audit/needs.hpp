@@ -6,7 +6,7 @@
 namespace envpack {
 
 /// How much depends on a file.
-enum class Weight {
+enum class Importance {
     other,    ///< nothing is known to load it
     linked,   ///< a program or an extension module, or what they link
     imported, ///< Python itself, or what `check.imports` is sure to load
@@ -15,7 +15,7 @@ enum class Weight {
 /// The file that makes a demand.
 struct Culprit {
     const PlannedFile* file = nullptr;
-    Weight weight = Weight::other;
+    Importance importance = Importance::other;
 
     /// "lib/libx.so of x 1.0"
     std::string describe() const;
@@ -46,7 +46,7 @@ struct GpuLibrary {
 };
 
 /// What a bundle demands of any machine, from its real bytes. It points into the plan.
-struct Requirements {
+struct RuntimeNeeds {
     std::vector<VersionDemand> glibc; ///< each file's highest; the weightiest and then the highest first
     std::map<std::string, HostLibrary> libraries;
     std::vector<Culprit> executable_stacks;
@@ -59,11 +59,11 @@ struct Requirements {
     bool uses_gpu() const { return !cuda.empty() || !gpu_libraries.empty(); }
 };
 
-Requirements requirements_of(const Index& index, const Plan& plan);
+RuntimeNeeds needs_of(const Index& index, const Plan& plan);
 
 /// The parts, each of which fills its own fields.
-void add_elf_requirements(const Index& index, const Plan& plan, Requirements& requirements);
-void add_gpu_requirements(const Index& index, const Plan& plan, Requirements& requirements);
+void add_elf_needs(const Index& index, const Plan& plan, RuntimeNeeds& needs);
+void add_gpu_needs(const Index& index, const Plan& plan, RuntimeNeeds& needs);
 
 /// Whether this Python would take a shared library at `path` for a module.
 bool is_extension_module(const Python& python, std::string_view path);

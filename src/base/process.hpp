@@ -4,12 +4,12 @@
 
 #include <chrono>
 #include <map>
+#include "base/variables.hpp"
 
 namespace envpack {
 
-using Environment = std::map<std::string, std::string, std::less<>>;
 
-Environment current_environment();
+Variables current_variables();
 /// Empty if it is not set.
 std::string variable(const char* name);
 /// Looks in `search_path` unless `name` has a slash.
@@ -22,14 +22,14 @@ std::optional<bool> is_alive(std::string_view identity);
 
 struct Command {
     Strings arguments; ///< the first is looked up on the PATH of `environment`
-    Environment environment = current_environment();
+    Variables environment = current_variables();
     std::string folder = {};
     std::string input = {};
     std::chrono::seconds timeout{0}; ///< 0: none
     bool fixed_addresses = false;    ///< turns address randomisation off, where that is allowed
 };
 
-struct Outcome {
+struct ProcessResult {
     int status = 0;
     int signal = 0;
     bool timed_out = false;
@@ -44,7 +44,7 @@ struct Outcome {
 };
 
 /// Runs a program to its end. A timeout or an interrupt kills it, with all that it started.
-Outcome run_process(const Command& command);
+ProcessResult run_process(const Command& command);
 /// Becomes the program.
 [[noreturn]] void replace_process(const Command& command);
 

@@ -11,7 +11,7 @@ void listen(Listener* listener) {
     current = listener;
 }
 
-Hush::Hush() : m_listener(current) {
+Silence::Silence() : m_listener(current) {
     listen(nullptr);
 }
 

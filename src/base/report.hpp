@@ -29,12 +29,12 @@ void detail(const std::string& message);
 void warn(const std::string& message, const std::string& hint = {});
 
 /// Silences every thread for as long as it lives.
-class Hush {
+class Silence {
 public:
-    Hush();
-    Hush(const Hush&) = delete;
-    Hush& operator=(const Hush&) = delete;
-    ~Hush() { listen(m_listener); }
+    Silence();
+    Silence(const Silence&) = delete;
+    Silence& operator=(const Silence&) = delete;
+    ~Silence() { listen(m_listener); }
 
 private:
     Listener* m_listener;

@@ -39,7 +39,7 @@ uint64_t launcher_size(const File& file) {
                       : 0; // the section headers come last
 }
 
-Carrier::Carrier(const std::string& path) : m_name(path) {
+BundleFiles::BundleFiles(const std::string& path) : m_name(path) {
     const bool numbered = path.size() > 4 && path.end()[-4] == '.' &&
                           parse_number(path.substr(path.size() - 3)).value_or(0) > 0;
     m_name.resize(path.size() - (numbered ? 4 : 0));
@@ -57,7 +57,7 @@ Carrier::Carrier(const std::string& path) : m_name(path) {
     m_form.launcher = std::move(launcher);
 }
 
-size_t Carrier::read_at(uint64_t offset, std::span<char> into) const {
+size_t BundleFiles::read_at(uint64_t offset, std::span<char> into) const {
     offset += m_form.launcher.size();
     if (m_form.part_size == 0) {
         return m_first.read_at(offset, into);
@@ -74,7 +74,7 @@ size_t Carrier::read_at(uint64_t offset, std::span<char> into) const {
     return done;
 }
 
-void Carrier::learn(const Seal& seal, uint64_t start, uint64_t end) {
+void BundleFiles::learn(const Seal& seal, uint64_t start, uint64_t end) {
     m_seal = seal;
     m_seal_start = m_form.launcher.size() + start;
     m_seal_end = m_form.launcher.size() + end;
@@ -84,7 +84,7 @@ void Carrier::learn(const Seal& seal, uint64_t start, uint64_t end) {
     }
 }
 
-Strings Carrier::files(uint64_t size) const {
+Strings BundleFiles::files(uint64_t size) const {
     Strings parts;
     while (m_form.part_size != 0 && parts.size() * m_form.part_size < size + m_form.launcher.size()) {
         parts.push_back(part_name(m_name, parts.size()));
@@ -92,7 +92,7 @@ Strings Carrier::files(uint64_t size) const {
     return parts.empty() ? Strings{m_name} : parts;
 }
 
-void Carrier::expect(uint64_t size) const {
+void BundleFiles::expect(uint64_t size) const {
     size += m_form.launcher.size();
     const uint64_t step = m_form.part_size == 0 ? size : m_form.part_size;
     Strings faults;
@@ -112,7 +112,7 @@ void Carrier::expect(uint64_t size) const {
     }
 }
 
-Strings Carrier::damaged_parts() const {
+Strings BundleFiles::damaged_parts() const {
     Strings damaged;
     if (m_form.part_size != 0 && m_seal_start == 0) { // not even the seal could be read
         for (uint64_t i = 0; i <= m_last_part; ++i) {
@@ -130,7 +130,7 @@ Strings Carrier::damaged_parts() const {
     return damaged;
 }
 
-Strings write_carrier(const std::string& path, const Form& form, const ByteSource& bundle, uint64_t size,
+Strings write_bundle_files(const std::string& path, const BundleForm& form, const ByteSource& bundle, uint64_t size,
                       uint64_t seal_offset, Seal seal) {
     const uint64_t body = seal_offset + seal_size(bundle.slice(seal_offset, seal_header_size));
     const uint64_t seal_start = form.launcher.size() + seal_offset;

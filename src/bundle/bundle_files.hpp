@@ -9,7 +9,7 @@
 namespace envpack {
 
 /// How a bundle crosses the gap.
-struct Form {
+struct BundleForm {
     std::string launcher = {}; ///< the program in front of a self-extracting one
     uint64_t part_size = 0;    ///< it is cut into NAME.001, NAME.002 and so on, which `cat` joins
 };
@@ -18,14 +18,14 @@ constexpr uint64_t min_part_size = 16 * kib;
 constexpr uint64_t max_parts = 500;
 
 /// The file or the parts that hold a bundle. As a source, it gives the bundle's own bytes.
-class Carrier : public ByteSource {
+class BundleFiles : public ByteSource {
 public:
     /// Any part's name, or the name without a number, stands for all the parts.
-    explicit Carrier(const std::string& path);
+    explicit BundleFiles(const std::string& path);
 
     /// Without a part's number.
     const std::string& name() const { return m_name; }
-    const Form& form() const { return m_form; }
+    const BundleForm& form() const { return m_form; }
     size_t read_at(uint64_t offset, std::span<char> into) const override;
 
     /// Takes note of the seal, which lies from `start` to `end` in the bundle.
@@ -40,7 +40,7 @@ public:
 private:
     std::string m_name;
     File m_first;
-    Form m_form;
+    BundleForm m_form;
     Seal m_seal;
     uint64_t m_seal_start = 0;
     uint64_t m_seal_end = 0;
@@ -52,7 +52,7 @@ uint64_t launcher_size(const File& file);
 
 /// Writes the `size` bytes of `bundle` in that form, with `seal` in place of the one at `seal_offset`. Each
 /// file appears whole. Returns their paths.
-Strings write_carrier(const std::string& path, const Form& form, const ByteSource& bundle, uint64_t size,
+Strings write_bundle_files(const std::string& path, const BundleForm& form, const ByteSource& bundle, uint64_t size,
                       uint64_t seal_offset, Seal seal);
 
 } // namespace envpack

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "activate/activation.hpp"
+#include "base/variables.hpp"
 #include "bundle/frame.hpp"
 #include "platform/target.hpp"
 

@@ -72,10 +72,10 @@ Bundle Bundle::open(const std::string& path, const Strings& trusted) {
         bundle.m_name = file.path();
         bundle.m_source = std::make_unique<PipeSource>(std::move(file));
     } else {
-        auto carrier = std::make_unique<Carrier>(path);
-        bundle.m_carrier = carrier.get();
-        bundle.m_name = carrier->name();
-        bundle.m_source = std::move(carrier);
+        auto on_disk = std::make_unique<BundleFiles>(path);
+        bundle.m_files = on_disk.get();
+        bundle.m_name = on_disk->name();
+        bundle.m_source = std::move(on_disk);
     }
     bundle.read_head(trusted);
     return bundle;
@@ -135,8 +135,8 @@ void Bundle::read_head(const Strings& trusted) {
         extend_head(seal_size(std::string_view(m_head).substr(m_index_size)) - seal_header_size);
         m_members_start = m_head.size();
         m_seal = decode_seal(std::string_view(m_head).substr(m_index_size));
-        if (m_carrier != nullptr) {
-            m_carrier->learn(m_seal, m_index_size, m_members_start);
+        if (m_files != nullptr) {
+            m_files->learn(m_seal, m_index_size, m_members_start);
         }
         if (sha256(index_frame()) != id()) {
             throw Error(Exit::damaged, "its index does not have its SHA-256");
@@ -145,9 +145,9 @@ void Bundle::read_head(const Strings& trusted) {
         const std::string text = index_text(index_frame());
         m_index_digest = sha256(text);
         m_index = decode_index(text);
-        if (m_carrier != nullptr) {
-            m_carrier->expect(size());
-            if (const std::string& launcher = m_carrier->form().launcher;
+        if (m_files != nullptr) {
+            m_files->expect(size());
+            if (const std::string& launcher = m_files->form().launcher;
                 !launcher.empty() && sha256(launcher).hex() != m_index.installer) {
                 throw Error(Exit::damaged, "the program at its start is not the one that it was built with");
             }
@@ -273,7 +273,7 @@ Error Bundle::blame(const Error& error) const {
         return error;
     }
     const Strings parts =
-        m_carrier != nullptr && error.hint().empty() ? m_carrier->damaged_parts() : Strings();
+        m_files != nullptr && error.hint().empty() ? m_files->damaged_parts() : Strings();
     const std::string hint =
         !error.hint().empty() ? error.hint()
         : parts.empty()

@@ -42,7 +42,7 @@ public:
     /// A pipe's frames must be read in order, one at a time.
     bool is_pipe() const { return m_pipe; }
     /// Nothing for a pipe.
-    const Carrier* carrier() const { return m_carrier; }
+    const BundleFiles* on_disk() const { return m_files; }
     const ByteSource& source() const { return *m_source; }
     uint64_t position(const Member& member) const { return m_members_start + member.offset; }
     /// Fails if anything follows the last member.
@@ -61,7 +61,7 @@ private:
     void read_head_members();
 
     std::unique_ptr<ByteSource> m_source;
-    Carrier* m_carrier = nullptr;
+    BundleFiles* m_files = nullptr;
     std::string m_name;
     bool m_pipe = false;
     std::string m_head;

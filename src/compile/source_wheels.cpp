@@ -19,7 +19,7 @@ void check_out(const PipPin& pin, Sources& sources, const std::string& folder) {
                     "run once without --offline");
     }
     fs::make_folders(folder);
-    Command git{{}, current_environment(), folder};
+    Command git{{}, current_variables(), folder};
     http.configure(git.environment);
     std::erase_if(git.environment, [](const auto& entry) {
         return has({"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}, entry.first);
@@ -32,7 +32,7 @@ void check_out(const PipPin& pin, Sources& sources, const std::string& folder) {
                                      {"submodule", "update", "--quiet", "--init", "--recursive"}}) {
         git.arguments = {"git", "--config-env=remote.origin.url=ENVPACK_REMOTE"};
         append(git.arguments, arguments);
-        if (const Outcome outcome = run_process(git); !outcome.ok()) {
+        if (const ProcessResult outcome = run_process(git); !outcome.ok()) {
             throw Error(Exit::failure,
                         fmt::format("cannot get commit {} of {}: git {}", pin.commit, pin.url,
                                     http.hide_secrets(outcome.summary(5))),
@@ -42,14 +42,14 @@ void check_out(const PipPin& pin, Sources& sources, const std::string& folder) {
 }
 
 /// Returns what to hand to `uv build`.
-std::string get_source(const PipPin& pin, Workshop& workshop, const fs::TempFolder& folder) {
-    Sources& sources = workshop.sources();
+std::string get_source(const PipPin& pin, BuildContext& context, const fs::TempFolder& folder) {
+    Sources& sources = context.sources();
     if (pin.source == PipSource::git) {
         check_out(pin, sources, folder / "source");
     } else if (pin.source == PipSource::folder) {
-        copy_project(sources.location_of(pin.url), workshop.manifest, folder / "source");
+        copy_project(sources.location_of(pin.url), context.manifest, folder / "source");
     } else if (pin.subdirectory.empty()) {
-        copy_file(workshop.cache.download(sources.downloader().fetch(sources.wanted(pin))),
+        copy_file(context.cache.download(sources.downloader().fetch(sources.wanted(pin))),
                   folder / pin.file);
         return folder / pin.file;
     } else {
@@ -61,7 +61,7 @@ std::string get_source(const PipPin& pin, Workshop& workshop, const fs::TempFold
 }
 
 /// Returns the wheel's name in `folder`'s "out".
-std::string build(const PipPin& pin, Workshop& workshop, const std::string& python,
+std::string build(const PipPin& pin, BuildContext& context, const std::string& python,
                   const fs::TempFolder& folder) {
     const std::string action = fmt::format("build a wheel for {} {}", pin.name, pin.version);
     if (python.empty()) {
@@ -70,11 +70,11 @@ std::string build(const PipPin& pin, Workshop& workshop, const std::string& pyth
                     "build on a machine whose glibc is at least the target's");
     }
     Command command = solver_command("uv", {"build", "--wheel", "--no-sources", "--python", python,
-                                            "--out-dir", folder / "out", get_source(pin, workshop, folder)});
+                                            "--out-dir", folder / "out", get_source(pin, context, folder)});
     command.folder = folder.path();
     command.environment["SOURCE_DATE_EPOCH"] = "1577836800";
     try {
-        Uv(workshop.sources(), workshop.cache).run(action, command, "setuptools");
+        Uv(context.sources(), context.cache).run(action, command, "setuptools");
     } catch (const UvFailure& failure) {
         throw Error(Exit::failure,
                     fmt::format("cannot {}:{}", action, indented(last_lines(failure.what(), 30))),
@@ -91,11 +91,11 @@ std::string build(const PipPin& pin, Workshop& workshop, const std::string& pyth
 
 } // namespace
 
-PipPin wheel_for(const PipPin& pin, Workshop& workshop, ToolPython& python) {
+PipPin wheel_for(const PipPin& pin, BuildContext& context, BuildPython& python) {
     if (pin.source == PipSource::wheel) {
         return pin;
     }
-    const Cache& cache = workshop.cache;
+    const Cache& cache = context.cache;
     const std::string abi =
         major_minor(python.pin().version) + (python.pin().build.ends_with('t') ? "t" : "");
     const std::string note = path::join(cache.folder("wheels"), fmt::format("{}-{}", pin.sha256.hex(), abi));
@@ -108,7 +108,7 @@ PipPin wheel_for(const PipPin& pin, Workshop& workshop, ToolPython& python) {
         report::step(fmt::format("Building a wheel for {} {}", pin.name,
                                  pin.version.empty() ? "from " + pin.url : pin.version));
         const fs::TempFolder folder(cache.folder("tmp"));
-        wheel.file = build(pin, workshop, python.program(), folder);
+        wheel.file = build(pin, context, python.program(), folder);
         wheel.sha256 = sha256_of_file(folder / ("out/" + wheel.file));
         fs::rename(folder / ("out/" + wheel.file), cache.download(wheel.sha256));
         replace_file(note, wheel.sha256.hex() + " " + wheel.file);

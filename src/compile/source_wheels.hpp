@@ -1,11 +1,11 @@
 #pragma once
 
-#include "compile/tool_python.hpp"
+#include "compile/build_python.hpp"
 
 namespace envpack {
 
 /// The wheel for a pin: the pin itself, or one that is built from its sdist, folder or git commit for the
 /// target's Python. A built wheel is kept among the cache's downloads, and is built only once.
-PipPin wheel_for(const PipPin& pin, Workshop& workshop, ToolPython& python);
+PipPin wheel_for(const PipPin& pin, BuildContext& context, BuildPython& python);
 
 } // namespace envpack

@@ -166,7 +166,7 @@ void Composer::add_archive(const Artifact& pin, const LayerPtr& layer, const Arc
     packages.push_back(std::move(package));
 }
 
-void Composer::add_files(const FilesRequest& request) {
+void Composer::add_files(const FilesSpec& request) {
     const LocalFiles files(
         request.path, [&](const std::string& name) { return is_excluded(path::join(request.into, name)); });
     const std::string digest = files.digest().hex();

@@ -19,7 +19,7 @@ public:
     /// `pin` is the wheel, or the source that it was built from.
     void add_wheel(const Artifact& pin, const LayerPtr& layer, bool requested);
     void add_archive(const Artifact& pin, const LayerPtr& layer, const ArchiveLayout& layout);
-    void add_files(const FilesRequest& request);
+    void add_files(const FilesSpec& request);
 
 private:
     bool is_excluded(std::string_view path) const;

@@ -10,7 +10,7 @@
 namespace envpack {
 namespace {
 
-Base base_from(const Bundle& bundle, Workers& workers) {
+DeltaBase base_from(const Bundle& bundle, Workers& workers) {
     if (!bundle.index().delta) {
         return {bundle.index(), bundle.index_digest(),
                 fmt::format("{} ({})", bundle.index().name, short_id(bundle.id())),
@@ -18,7 +18,7 @@ Base base_from(const Bundle& bundle, Workers& workers) {
     }
     const std::string frame = bundle.content(bundle.member(target_member));
     const std::string text = index_text(frame);
-    Base base{decode_index(text), sha256(text),
+    DeltaBase base{decode_index(text), sha256(text),
               fmt::format("{} ({})", bundle.index().name, short_id(sha256(frame)))};
     for (const Package& package : base.index.packages) {
         for (const LayerUse& layer : package.layers) {
@@ -32,7 +32,7 @@ Base base_from(const Bundle& bundle, Workers& workers) {
 }
 
 /// The hashes of the files that an install of the base has.
-std::set<std::string_view> contents_of(const Base& base, const Tables& also) {
+std::set<std::string_view> contents_of(const DeltaBase& base, const Tables& also) {
     std::set<std::string_view> hashes;
     for (const Package& package : base.index.packages) {
         for (const LayerUse& layer : package.layers) {
@@ -49,7 +49,7 @@ std::set<std::string_view> contents_of(const Base& base, const Tables& also) {
     return hashes;
 }
 
-void add_new_files(Draft& delta, const Draft& draft, const Base& base, const LayerStore& store,
+void add_new_files(Draft& delta, const Draft& draft, const DeltaBase& base, const LayerStore& store,
                    Workers& workers) {
     const Tables tables = draft.tables();
     std::set<std::string_view> present = contents_of(base, tables);
@@ -80,7 +80,7 @@ void add_new_files(Draft& delta, const Draft& draft, const Base& base, const Lay
 
 } // namespace
 
-Base read_base(const std::string& path, Workers& workers) {
+DeltaBase read_base(const std::string& path, Workers& workers) {
     const std::string file = fs::is_folder(path) ? path::join(path, head_file) : path;
     const std::string start = fs::exists(file) ? File::open(file).slice(0, 4) : "";
     if (start.starts_with('{')) {
@@ -97,10 +97,10 @@ Base read_base(const std::string& path, Workers& workers) {
             throw error.during("use " + file + " as the base");
         }
     }
-    return base_from(Bundle(std::make_unique<Carrier>(file), file), workers); // the head is enough
+    return base_from(Bundle(std::make_unique<BundleFiles>(file), file), workers); // the head is enough
 }
 
-WrittenBundle write_delta(const Draft& draft, const LayerPtr& offline, const Base& base,
+WrittenBundle write_delta(const Draft& draft, const LayerPtr& offline, const DeltaBase& base,
                           const LayerStore& store, const File& output, Workers& workers) {
     const std::vector<MemberContent> full = draft.contents(offline);
     const std::string frame = index_frame_of(draft.index, full);

@@ -18,7 +18,7 @@ namespace envpack {
 namespace {
 
 /// The cache would hide that a local archive is no longer the pinned one.
-void refuse_changed_archive(const ArchiveRequest& request, const Artifact& pin) {
+void refuse_changed_archive(const ArchiveSpec& request, const Artifact& pin) {
     const std::string& file = request.locations[0];
     if (!url::is_remote(file) && request.locations.size() == 1 && fs::exists(file) &&
         sha256_of_file(file) != pin.sha256) {
@@ -30,9 +30,9 @@ void refuse_changed_archive(const ArchiveRequest& request, const Artifact& pin) 
     }
 }
 
-void add_packages(Draft& draft, Workshop& workshop, const Lock& lock, const std::vector<PipPin>& wheels) {
-    const Manifest& manifest = workshop.manifest;
-    PinnedLayers layers(workshop);
+void add_packages(Draft& draft, BuildContext& context, const Lock& lock, const std::vector<PipPin>& wheels) {
+    const Manifest& manifest = context.manifest;
+    PinnedLayers layers(context);
     Strings conda_names;
     for (const CondaPin& pin : lock.conda) {
         layers.add(pin);
@@ -41,7 +41,7 @@ void add_packages(Draft& draft, Workshop& workshop, const Lock& lock, const std:
     for (const PipPin& wheel : wheels) {
         layers.add_wheel(wheel);
     }
-    for (const ArchiveRequest& request : manifest.archives) {
+    for (const ArchiveSpec& request : manifest.archives) {
         refuse_changed_archive(request, *find_pin(lock.archives, request.name));
         layers.add_archive(*find_pin(lock.archives, request.name));
     }
@@ -51,7 +51,7 @@ void add_packages(Draft& draft, Workshop& workshop, const Lock& lock, const std:
         return std::any_of(requests.begin(), requests.end(),
                            [&](const auto& request) { return request.name == pin.name; });
     };
-    Composer composer(draft, workshop.layers, manifest.exclude);
+    Composer composer(draft, context.layers, manifest.exclude);
     if (const CondaPin* python = find_pin(lock.conda, "python")) {
         composer.set_python(*python, *layers.of(*python));
     }
@@ -62,19 +62,19 @@ void add_packages(Draft& draft, Workshop& workshop, const Lock& lock, const std:
         composer.add_wheel(lock.pip[i], layers.of(wheels[i]),
                            lock.pip[i].direct || names(manifest.pip.packages, lock.pip[i]));
     }
-    for (const ArchiveRequest& request : manifest.archives) {
+    for (const ArchiveSpec& request : manifest.archives) {
         const Artifact& pin = *find_pin(lock.archives, request.name);
         composer.add_archive(pin, layers.of(pin), request.layout);
     }
-    for (const FilesRequest& request : manifest.files) {
+    for (const FilesSpec& request : manifest.files) {
         composer.add_files(request);
     }
 }
 
 } // namespace
 
-Draft draft_bundle(Workshop& workshop, const Lock& lock) {
-    const Manifest& manifest = workshop.manifest;
+Draft draft_bundle(BuildContext& context, const Lock& lock) {
+    const Manifest& manifest = context.manifest;
     Draft draft{{manifest.name,
                  "envpack " ENVPACK_VERSION,
                  manifest.target,
@@ -82,20 +82,20 @@ Draft draft_bundle(Workshop& workshop, const Lock& lock) {
                  {},
                  manifest.variables,
                  manifest.checks}};
-    ToolPython python(workshop, lock.conda);
+    BuildPython python(context, lock.conda);
     std::vector<PipPin> wheels;
     for (const PipPin& pin : lock.pip) {
-        wheels.push_back(wheel_for(pin, workshop, python));
+        wheels.push_back(wheel_for(pin, context, python));
     }
-    add_packages(draft, workshop, lock, wheels);
+    add_packages(draft, context, lock, wheels);
     settle_clobbers(draft);
     if (draft.index.python) {
         add_bytecode(
-            draft, workshop.layers, python.pin().sha256.hex(), [&] { return python.program(); },
-            workshop.workers);
+            draft, context.layers, python.pin().sha256.hex(), [&] { return python.program(); },
+            context.workers);
         settle_clobbers(draft);
     }
-    add_library_links(draft, workshop.layers);
+    add_library_links(draft, context.layers);
     return draft;
 }
 
@@ -110,7 +110,7 @@ void audit_draft(Draft& draft, const Strings& allowed) {
         }
     }
     const Target& target = draft.index.target;
-    enforce(audit_for_target(requirements_of(draft.index, plan), target), allowed,
+    enforce(audit_for_target(needs_of(draft.index, plan), target), allowed,
             fmt::format("build {} for {}", draft.index.name, target.describe()));
 }
 

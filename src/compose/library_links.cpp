@@ -106,8 +106,8 @@ public:
             if (!file.entry->elf || libraries::is_decoy(file.path) || contains(file.path, "/sysroot/")) {
                 continue;
             }
-            const Process process = m_loader.load(file.path);
-            for (const Need& need : process.needs) {
+            const LinkMap process = m_loader.load(file.path);
+            for (const NeededEntry& need : process.needs) {
                 if (need.found == nullptr && need.by == process.root && !belongs_to_host(need.name)) {
                     link(need);
                 }
@@ -134,7 +134,7 @@ private:
                            [&](const Offer& offer) { return offer.file == offers->second[0].file; });
     }
 
-    std::string provider_of(const Need& need) const {
+    std::string provider_of(const NeededEntry& need) const {
         std::string place = "lib/" + need.name;
         if (const auto offers = m_offers.find(need.name); offers != m_offers.end()) {
             place = std::min_element(offers->second.begin(), offers->second.end(),
@@ -150,7 +150,7 @@ private:
         return file != nullptr && std::all_of(versions.begin(), versions.end(), defines) ? place : "";
     }
 
-    void link(const Need& need) {
+    void link(const NeededEntry& need) {
         const std::string provider = provider_of(need);
         if (provider.empty()) {
             return;
@@ -194,13 +194,13 @@ private:
         if (folder == library_folder && !may_be_public(name)) {
             return false;
         }
-        const Process at_home = m_loader.load(library);
+        const LinkMap at_home = m_loader.load(library);
         m_loader.links[link] = at_home.root->file;
-        const Process linked = m_loader.load(link);
+        const LinkMap linked = m_loader.load(link);
         Strings companions = parts_of(library);
         for (size_t i = 0; i < at_home.root->elf().needed.size(); ++i) { // the root's own needs come first
-            const Loaded* right = at_home.needs[i].found;
-            const Loaded* now = linked.needs[i].found;
+            const LoadedObject* right = at_home.needs[i].found;
+            const LoadedObject* now = linked.needs[i].found;
             if (right != nullptr && (now == nullptr || now->file != right->file)) {
                 companions.push_back(right->path);
             }

@@ -37,7 +37,7 @@ void check_output(const OutputOptions& options) {
     std::for_each(made.rbegin(), made.rend(), fs::remove_if_empty);
 }
 
-Written write_output(Draft draft, const OutputOptions& options, const LayerStore& store, Workers& workers) {
+WrittenOutput write_output(Draft draft, const OutputOptions& options, const LayerStore& store, Workers& workers) {
     if (options.max_frame != 0) {
         split_long_frames(draft, options.max_frame, store, workers);
     }
@@ -50,14 +50,14 @@ Written write_output(Draft draft, const OutputOptions& options, const LayerStore
                             : write_bundle(file, draft.index, draft.contents(offline), workers);
     };
 
-    Written written{.changes = options.base ? package_changes(options.base->index, draft.index) : Strings()};
+    WrittenOutput written{.changes = options.base ? package_changes(options.base->index, draft.index) : Strings()};
     if (options.self_extracting || options.part_size != 0) {
         const File plain = File::scratch(store.scratch_folder());
         const WrittenBundle bundle = write(plain);
-        const Form form{options.self_extracting ? program : "", options.part_size};
+        const BundleForm form{options.self_extracting ? program : "", options.part_size};
         written.id = bundle.id;
         written.files =
-            write_carrier(options.file, form, plain, bundle.size, bundle.seal_offset, {bundle.id});
+            write_bundle_files(options.file, form, plain, bundle.size, bundle.seal_offset, {bundle.id});
     } else {
         AtomicFile output(options.file);
         written.id = write(output.file()).id;

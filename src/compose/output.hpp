@@ -9,10 +9,10 @@ struct OutputOptions {
     bool self_extracting = false;
     uint64_t part_size = 0;
     uint64_t max_frame = 0;        ///< see `split_long_frames`; 0 for no limit
-    std::optional<Base> base = {}; ///< makes it a delta
+    std::optional<DeltaBase> base = {}; ///< makes it a delta
 };
 
-struct Written {
+struct WrittenOutput {
     Digest id;
     uint64_t size = 0;
     Strings files;
@@ -24,6 +24,6 @@ void check_output(const OutputOptions& options);
 
 /// Writes the bundle, with the envpack-offline that stands beside this program. It appears whole or not at
 /// all.
-Written write_output(Draft draft, const OutputOptions& options, const LayerStore& store, Workers& workers);
+WrittenOutput write_output(Draft draft, const OutputOptions& options, const LayerStore& store, Workers& workers);
 
 } // namespace envpack

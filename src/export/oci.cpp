@@ -24,19 +24,19 @@ void check_base(const BaseImage& base, const Index& index, const Plan& plan, con
             "give --prefix a folder that it does not have")
             .during(action);
     }
-    const Requirements requirements = requirements_of(index, plan);
+    const RuntimeNeeds needs = needs_of(index, plan);
     Findings findings;
     if (!base.glibc.empty()) {
-        findings = audit_for_target(requirements, {.glibc = base.glibc});
+        findings = audit_for_target(needs, {.glibc = base.glibc});
         std::erase_if(findings, [](const Finding& one) { return !has({"glibc", "execstack"}, one.check); });
-    } else if (!requirements.glibc.empty()) {
-        findings.push_back({"glibc", Severity::certain, "that image has no glibc",
+    } else if (!needs.glibc.empty()) {
+        findings.push_back({"glibc", Severity::refusal, "that image has no glibc",
                             "choose one such as Debian, Ubuntu or Rocky Linux; Alpine will not do"});
     }
     if (const auto& python = index.python;
         python && !python->base.empty() && !has(base.programs, path::name(python->base))) {
         findings.push_back(
-            {"python.base", Severity::certain,
+            {"python.base", Severity::refusal,
              fmt::format("it is a virtualenv that needs {}, which that image lacks", python->base),
              "choose an image that has it, or build from a manifest with `python:`"});
     }
@@ -49,9 +49,9 @@ void check_base(const BaseImage& base, const Index& index, const Plan& plan, con
 }
 
 /// The base's settings, with the environment active.
-Json settings_for(const Json& inherited, const State& state, const std::string& root) {
+Json settings_for(const Json& inherited, const PrefixState& state, const std::string& root) {
     Json settings = inherited.is_object() ? inherited : Json::object();
-    Environment environment{{"PATH", std::string(usual_path)}};
+    Variables environment{{"PATH", std::string(usual_path)}};
     for (const auto& assignment : strings_at(settings, "Env")) {
         environment[std::string(before(assignment, "="))] = after(assignment, "=");
     }
@@ -115,7 +115,7 @@ Image write_image(const Bundle& bundle, const ImageOptions& options, const File&
                                .sync = Sync::no,
                                .allowed = options.allowed,
                                .destdir = folder / "root"};
-    const State state = install(bundle, place, workers).state;
+    const PrefixState state = install(bundle, place, workers).state;
     const std::vector<ImageLayer> layers =
         make_image_layers(plan, place.root(), options.prefix, folder.path(), workers);
     Json settings = settings_for(member_of(base.config, "config"), state, place.root());

@@ -10,8 +10,8 @@
 namespace envpack {
 namespace {
 
-void extend_channel(Workshop& workshop, const Lock& lock, const std::string& channel) {
-    PinnedLayers layers(workshop);
+void extend_channel(BuildContext& context, const Lock& lock, const std::string& channel) {
+    PinnedLayers layers(context);
     for (const CondaPin& pin : lock.conda) {
         layers.add(pin);
     }
@@ -28,7 +28,7 @@ void extend_channel(Workshop& workshop, const Lock& lock, const std::string& cha
                 record.update({{"depends", pin.depends},
                                {"constrains", pin.constrains},
                                {"sha256", pin.sha256.hex()},
-                               {"size", fs::status(workshop.cache.download(pin.sha256)).size}});
+                               {"size", fs::status(context.cache.download(pin.sha256)).size}});
             }
         }
         fs::make_folders(std::string(path::parent(file)));
@@ -39,20 +39,20 @@ void extend_channel(Workshop& workshop, const Lock& lock, const std::string& cha
 
 } // namespace
 
-SavedOriginals save_originals(Workshop& workshop, const Lock& lock, const std::string& folder) {
-    Sources& sources = workshop.sources();
-    std::vector<Wanted> wanted;
+SavedOriginals save_originals(BuildContext& context, const Lock& lock, const std::string& folder) {
+    Sources& sources = context.sources();
+    std::vector<Download> wanted;
     Strings places;
     const auto add = [&](const auto& pin, const std::string& below) {
         wanted.push_back(sources.wanted(pin));
         places.push_back(fmt::format("{}/{}/{}", folder, below, pin.file));
     };
-    ToolPython python(workshop, lock.conda);
+    BuildPython python(context, lock.conda);
     for (const CondaPin& pin : lock.conda) {
         add(pin, "conda/" + pin.subdir);
     }
     for (const PipPin& pin : lock.pip) {
-        add(wheel_for(pin, workshop, python), "wheels");
+        add(wheel_for(pin, context, python), "wheels");
         if (pin.source == PipSource::sdist) {
             add(pin, "wheels");
         }
@@ -63,16 +63,16 @@ SavedOriginals save_originals(Workshop& workshop, const Lock& lock, const std::s
             places.back() = fmt::format("{}/archives/{}/{}", folder, pin.name, pin.file);
         }
     }
-    const std::vector<Digest> digests = sources.downloader().fetch_all(wanted, workshop.workers.count());
+    const std::vector<Digest> digests = sources.downloader().fetch_all(wanted, context.workers.count());
     report::step(fmt::format("Saving {} in {}", counted(places.size(), "file"), folder));
-    workshop.workers.for_each(places.size(), [&](size_t i) {
+    context.workers.for_each(places.size(), [&](size_t i) {
         if (!fs::exists(places[i]) || sha256_of_file(places[i]) != digests[i]) {
             fs::make_folders(std::string(path::parent(places[i])));
-            copy_file(workshop.cache.download(digests[i]), places[i]);
+            copy_file(context.cache.download(digests[i]), places[i]);
         }
     });
     if (!lock.conda.empty()) {
-        extend_channel(workshop, lock, folder + "/conda");
+        extend_channel(context, lock, folder + "/conda");
     }
     SavedOriginals saved{places.size()};
     for (const auto& place : places) {

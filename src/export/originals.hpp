@@ -12,6 +12,6 @@ struct SavedOriginals {
 /// Adds the lock's original downloads to `folder`: conda/ is a channel, wheels/ a find-links folder, which
 /// also gets the wheels built from source, and archives/ holds the rest. What is there from other locks
 /// stays.
-SavedOriginals save_originals(Workshop& workshop, const Lock& lock, const std::string& folder);
+SavedOriginals save_originals(BuildContext& context, const Lock& lock, const std::string& folder);
 
 } // namespace envpack

@@ -134,7 +134,7 @@ Json dependency_graph(const std::vector<std::pair<const Package*, std::string>>&
 
 } // namespace
 
-std::string software_bill(const Index& index, const Digest& bundle_id) {
+std::string cyclonedx_sbom(const Index& index, const Digest& bundle_id) {
     std::vector<std::pair<const Package*, std::string>> listed;
     std::map<std::string, int> seen;
     Json components = Json::array();

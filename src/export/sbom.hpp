@@ -5,6 +5,6 @@
 namespace envpack {
 
 /// A CycloneDX 1.6 document, as JSON. It has no date, so one bundle always gives the same text.
-std::string software_bill(const Index& index, const Digest& bundle_id);
+std::string cyclonedx_sbom(const Index& index, const Digest& bundle_id);
 
 } // namespace envpack

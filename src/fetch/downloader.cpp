@@ -16,7 +16,7 @@ using Result = Attempt::Result;
 
 constexpr unsigned max_connections = 8; // more makes public mirrors answer 429
 
-Attempt judge(const Wanted& wanted, const File& file, const Digest& digest) {
+Attempt judge(const Download& wanted, const File& file, const Digest& digest) {
     if (wanted.sha256 == digest) {
         return {};
     }
@@ -77,7 +77,7 @@ std::shared_ptr<const Page> Downloader::page(const std::string& location, bool p
         return page;
     }
     const File file = File::scratch(m_cache.folder("tmp"));
-    const Response response =
+    const HttpResponse response =
         m_http.get({folder ? path::join(location, "index.html") : location, pinned}, file);
     page->attempt = response;
     if (response.succeeded()) {
@@ -94,7 +94,7 @@ std::shared_ptr<const Page> Downloader::page(const std::string& location, bool p
     return page;
 }
 
-Attempt Downloader::try_source(const Wanted& wanted, const Source& source, const File& partial,
+Attempt Downloader::try_source(const Download& wanted, const DownloadSource& source, const File& partial,
                                report::Progress* progress, Digest& digest) {
     const bool pinned = wanted.sha256.has_value();
     std::string location = source.location;
@@ -131,7 +131,7 @@ Attempt Downloader::try_source(const Wanted& wanted, const Source& source, const
     }
 }
 
-Digest Downloader::fetch(const Wanted& wanted, report::Progress* progress) {
+Digest Downloader::fetch(const Download& wanted, report::Progress* progress) {
     if (wanted.sha256 && is_cached(*wanted.sha256)) {
         return *wanted.sha256;
     }
@@ -144,11 +144,11 @@ Digest Downloader::fetch(const Wanted& wanted, report::Progress* progress) {
         fs::discard(partial);
         return *wanted.sha256;
     }
-    std::vector<Source> sources = wanted.sources;
+    std::vector<DownloadSource> sources = wanted.sources;
     std::stable_partition(sources.begin(), sources.end(),
-                          [&](const Source& source) { return !m_http.is_unresponsive(source.location); });
+                          [&](const DownloadSource& source) { return !m_http.is_unresponsive(source.location); });
     Strings names;
-    for (const Source& source : sources) {
+    for (const DownloadSource& source : sources) {
         names.push_back(m_http.hide_secrets(source.location));
     }
     Digest digest;
@@ -167,7 +167,7 @@ Digest Downloader::fetch(const Wanted& wanted, report::Progress* progress) {
     return digest;
 }
 
-std::vector<Digest> Downloader::fetch_all(const std::vector<Wanted>& wanted, unsigned jobs) {
+std::vector<Digest> Downloader::fetch_all(const std::vector<Download>& wanted, unsigned jobs) {
     std::vector<size_t> order(wanted.size());
     std::iota(order.begin(), order.end(), 0);
     std::stable_sort(order.begin(), order.end(),
@@ -175,7 +175,7 @@ std::vector<Digest> Downloader::fetch_all(const std::vector<Wanted>& wanted, uns
     size_t absent = 0;
     uint64_t total = 0;
     bool sized = true;
-    for (const Wanted& one : wanted) {
+    for (const Download& one : wanted) {
         if (!one.sha256 || !fs::exists(m_cache.download(*one.sha256))) {
             ++absent;
             total += one.size;

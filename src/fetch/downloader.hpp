@@ -7,18 +7,18 @@
 namespace envpack {
 
 /// One place that may have a file.
-struct Source {
+struct DownloadSource {
     std::string location;
     bool is_page = false; ///< an index or find-links page, or a folder, that links to the file by name
 
-    bool operator==(const Source&) const = default;
+    bool operator==(const DownloadSource&) const = default;
 };
 
-struct Wanted {
+struct Download {
     std::string file; ///< its name
     std::optional<Digest> sha256;
     uint64_t size = 0; ///< 0 if unknown
-    std::vector<Source> sources;
+    std::vector<DownloadSource> sources;
     std::string mismatch_hint = {};
 };
 
@@ -33,9 +33,9 @@ public:
     Downloader(Http& http, const Cache& cache) : m_http(http), m_cache(cache) {}
 
     /// The file's hash, which says where it is in the cache. A cached copy is hashed again, once a run.
-    Digest fetch(const Wanted& wanted, report::Progress* progress = nullptr);
+    Digest fetch(const Download& wanted, report::Progress* progress = nullptr);
     /// The same for each, several at a time.
-    std::vector<Digest> fetch_all(const std::vector<Wanted>& wanted, unsigned jobs);
+    std::vector<Digest> fetch_all(const std::vector<Download>& wanted, unsigned jobs);
     /// Hashes the cached copy, and removes it if it is damaged.
     bool is_cached(const Digest& digest);
 
@@ -43,7 +43,7 @@ public:
     std::shared_ptr<const Page> page(const std::string& location, bool pinned);
 
 private:
-    Attempt try_source(const Wanted& wanted, const Source& source, const File& partial,
+    Attempt try_source(const Download& wanted, const DownloadSource& source, const File& partial,
                        report::Progress* progress, Digest& digest);
 
     Http& m_http;

@@ -11,7 +11,7 @@ namespace {
 
 using Result = Attempt::Result;
 
-Response copy_local(const Request& request, const File& into) {
+HttpResponse copy_local(const HttpRequest& request, const File& into) {
     if (!fs::exists(request.location) || fs::is_folder(request.location)) {
         return {{Result::missing, "there is no such file"}};
     }
@@ -70,7 +70,7 @@ std::string Http::proxy_for(const std::string& scheme) const {
     return m_settings.proxies.contains(scheme) ? m_settings.proxies.at(scheme) : "";
 }
 
-Response Http::get(const Request& request, const File& into) {
+HttpResponse Http::get(const HttpRequest& request, const File& into) {
     if (!url::is_remote(request.location)) {
         return copy_local(request, into);
     }
@@ -86,7 +86,7 @@ Response Http::get(const Request& request, const File& into) {
         transfer({full, ca_bundle(), proxy_for(lower(before(full, "://"))), !(listed && request.pinned)},
                  request, into);
     throw_if_interrupted();
-    Response& response = result.response;
+    HttpResponse& response = result.response;
     response.reason = hide_secrets(response.reason);
     if (result.untrusted) {
         response.hint = listed ? "an insecure host serves only files whose hash is already pinned: set "
@@ -122,7 +122,7 @@ std::string Http::for_solver(const std::string& location) const {
     return url::expand(location);
 }
 
-void Http::configure(Environment& environment) {
+void Http::configure(Variables& environment) {
     if (const std::string bundle = ca_bundle(); !bundle.empty()) {
         environment["SSL_CERT_FILE"] = environment["GIT_SSL_CAINFO"] = bundle;
     }

@@ -19,15 +19,15 @@ struct NetworkSettings {
     Strings known_urls = {}; ///< whose credentials serve every request to the same origin
 };
 
-struct Request {
+struct HttpRequest {
     std::string location;
     bool pinned = false; ///< the bytes will be checked against a known hash, so `insecure_hosts` applies
     bool resume = false; ///< keep what the file holds, and ask for the rest
-    std::string validator = {}; ///< a header such as If-None-Match, from an earlier `Response`
+    std::string validator = {}; ///< a header such as If-None-Match, from an earlier `HttpResponse`
     report::Progress* progress = nullptr;
 };
 
-struct Response : Attempt {
+struct HttpResponse : Attempt {
     std::string final_url = {};
     std::string validator = {};
 };
@@ -39,14 +39,14 @@ public:
 
     bool offline() const { return m_settings.offline; }
     /// Reads a URL or a local file into `into`.
-    Response get(const Request& request, const File& into);
+    HttpResponse get(const HttpRequest& request, const File& into);
     /// Whether the last request to this location's host got no answer.
     bool is_unresponsive(std::string_view location);
 
     /// A location as a solver takes it: expanded, with its credentials.
     std::string for_solver(const std::string& location) const;
     /// Gives a solver the same certificates and proxies.
-    void configure(Environment& environment);
+    void configure(Variables& environment);
     /// A solver's output, or a URL from it, with no secret left.
     std::string hide_secrets(std::string_view text) const;
 

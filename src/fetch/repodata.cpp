@@ -70,7 +70,7 @@ Attempt refresh(const CachedIndex& index, const std::string& subdir_url, Http& h
     const File download = File::scratch(cache.folder("tmp"));
     Attempt attempt;
     for (const bool compressed : {true, false}) {
-        const Response response =
+        const HttpResponse response =
             http.get({url::join(subdir_url, compressed ? "repodata.json.zst" : "repodata.json"), false, false,
                       validator.value_or("")},
                      download);

@@ -29,7 +29,7 @@ CURL* thread_handle() {
 /// What the callbacks share.
 struct Receiver {
     CURL* curl;
-    const Request& request;
+    const HttpRequest& request;
     const File& file;
     uint64_t offset;
     bool started = false;
@@ -145,7 +145,7 @@ Attempt from_status(CURL* curl, long status) {
 
 } // namespace
 
-TransferResult transfer(const Connection& connection, const Request& request, const File& into) {
+TransferResult transfer(const Connection& connection, const HttpRequest& request, const File& into) {
     const auto stall_seconds =
         static_cast<long>(parse_number(variable("ENVPACK_STALL_SECONDS")).value_or(default_stall_seconds));
     if (!request.resume) {

@@ -12,13 +12,13 @@ struct Connection {
 };
 
 struct TransferResult {
-    Response response;
+    HttpResponse response;
     bool answered = false;  ///< false after a refused connection or a stall
     bool untrusted = false; ///< the certificate did not verify
 };
 
 /// One GET through libcurl. Each thread keeps its connections open.
-TransferResult transfer(const Connection& connection, const Request& request, const File& into);
+TransferResult transfer(const Connection& connection, const HttpRequest& request, const File& into);
 
 /// The certificates in a PEM or DER file, as PEM.
 std::string read_certificates(const std::string& file);

@@ -50,7 +50,7 @@ constexpr std::array<KnownError, 13> known_errors{{
      "look for Xid lines in `dmesg`; reloading nvidia_uvm often helps after a suspend"},
 }};
 
-Diagnosis from_status(const Step& step) {
+Diagnosis from_status(const StepReport& step) {
     const std::string call = step["call"];
     Diagnosis diagnosis{fmt::format("{} returned {}", call, step["status"])};
     if (call.starts_with("nccl")) {
@@ -64,7 +64,7 @@ Diagnosis from_status(const Step& step) {
             diagnosis = {fmt::format("{}: {}", diagnosis.cause, known.meaning), std::string(known.hint)};
         }
     }
-    if (const Environment environment = current_environment();
+    if (const Variables environment = current_variables();
         step["status"] == "100" && environment.contains("CUDA_VISIBLE_DEVICES")) {
         diagnosis.hint = fmt::format("CUDA_VISIBLE_DEVICES is '{}', which hides the devices: unset it",
                                      variable("CUDA_VISIBLE_DEVICES"));
@@ -84,13 +84,13 @@ Diagnosis from_status(const Step& step) {
 GpuProbe::GpuProbe(const Activation* activation)
     : m_activation(activation), m_program(embedded::gpu_probe()) {}
 
-Step GpuProbe::run(Strings arguments, std::chrono::seconds timeout) const {
+StepReport GpuProbe::run(Strings arguments, std::chrono::seconds timeout) const {
     arguments.insert(arguments.begin(), m_program.path());
     return m_activation != nullptr ? run_step(*m_activation, std::move(arguments), timeout)
                                    : run_step({std::move(arguments)}, timeout);
 }
 
-Diagnosis diagnose(const Step& step) {
+Diagnosis diagnose(const StepReport& step) {
     if (!step["status"].empty()) {
         return from_status(step);
     }
@@ -123,7 +123,7 @@ std::string remedy_for(std::string_view message) {
     return contains(message, "Mismatched GPU Architecture") ? remedy_for("no kernel image") : "";
 }
 
-bool means_no_device(const Step& listing) {
+bool means_no_device(const StepReport& listing) {
     const bool found_nothing = listing.succeeded() || !listing["missing"].empty() ||
                                has({"34", "100"}, listing["status"]) ||
                                listing.outcome.status == 127; // not even glibc

@@ -10,7 +10,7 @@ class GpuProbe {
 public:
     /// With no activation, it runs in the caller's own environment.
     explicit GpuProbe(const Activation* activation);
-    Step run(Strings arguments, std::chrono::seconds timeout) const;
+    StepReport run(Strings arguments, std::chrono::seconds timeout) const;
 
 private:
     const Activation* m_activation;
@@ -23,13 +23,13 @@ struct Diagnosis {
 };
 
 /// Why a step of the probe failed. The stub of libcuda cannot name its own errors, so the table is ours.
-Diagnosis diagnose(const Step& step);
+Diagnosis diagnose(const StepReport& step);
 
 /// The remedy for an error that CUDA, or a framework on it, has put into words. Empty if it is not known.
 std::string remedy_for(std::string_view message);
 
 /// Whether a failed "devices" step is what a login node gives: no driver, a stub or no device, and no GPU
 /// that the kernel knows of.
-bool means_no_device(const Step& listing);
+bool means_no_device(const StepReport& listing);
 
 } // namespace envpack

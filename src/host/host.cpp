@@ -41,7 +41,7 @@ Strings cpu_features() {
 }
 
 void ask_driver(const GpuProbe& probe, Host& host) {
-    const Step listing = probe.run({"devices"}, probe_timeout);
+    const StepReport listing = probe.run({"devices"}, probe_timeout);
     host.driver = kernel_driver_version();
     host.driver_cuda = !listing["cuda"].empty() ? listing["cuda"]
                        : host.driver.empty()    ? ""
@@ -102,7 +102,7 @@ Json host_json(const Host& host) {
     return json;
 }
 
-std::vector<Gpu> gpus_in(const Step& listing) {
+std::vector<Gpu> gpus_in(const StepReport& listing) {
     std::vector<Gpu> gpus;
     for (const auto& line : listing.all("device")) {
         const std::string_view rest = after(line, " ");

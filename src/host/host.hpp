@@ -29,7 +29,7 @@ nlohmann::json host_json(const Host& host);
 std::string glibc_version_of(const ElfFacts& libc);
 
 /// From the probe's "devices" step.
-std::vector<Gpu> gpus_in(const Step& listing);
+std::vector<Gpu> gpus_in(const StepReport& listing);
 
 /// Whether the kernel sees an NVIDIA GPU, with or without a driver for it.
 bool host_has_nvidia_device();

@@ -5,12 +5,12 @@
 
 namespace envpack {
 
-std::string Step::operator[](std::string_view key) const {
+std::string StepReport::operator[](std::string_view key) const {
     const Strings values = all(key);
     return values.empty() ? std::string() : values.back();
 }
 
-Strings Step::all(std::string_view key) const {
+Strings StepReport::all(std::string_view key) const {
     Strings values;
     for (auto [fact, end] = facts.equal_range(key); fact != end; ++fact) {
         values.push_back(fact->second);
@@ -18,16 +18,16 @@ Strings Step::all(std::string_view key) const {
     return values;
 }
 
-Step run_step(const Activation& activation, Strings arguments, std::chrono::seconds timeout) {
+StepReport run_step(const Activation& activation, Strings arguments, std::chrono::seconds timeout) {
     Command command = activated(activation, std::move(arguments));
     command.folder = activation.prefix;
     command.environment["PYTHONDONTWRITEBYTECODE"] = "1";
     return run_step(std::move(command), timeout);
 }
 
-Step run_step(Command command, std::chrono::seconds timeout) {
+StepReport run_step(Command command, std::chrono::seconds timeout) {
     command.timeout = timeout;
-    Step step;
+    StepReport step;
     try {
         step.outcome = run_process(command);
     } catch (const Error& error) {

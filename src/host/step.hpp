@@ -7,8 +7,8 @@ namespace envpack {
 
 /// A finished child process of the self-check. Ours report on lines of the form "envpack:KEY=VALUE",
 /// which stand out from whatever frameworks and drivers print.
-struct Step {
-    Outcome outcome; ///< without those lines
+struct StepReport {
+    ProcessResult outcome; ///< without those lines
     std::multimap<std::string, std::string, std::less<>> facts;
 
     /// It ended well, after reporting "done".
@@ -19,8 +19,8 @@ struct Step {
 };
 
 /// A program that cannot start is an outcome too.
-Step run_step(Command command, std::chrono::seconds timeout);
+StepReport run_step(Command command, std::chrono::seconds timeout);
 /// In the activated environment.
-Step run_step(const Activation& activation, Strings arguments, std::chrono::seconds timeout);
+StepReport run_step(const Activation& activation, Strings arguments, std::chrono::seconds timeout);
 
 } // namespace envpack

@@ -15,7 +15,7 @@ struct Part {
     const Framework* framework;
 };
 
-std::vector<Part> parts_of(const Stack& stack, const StarterRequest& request) {
+std::vector<Part> parts_of(const Stack& stack, const StarterOptions& request) {
     std::vector<Part> parts;
     if (request.torch) {
         parts.push_back({"PyTorch", "torch", &stack.torch});
@@ -84,7 +84,7 @@ std::string target_section(const Stack& stack, const Target& server, bool probed
     return text;
 }
 
-std::string text_of(const Stack& stack, const std::vector<Part>& parts, const StarterRequest& request,
+std::string text_of(const Stack& stack, const std::vector<Part>& parts, const StarterOptions& request,
                     const Target& server) {
     Strings conda;
     Strings pip;
@@ -130,7 +130,7 @@ check:
 
 } // namespace
 
-Starter starter_manifest(const StarterRequest& request) {
+Starter starter_manifest(const StarterOptions& request) {
     const Target server = request.server.value_or(Target{.glibc = "2.17"});
     const std::string action = "choose versions for " + server.describe();
     if (request.paddle && !server.cpu_features.empty() && !has(server.cpu_features, "avx")) {

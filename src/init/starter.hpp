@@ -6,7 +6,7 @@
 
 namespace envpack {
 
-struct StarterRequest {
+struct StarterOptions {
     std::string name;
     bool torch = false;
     bool paddle = false;
@@ -21,6 +21,6 @@ struct Starter {
 
 /// A commented manifest with the newest known versions that suit the server; with no server, those that suit
 /// the most. Fails with `Exit::unsuited` if none do.
-Starter starter_manifest(const StarterRequest& request);
+Starter starter_manifest(const StarterOptions& request);
 
 } // namespace envpack

@@ -24,7 +24,7 @@ void compile_batch(const std::string& python, std::span<const PythonSource> sour
             fmt::format("{} {} {} {}\n{}{}{}", source.mtime, source.path.size(), source.old_header.size(),
                         source.text.size(), source.path, source.old_header, source.text);
     }
-    const Outcome outcome = run_process(command);
+    const ProcessResult outcome = run_process(command);
     std::string_view rest = outcome.out;
     for (std::string& result : results) {
         const auto length = parse_number(before(rest, "\n"));
@@ -74,7 +74,7 @@ std::vector<std::string> try_compile_bytecode(const std::string& python,
 
 std::string python_version(const std::string& python) {
     try {
-        const Outcome outcome = run_process(
+        const ProcessResult outcome = run_process(
             {{python, "-I", "-S", "-B", "-c", "import sys; print('%d.%d.%d' % sys.version_info[:3])"}, {}});
         return outcome.ok() && outcome.out.starts_with("3.") ? std::string(trim(outcome.out)) : "";
     } catch (const Error&) {

@@ -14,7 +14,7 @@ namespace {
 
 class Deriver {
 public:
-    Deriver(const Index& index, const Plan& plan, const Derivation& derivation, State& state)
+    Deriver(const Index& index, const Plan& plan, const Derivation& derivation, PrefixState& state)
         : m_index(index), m_plan(plan), m_derivation(derivation), m_state(state),
           m_files(index.packages.size()) {
         for (const PlannedFile& file : plan.files) {
@@ -116,7 +116,7 @@ private:
     const Index& m_index;
     const Plan& m_plan;
     const Derivation& m_derivation;
-    State& m_state;
+    PrefixState& m_state;
     std::vector<std::vector<const PlannedFile*>> m_files; ///< by package
     std::mutex m_mutex;
 };
@@ -129,9 +129,9 @@ std::string record_path(const Package& package) {
                                                 : "";
 }
 
-State derive_files(const Bundle& bundle, const Plan& plan, const Derivation& derivation, Workers& workers) {
+PrefixState derive_files(const Bundle& bundle, const Plan& plan, const Derivation& derivation, Workers& workers) {
     const Index& index = bundle.index();
-    State state{index.name, bundle.id(),  derivation.prefix, index.python ? index.python->executable : "",
+    PrefixState state{index.name, bundle.id(),  derivation.prefix, index.python ? index.python->executable : "",
                 {},         index.checks, derivation.kept};
     if (const auto installer = Digest::from_hex(index.installer)) {
         state.derived[installer_file()] = *installer;

@@ -13,7 +13,7 @@
 namespace envpack {
 namespace {
 
-Installed found_installed(const State& existing, const Bundle& bundle, const InstallOptions& options) {
+InstallResult found_installed(const PrefixState& existing, const Bundle& bundle, const InstallOptions& options) {
     if (existing.bundle_id != bundle.id()) {
         throw Error(Exit::failure,
                     fmt::format("cannot install at {}: it holds another bundle, {} ({})", options.root(),
@@ -29,7 +29,7 @@ Installed found_installed(const State& existing, const Bundle& bundle, const Ins
     return {existing, true};
 }
 
-Installed install_plan(const Bundle& bundle, const Plan& plan, const InstallOptions& options,
+InstallResult install_plan(const Bundle& bundle, const Plan& plan, const InstallOptions& options,
                        Workers& workers) {
     const std::string root = options.root();
     const std::string action = "install at " + root;
@@ -50,7 +50,7 @@ Installed install_plan(const Bundle& bundle, const Plan& plan, const InstallOpti
     enforce(check_disk(plan, staging), options.allowed, action); // now that a killed install's files are gone
     enforce(try_file_system(plan, staging), options.allowed, action);
     unpack(bundle, plan, {staging, options.prefix, options.sync}, workers);
-    State state = derive_files(bundle, plan, {staging, staging, options.prefix}, workers);
+    PrefixState state = derive_files(bundle, plan, {staging, staging, options.prefix}, workers);
     state.trusted = options.trusted;
 
     const auto scripted = packages_with_scripts(bundle.index(), plan);
@@ -67,7 +67,7 @@ Installed install_plan(const Bundle& bundle, const Plan& plan, const InstallOpti
 
 } // namespace
 
-Installed install(const Bundle& bundle, const InstallOptions& options, Workers& workers) {
+InstallResult install(const Bundle& bundle, const InstallOptions& options, Workers& workers) {
     if (const auto& delta = bundle.index().delta) {
         throw Error(
             Exit::usage,

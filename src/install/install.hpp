@@ -19,13 +19,13 @@ struct InstallOptions {
     std::string root() const { return destdir + prefix; }
 };
 
-struct Installed {
-    State state;
+struct InstallResult {
+    PrefixState state;
     bool was_there = false; ///< the same bundle was installed already
     Strings changes = {};   ///< of an update, by package
 };
 
 /// Either the whole environment is at the prefix afterwards, or nothing has changed.
-Installed install(const Bundle& bundle, const InstallOptions& options, Workers& workers);
+InstallResult install(const Bundle& bundle, const InstallOptions& options, Workers& workers);
 
 } // namespace envpack

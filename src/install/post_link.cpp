@@ -42,7 +42,7 @@ void run_script(const Package& package, const Activation& activation) {
     command.environment["PKG_VERSION"] = package.version;
     const Json build_number = member_of(Json::parse(package.conda_record), "build_number");
     command.environment["PKG_BUILDNUM"] = build_number.is_number() ? dump_json(build_number) : "0";
-    const Outcome outcome = run_process(command);
+    const ProcessResult outcome = run_process(command);
 
     const std::string messages = path::join(prefix, ".messages.txt");
     if (const auto text = try_read_file(messages)) {
@@ -68,7 +68,7 @@ Snapshot snapshot(const std::string& root) {
     return files;
 }
 
-void record_changes(Snapshot before, const Plan& plan, State& state, Strings& added) {
+void record_changes(Snapshot before, const Plan& plan, PrefixState& state, Strings& added) {
     const auto is_ours = [&](const std::string& path) {
         return plan.find(path) != nullptr || state.derived.contains(path);
     };
@@ -88,7 +88,7 @@ void record_changes(Snapshot before, const Plan& plan, State& state, Strings& ad
 
 } // namespace
 
-void run_post_link(const std::vector<const Package*>& packages, const Plan& plan, State& state,
+void run_post_link(const std::vector<const Package*>& packages, const Plan& plan, PrefixState& state,
                    Strings& added) {
     const Snapshot before = snapshot(state.prefix);
     try {

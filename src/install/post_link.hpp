@@ -11,7 +11,7 @@ std::vector<const Package*> packages_with_scripts(const Index& index, const Plan
 /// Runs their scripts in the activated environment, and shows the messages that they leave. What they have
 /// changed goes into `state.scripted`, even if one fails; what they have added, into `added` too.
 /// A file of the user's stays the user's, whatever they do to it.
-void run_post_link(const std::vector<const Package*>& packages, const Plan& plan, State& state,
+void run_post_link(const std::vector<const Package*>& packages, const Plan& plan, PrefixState& state,
                    Strings& added);
 
 void warn_of_skipped_scripts(const std::vector<const Package*>& packages);

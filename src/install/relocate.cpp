@@ -29,11 +29,11 @@ public:
         : m_options(options), m_root(options.prefix), m_own(own), m_from(std::move(from)), m_workers(workers),
           m_paths(files_below(m_root)), m_repairs(m_paths.size()) {}
 
-    Relocated decide() {
+    RelocateResult decide() {
         report::step(
             fmt::format("Looking for {} in {}", join(m_from, " and "), counted(m_paths.size(), "file")));
         m_workers.for_each(m_paths.size(), [&](size_t i) { m_repairs[i] = examine(m_paths[i]); });
-        Relocated result{m_from};
+        RelocateResult result{m_from};
         Plan plan;
         const Package environment{.name = "the environment"};
         for (size_t i = 0; i < m_paths.size(); ++i) {
@@ -74,7 +74,7 @@ public:
         swap.move_in(fs::list_files(staging), {});
         recompile(bytecode, staging);
         if (m_own != nullptr) {
-            State state = derive_files(m_own->head, m_own->plan, {m_root, staging, m_root, kept}, m_workers);
+            PrefixState state = derive_files(m_own->head, m_own->plan, {m_root, staging, m_root, kept}, m_workers);
             state.trusted = m_own->state.trusted;
             state.scripted = scripted;
             write_file(path::join(staging, state_file), encode_state(state));
@@ -123,8 +123,8 @@ private:
             return target ? Repair{Repair::Kind::link, {.type = FileType::link, .target = *target}}
                           : Repair();
         }
-        Mentions mentions =
-            status.kind == fs::Kind::file ? find_mentions(File::open(file), path, m_from) : Mentions();
+        PrefixMentions mentions =
+            status.kind == fs::Kind::file ? find_mentions(File::open(file), path, m_from) : PrefixMentions();
         if (mentions.patches.empty() && !mentions.has_more) {
             return {};
         }
@@ -214,7 +214,7 @@ private:
 
 } // namespace
 
-Relocated relocate(const InstallOptions& options, Strings from, Workers& workers) {
+RelocateResult relocate(const InstallOptions& options, Strings from, Workers& workers) {
     const std::string& root = options.prefix;
     const auto has_path = [&](std::string_view name) { return fs::exists(path::join(root, name)); };
     if (!has_path(state_folder) && !has_path("conda-meta") && !has_path("pyvenv.cfg") &&
@@ -241,7 +241,7 @@ Relocated relocate(const InstallOptions& options, Strings from, Workers& workers
         return {};
     }
     Relocation relocation(options, own ? &*own : nullptr, from, workers);
-    Relocated result = relocation.decide();
+    RelocateResult result = relocation.decide();
     if (swap) {
         if (swap->previous()) {
             report::warn("the last update can no longer be rolled back once the environment is relocated");

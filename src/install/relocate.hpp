@@ -4,7 +4,7 @@
 
 namespace envpack {
 
-struct Relocated {
+struct RelocateResult {
     Strings from;     ///< none if it was where it belongs
     Strings repaired; ///< bytecode aside
     Strings left;     ///< files that still name an old prefix
@@ -12,6 +12,6 @@ struct Relocated {
 
 /// Repairs the environment that was moved or copied to `options.prefix`: one of envpack's, with whatever was
 /// added since, or any conda environment or virtualenv. `from` is worked out if it is empty.
-Relocated relocate(const InstallOptions& options, Strings from, Workers& workers);
+RelocateResult relocate(const InstallOptions& options, Strings from, Workers& workers);
 
 } // namespace envpack

@@ -6,7 +6,7 @@
 
 namespace envpack {
 
-Installed roll_back(const InstallOptions& options, Workers& workers) {
+InstallResult roll_back(const InstallOptions& options, Workers& workers) {
     require_install(options.root());
     Swap swap(options.root(), options.sync);
     const Installation now(options.root(), workers);
@@ -23,8 +23,8 @@ Installed roll_back(const InstallOptions& options, Workers& workers) {
     swap.reverse();
     const Bundle earlier(std::make_unique<File>(File::open(path::join(swap.staging(), head_file))),
                          "of the earlier state");
-    State state = read_state(swap.staging()).value_or(State());
-    const Installed result{state, false, package_changes(now.head.index(), earlier.index())};
+    PrefixState state = read_state(swap.staging()).value_or(PrefixState());
+    const InstallResult result{state, false, package_changes(now.head.index(), earlier.index())};
     Clearance clearance = clear_the_way(now, last.in, last.out, last.pruned, workers);
     settle_conflicts(clearance.conflicts, options.force, "roll back " + now.root, "they are lost");
     if (options.dry_run) {

@@ -14,7 +14,7 @@ namespace envpack {
 namespace {
 
 /// A file to write, and where its bytes are among its member's decoded bytes.
-struct Wanted {
+struct Download {
     const FileEntry* entry;
     std::string_view path;
 
@@ -27,10 +27,10 @@ struct Task {
     const Frame* frame;
     uint64_t position;
     uint64_t start;
-    std::vector<Wanted> files;
+    std::vector<Download> files;
 
     uint64_t end() const { return start + frame->raw_size; }
-    bool holds_all_of(const Wanted& file) const { return file.start() >= start && file.end() <= end(); }
+    bool holds_all_of(const Download& file) const { return file.start() >= start && file.end() <= end(); }
     /// Creating a file takes about as long as decoding and writing 32 KiB.
     uint64_t cost() const { return frame->raw_size + files.size() * 32 * kib; }
 };
@@ -56,7 +56,7 @@ public:
         : m_bundle(bundle), m_root(root), m_prefix(prefix), m_behind(behind) {}
 
     /// Splits a member into tasks. Files that no single task writes are created here.
-    void add_member(const Member& member, std::vector<Wanted> files, std::vector<Task>& tasks) const {
+    void add_member(const Member& member, std::vector<Download> files, std::vector<Task>& tasks) const {
         const auto first = static_cast<ptrdiff_t>(tasks.size());
         uint64_t position = m_bundle.position(member);
         uint64_t start = 0;
@@ -66,8 +66,8 @@ public:
             start += frame.raw_size;
         }
         std::sort(files.begin(), files.end(),
-                  [](const Wanted& a, const Wanted& b) { return a.start() < b.start(); });
-        for (const Wanted& file : files) {
+                  [](const Download& a, const Download& b) { return a.start() < b.start(); });
+        for (const Download& file : files) {
             auto task = std::partition_point(tasks.begin() + first, tasks.end(),
                                              [&](const Task& t) { return t.end() <= file.start(); });
             if (file.entry->size == 0 || !task->holds_all_of(file)) {
@@ -106,26 +106,26 @@ public:
 
 private:
     struct Output {
-        Wanted wanted;
+        Download wanted;
         File file;
         Patcher patcher;
         uint64_t unflushed = 0;
     };
 
-    File create(const Wanted& file) const {
+    File create(const Download& file) const {
         return File::create(path::join(m_root, file.path),
                             file.entry->executable ? Executable::yes : Executable::no);
     }
 
     /// Every task that writes to a file ends with this, so the time is set after the last write.
-    static void finish(File output, const Wanted& file) {
+    static void finish(File output, const Download& file) {
         output.set_mtime(file.entry->mtime);
         output.close();
     }
 
     /// Writes the file's share of `chunk`, which starts at `at`. True once this task is done with the file.
     bool write(Output& output, const Task& task, uint64_t at, std::string_view chunk) const {
-        const Wanted& file = output.wanted;
+        const Download& file = output.wanted;
         const uint64_t from = std::max(at, file.start());
         const uint64_t to = std::min(at + chunk.size(), file.end());
         output.patcher.apply(
@@ -159,7 +159,7 @@ void unpack(const Bundle& bundle, const Plan& plan, const Destination& destinati
             throw system_error("create the folder", path::join(root, folder), EEXIST);
         }
     }
-    std::map<std::string, std::vector<Wanted>, std::less<>> wanted;
+    std::map<std::string, std::vector<Download>, std::less<>> wanted;
     for (const PlannedFile& file : plan.files) {
         if (file.entry->type == FileType::file) {
             wanted[data_member(file.layer->id)].push_back({file.entry, file.path});

@@ -49,7 +49,7 @@ public:
         enforce(check_disk(m_changes.coming, m_old.root), m_options.allowed, action);
     }
 
-    State apply(Swap& swap) {
+    PrefixState apply(Swap& swap) {
         const std::string staging = swap.staging();
         enforce(try_file_system(m_plan, staging), m_options.allowed, "update " + m_old.root);
         stage_files(m_old, m_bundle, m_changes.coming,
@@ -64,7 +64,7 @@ public:
         swap.take_out(m_clearance.out, pruned);
         swap.move_in(fs::list_files(staging), m_changes.coming.folders);
 
-        State state = derive_files(m_target, m_plan, {m_old.root, staging, m_options.prefix, m_changes.kept},
+        PrefixState state = derive_files(m_target, m_plan, {m_old.root, staging, m_options.prefix, m_changes.kept},
                                    m_workers);
         state.trusted = m_options.trusted;
         swap.move_in(fs::list_files(staging), {});
@@ -97,7 +97,7 @@ private:
         return folders;
     }
 
-    void run_scripts(Swap& swap, State& state) const {
+    void run_scripts(Swap& swap, PrefixState& state) const {
         Strings added;
         try {
             run_post_link(packages_with_scripts(m_target.index(), m_plan), m_plan, state, added);
@@ -119,7 +119,7 @@ private:
     Clearance m_clearance;
 };
 
-Installed update_to(const Bundle& bundle, InstallOptions options, Workers& workers) {
+InstallResult update_to(const Bundle& bundle, InstallOptions options, Workers& workers) {
     require_install(options.root());
     std::optional<Swap> swap;
     if (!options.dry_run) {
@@ -147,13 +147,13 @@ Installed update_to(const Bundle& bundle, InstallOptions options, Workers& worke
     const Bundle& target = rebuilt ? *rebuilt : bundle;
     Update change(old, bundle, target, options, workers);
     change.decide();
-    return {swap ? change.apply(*swap) : State{target.index().name, target.id(), options.prefix}, false,
+    return {swap ? change.apply(*swap) : PrefixState{target.index().name, target.id(), options.prefix}, false,
             package_changes(old.head.index(), target.index())};
 }
 
 } // namespace
 
-Installed update(const Bundle& bundle, const InstallOptions& options, Workers& workers) {
+InstallResult update(const Bundle& bundle, const InstallOptions& options, Workers& workers) {
     try {
         return update_to(bundle, options, workers);
     } catch (const Error& error) {

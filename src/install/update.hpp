@@ -6,9 +6,9 @@ namespace envpack {
 
 /// Moves an install to `bundle`, full or delta, touching only the files that differ. What it replaces is kept
 /// for `roll_back`. With `force`, the installed bundle itself restores what was changed or lost.
-Installed update(const Bundle& bundle, const InstallOptions& options, Workers& workers);
+InstallResult update(const Bundle& bundle, const InstallOptions& options, Workers& workers);
 
 /// Undoes the last update.
-Installed roll_back(const InstallOptions& options, Workers& workers);
+InstallResult roll_back(const InstallOptions& options, Workers& workers);
 
 } // namespace envpack

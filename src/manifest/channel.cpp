@@ -27,7 +27,7 @@ std::string channel_name(std::string_view location) {
                : url::file_name(plain);
 }
 
-std::string add_channel(std::vector<Mirrored>& channels, std::string_view text, const std::string& folder) {
+std::string add_channel(std::vector<MirrorList>& channels, std::string_view text, const std::string& folder) {
     const std::string plain = without_subdir(text);
     const auto has_subdir = [&](const char* subdir) {
         return fs::is_folder(path::join(path::join(folder, plain), subdir));
@@ -38,7 +38,7 @@ std::string add_channel(std::vector<Mirrored>& channels, std::string_view text, 
     std::string name = is_name ? plain : channel_name(location);
     name = has({"conda-forge", "defaults"}, lower(name)) ? lower(name) : name;
     const bool local = !is_name && !url::is_remote(location);
-    auto same = std::find_if(channels.begin(), channels.end(), [&](const Mirrored& channel) {
+    auto same = std::find_if(channels.begin(), channels.end(), [&](const MirrorList& channel) {
         return local ? has(channel.mirrors, location)
                      : channel.name == name; // two folders of one name may differ
     });

@@ -12,6 +12,6 @@ std::string channel_name(std::string_view location);
 
 /// Adds a name, a URL or a folder, and returns the channel's name. URLs that end in one name are mirrors
 /// of one channel, which keeps the place of the first.
-std::string add_channel(std::vector<Mirrored>& channels, std::string_view text, const std::string& folder);
+std::string add_channel(std::vector<MirrorList>& channels, std::string_view text, const std::string& folder);
 
 } // namespace envpack

@@ -55,10 +55,10 @@ Manifest load_manifest(const std::string& file, const ManifestOverrides& overrid
             as_environment_name(manifest.name.empty() ? path::stem(file) : path::name(manifest.name));
     }
     auto& conda = manifest.conda_packages;
-    const auto is_python = [](const CondaRequest& request) { return request.name == "python"; };
+    const auto is_python = [](const MatchSpec& request) { return request.name == "python"; };
     if (!overrides.python.empty()) {
         std::erase_if(conda, is_python);
-        conda.push_back(python_request(overrides.python, "--python"));
+        conda.push_back(python_spec(overrides.python, "--python"));
     }
     if (!manifest.pip.packages.empty() && std::none_of(conda.begin(), conda.end(), is_python)) {
         conda.push_back({.name = "python"});

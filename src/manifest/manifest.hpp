@@ -7,7 +7,7 @@
 namespace envpack {
 
 /// One content, and the places that have it, in order. A channel with no mirrors is a bare name.
-struct Mirrored {
+struct MirrorList {
     std::string name;
     Strings mirrors;
 };
@@ -17,22 +17,22 @@ constexpr std::string_view default_index = "default";
 
 struct PipSection {
     Strings mirrors;
-    std::vector<Mirrored> extra_indexes;
-    std::vector<Mirrored> find_links;
+    std::vector<MirrorList> extra_indexes;
+    std::vector<MirrorList> find_links;
     std::vector<Requirement> packages;
     std::vector<Requirement> constraints;
     std::vector<Requirement> overrides;
     Strings flags; ///< --pre, --no-index, --no-binary=X and --only-binary=X, from requirements files
 };
 
-struct ArchiveRequest {
+struct ArchiveSpec {
     std::string name;
     Strings locations;
     std::optional<Digest> sha256;
     ArchiveLayout layout;
 };
 
-struct FilesRequest {
+struct FilesSpec {
     std::string path;
     std::string into;
 };
@@ -42,11 +42,11 @@ struct Manifest {
     std::string file;
     std::string name;
     Target target;
-    std::vector<Mirrored> channels;
-    std::vector<CondaRequest> conda_packages;
+    std::vector<MirrorList> channels;
+    std::vector<MatchSpec> conda_packages;
     PipSection pip;
-    std::vector<ArchiveRequest> archives;
-    std::vector<FilesRequest> files;
+    std::vector<ArchiveSpec> archives;
+    std::vector<FilesSpec> files;
     Strings exclude;
     Variables variables;
     Strings ca_files;

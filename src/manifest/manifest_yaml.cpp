@@ -44,11 +44,11 @@ Strings locations_of(const Yaml& list, const Manifest& manifest) {
     return locations;
 }
 
-Mirrored mirrored_from(const Yaml& item, const Manifest& manifest) {
+MirrorList mirrored_from(const Yaml& item, const Manifest& manifest) {
     if (!item.is_mapping()) {
         return {"", locations_of(item, manifest)};
     }
-    Mirrored mirrored{item.only({"name", "mirrors"})["name"].text(), locations_of(item["mirrors"], manifest)};
+    MirrorList mirrored{item.only({"name", "mirrors"})["name"].text(), locations_of(item["mirrors"], manifest)};
     if (mirrored.mirrors.empty()) {
         throw item.error("'mirrors' is missing");
     }
@@ -58,7 +58,7 @@ Mirrored mirrored_from(const Yaml& item, const Manifest& manifest) {
 void read_channels(const Yaml& list, Manifest& manifest) {
     for (const Yaml& item : list.items()) {
         if (item.is_mapping()) {
-            Mirrored channel = mirrored_from(item, manifest);
+            MirrorList channel = mirrored_from(item, manifest);
             channel.name = channel.name.empty() ? channel_name(channel.mirrors[0]) : channel.name;
             manifest.channels.push_back(std::move(channel));
         } else if (lower(item.text()) != "nodefaults") {
@@ -68,7 +68,7 @@ void read_channels(const Yaml& list, Manifest& manifest) {
 }
 
 void add_conda_package(const Yaml& item, Manifest& manifest) {
-    CondaRequest request = parse_conda_request(item.required_text(), item.origin());
+    MatchSpec request = parse_match_spec(item.required_text(), item.origin());
     if (!request.channel.empty()) {
         request.channel = add_channel(manifest.channels, request.channel, manifest.folder());
     }
@@ -128,7 +128,7 @@ std::optional<std::string> folder_in_prefix(const Yaml& value) {
 
 void read_archive(const Yaml& item, Manifest& manifest) {
     item.only({"name", "urls", "url", "path", "sha256", "strip", "into"});
-    ArchiveRequest archive{
+    ArchiveSpec archive{
         item["name"].text(), {}, item["sha256"].digest(), {{}, folder_in_prefix(item["into"])}};
     for (const char* key : {"path", "urls", "url"}) {
         append(archive.locations, locations_of(item[key], manifest));
@@ -140,7 +140,7 @@ void read_archive(const Yaml& item, Manifest& manifest) {
         archive.layout.strip = static_cast<unsigned>(std::min<uint64_t>(*strip, 1000));
     }
     archive.name = archive.name.empty() ? before(url::file_name(archive.locations[0]), ".") : archive.name;
-    const auto same = [&](const ArchiveRequest& other) { return other.name == archive.name; };
+    const auto same = [&](const ArchiveSpec& other) { return other.name == archive.name; };
     if (!is_environment_name(archive.name) ||
         std::any_of(manifest.archives.begin(), manifest.archives.end(), same)) {
         throw item["name"].error(fmt::format("'{}' cannot be this archive's name", archive.name),
@@ -170,13 +170,13 @@ void read_checks(const Yaml& section, Manifest& manifest) {
 
 } // namespace
 
-CondaRequest python_request(std::string_view version, const std::string& origin) {
+MatchSpec python_spec(std::string_view version, const std::string& origin) {
     const bool number = version.find_first_of("0123456789") == 0;
     if (!number && version.find_first_of("<>=~!") != 0) {
         throw mistake(origin, fmt::format("'{}' is not a version of Python", version),
                       "write one such as 3.11");
     }
-    return parse_conda_request(fmt::format("python{}{}", number ? "=" : "", version), origin);
+    return parse_match_spec(fmt::format("python{}{}", number ? "=" : "", version), origin);
 }
 
 void read_envpack_yaml(const Yaml& root, Manifest& manifest) {
@@ -189,7 +189,7 @@ void read_envpack_yaml(const Yaml& root, Manifest& manifest) {
     }
     manifest.target = read_target(root["target"], manifest.folder());
     if (const Yaml python = root["python"]; !python.is_absent()) {
-        manifest.conda_packages.push_back(python_request(python.text(), python.origin()));
+        manifest.conda_packages.push_back(python_spec(python.text(), python.origin()));
     }
     const Yaml conda = root["conda"];
     read_channels(conda.only({"channels", "packages"})["channels"], manifest);

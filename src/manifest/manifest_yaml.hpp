@@ -12,6 +12,6 @@ void read_envpack_yaml(const Yaml& root, Manifest& manifest);
 void read_environment_yaml(const Yaml& root, Manifest& manifest);
 
 /// From "3.10", or from a range such as ">=3.9,<3.12".
-CondaRequest python_request(std::string_view version, const std::string& origin);
+MatchSpec python_spec(std::string_view version, const std::string& origin);
 
 } // namespace envpack

@@ -160,8 +160,8 @@ Requirement parse_requirement(std::string_view text, const std::string& folder, 
     return requirement;
 }
 
-CondaRequest parse_conda_request(std::string_view text, const std::string& origin) {
-    CondaRequest request{.origin = origin};
+MatchSpec parse_match_spec(std::string_view text, const std::string& origin) {
+    MatchSpec request{.origin = origin};
     if (contains(text, "::")) {
         request.channel = trim(before(text, "::"));
         text = trim(after(text, "::"));

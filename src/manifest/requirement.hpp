@@ -23,7 +23,7 @@ struct Requirement {
 Requirement parse_requirement(std::string_view text, const std::string& folder, const std::string& origin);
 
 /// One conda package specification.
-struct CondaRequest {
+struct MatchSpec {
     std::string channel; ///< from "channel::name"
     std::string name;
     std::string rest; ///< the version and build
@@ -32,6 +32,6 @@ struct CondaRequest {
     std::string spec() const { return name + rest; }
 };
 
-CondaRequest parse_conda_request(std::string_view text, const std::string& origin);
+MatchSpec parse_match_spec(std::string_view text, const std::string& origin);
 
 } // namespace envpack

@@ -12,12 +12,12 @@
 
 namespace envpack {
 
-bool Outside::is_inside(const std::string& path) const {
+bool ExternalFiles::is_inside(const std::string& path) const {
     return std::any_of(m_prefixes.begin(), m_prefixes.end(),
                        [&](const auto& prefix) { return path::within(path, prefix); });
 }
 
-bool Outside::bring_in(const std::string& source, const std::string& path, const std::string& cause,
+bool ExternalFiles::bring_in(const std::string& source, const std::string& path, const std::string& cause,
                        PackedFiles& files) const {
     if (!m_include || !fs::exists(source)) {
         report::warn(fmt::format("{} {}, outside the environment", cause, source),
@@ -38,7 +38,7 @@ bool Outside::bring_in(const std::string& source, const std::string& path, const
     return true;
 }
 
-void Outside::settle_link(const std::string& path, PackedFiles& files) const {
+void ExternalFiles::settle_link(const std::string& path, PackedFiles& files) const {
     const PackedFile link = files.at(path);
     const std::string reached =
         path::normal(path::join(path::join(m_prefixes[0], path::parent(path)), link.target));
@@ -55,7 +55,7 @@ void Outside::settle_link(const std::string& path, PackedFiles& files) const {
 }
 
 /// A .pth or .egg-link file has a folder on each line; setuptools' finder has them in quotes on one.
-void Outside::settle_python_path(const std::string& path, PackedFiles& files) const {
+void ExternalFiles::settle_python_path(const std::string& path, PackedFiles& files) const {
     const std::string original = read_file(files.at(path).source);
     std::string text;
     for (std::string line : split(original, '\n')) {
@@ -85,7 +85,7 @@ void Outside::settle_python_path(const std::string& path, PackedFiles& files) co
     files[path].text = text == original ? std::nullopt : std::optional(text);
 }
 
-void Outside::settle(PackedFiles& files) const {
+void ExternalFiles::settle(PackedFiles& files) const {
     for (const auto& [path, file] : PackedFiles(files)) {
         const std::string_view name = path::name(path);
         if (!file.target.empty()) {

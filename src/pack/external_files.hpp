@@ -17,10 +17,10 @@ using PackedFiles = std::map<std::string, PackedFile>; ///< by path in the prefi
 
 /// The parts of an environment that lie outside it: the targets of links, and the folders that editable
 /// installs and .pth files add to Python's path. Each is named in a warning or, on request, brought in.
-class Outside {
+class ExternalFiles {
 public:
     /// `prefixes` are the environment's names, the present one first.
-    Outside(Strings prefixes, bool include) : m_prefixes(std::move(prefixes)), m_include(include) {}
+    ExternalFiles(Strings prefixes, bool include) : m_prefixes(std::move(prefixes)), m_include(include) {}
 
     void settle(PackedFiles& files) const;
 

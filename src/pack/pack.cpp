@@ -42,7 +42,7 @@ void make_layer(Part& part, const LayerStore& store, Workers& workers) {
         if (entry.type == FileType::file) {
             entry.executable = fs::status(file.source, fs::Follow::yes).executable;
             read(file, [&](const ByteSource& bytes, uint64_t size) {
-                Mentions mentions = find_mentions(bytes, entry.path, part.prefixes);
+                PrefixMentions mentions = find_mentions(bytes, entry.path, part.prefixes);
                 has_more[i] = mentions.has_more ? 1 : 0;
                 entry.size = size;
                 entry.sha256 = sha256(bytes.chunks());
@@ -98,7 +98,7 @@ public:
                            {base->prefix}});
         }
         const PackedFiles carried = all.empty() ? PackedFiles() : all[0].files;
-        const Outside outside(m_prefixes, m_options.include_external);
+        const ExternalFiles outside(m_prefixes, m_options.include_external);
         for (FoundPackage& found : find_packages(m_root, files_below(m_root), workers)) {
             Part& part = all.emplace_back(Part{std::move(found.package), {}, m_prefixes});
             PackedFiles interpreters;

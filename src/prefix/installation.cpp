@@ -9,7 +9,7 @@
 namespace envpack {
 namespace {
 
-Bundle head_at(const std::string& root, const State& state) {
+Bundle head_at(const std::string& root, const PrefixState& state) {
     const std::string file = path::join(root, head_file);
     if (fs::exists(file)) {
         if (Bundle head(std::make_unique<File>(File::open(file)), file); head.id() == state.bundle_id) {

@@ -21,7 +21,7 @@ public:
     Installation& operator=(const Installation&) = delete;
 
     const std::string root;
-    const State state;
+    const PrefixState state;
     const Bundle head;
     const Tables tables;
     const Plan plan;

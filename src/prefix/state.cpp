@@ -24,11 +24,11 @@ Error moved(const std::string& prefix, const std::string& from) {
 
 } // namespace
 
-Subject State::subject() const {
+Environment PrefixState::environment() const {
     return {activation(), python.empty() ? "" : path::join(prefix, python), checks};
 }
 
-std::string encode_state(const State& state) {
+std::string encode_state(const PrefixState& state) {
     Json derived = Json::object();
     for (const auto& [path, digest] : state.derived) {
         derived[escape_bytes(path)] = digest;
@@ -50,7 +50,7 @@ std::string encode_state(const State& state) {
     return dump_json(json, 1) + "\n";
 }
 
-std::optional<State> read_state(const std::string& root) {
+std::optional<PrefixState> read_state(const std::string& root) {
     const std::string file = path::join(root, state_file);
     if (!fs::is_present(file)) {
         return std::nullopt;
@@ -61,7 +61,7 @@ std::optional<State> read_state(const std::string& root) {
                         fmt::format("use {}/.envpack/envpack-offline", root));
         }
         const Json& check = json.at("check");
-        State state{json.at("name"),   json.at("bundle_id"),
+        PrefixState state{json.at("name"),   json.at("bundle_id"),
                     json.at("prefix"), json.at("python"),
                     json.at("env"),    {strings_at(check, "imports"), strings_at(check, "commands")}};
         for (const auto& item : json.at("derived").items()) {
@@ -105,7 +105,7 @@ void require_install(const std::string& root) {
     }
 }
 
-State finished_state(const std::string& root) {
+PrefixState finished_state(const std::string& root) {
     refuse_unfinished(root);
     if (auto state = read_state(root)) {
         return std::move(*state);
@@ -115,30 +115,30 @@ State finished_state(const std::string& root) {
                    "install the bundle again");
 }
 
-bool is_at_home(const State& state, const std::string& prefix) {
+bool is_at_home(const PrefixState& state, const std::string& prefix) {
     return state.prefix == prefix ||
            (fs::exists(state.prefix) && fs::real_path(state.prefix) == fs::real_path(prefix));
 }
 
-void refuse_moved(const State& state, const std::string& prefix) {
+void refuse_moved(const PrefixState& state, const std::string& prefix) {
     if (!is_at_home(state, prefix)) {
         throw moved(prefix, state.prefix);
     }
 }
 
-State open_install(const std::string& prefix) {
-    State state = finished_state(prefix);
+PrefixState open_install(const std::string& prefix) {
+    PrefixState state = finished_state(prefix);
     refuse_moved(state, prefix);
     return state;
 }
 
-Subject open_environment(const std::string& prefix) {
+Environment open_environment(const std::string& prefix) {
     const auto has_path = [&](std::string_view name) { return fs::exists(path::join(prefix, name)); };
     const auto state = read_state(prefix);
     refuse_unfinished(prefix);
     if (state) {
         refuse_moved(*state, prefix);
-        return state->subject();
+        return state->environment();
     }
     if (!has_path("bin/python") && !has_path("conda-meta")) {
         throw unusable(prefix, Exit::usage,

@@ -10,7 +10,7 @@ constexpr std::string_view state_file = ".envpack/state.json";
 constexpr std::string_view head_file = ".envpack/index.tar.zst";
 
 /// `.envpack/state.json`: what was installed, and for which path. It is written last.
-struct State {
+struct PrefixState {
     std::string name;
     Digest bundle_id;
     std::string prefix;
@@ -24,12 +24,12 @@ struct State {
     Strings trusted = {}; ///< public keys, one of which must have signed an update
 
     Activation activation() const { return make_activation(prefix, name, variables); }
-    Subject subject() const;
+    Environment environment() const;
 };
 
-std::string encode_state(const State& state);
+std::string encode_state(const PrefixState& state);
 /// Nothing if `root` has no state file.
-std::optional<State> read_state(const std::string& root);
+std::optional<PrefixState> read_state(const std::string& root);
 
 /// Makes `keys` the trusted ones in the state file at `root`, whose lock the caller holds.
 void remember_keys(const std::string& root, const Strings& keys, Sync sync);
@@ -41,13 +41,13 @@ void refuse_unfinished(const std::string& root);
 /// Refuses a folder that envpack has not installed into, before anything is made in it.
 void require_install(const std::string& root);
 /// The state of the finished install at `root`, which may have been moved.
-State finished_state(const std::string& root);
-bool is_at_home(const State& state, const std::string& prefix);
-void refuse_moved(const State& state, const std::string& prefix);
+PrefixState finished_state(const std::string& root);
+bool is_at_home(const PrefixState& state, const std::string& prefix);
+void refuse_moved(const PrefixState& state, const std::string& prefix);
 
 /// The state of a finished install that is where it belongs. Refuses anything else.
-State open_install(const std::string& prefix);
+PrefixState open_install(const std::string& prefix);
 /// The environment at `prefix`, whether or not envpack installed it. Refuses one that is unfinished or moved.
-Subject open_environment(const std::string& prefix);
+Environment open_environment(const std::string& prefix);
 
 } // namespace envpack

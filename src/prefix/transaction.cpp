@@ -185,7 +185,7 @@ bool Transaction::try_inside() {
     return true;
 }
 
-std::optional<State> Transaction::survey(const std::string& root) {
+std::optional<PrefixState> Transaction::survey(const std::string& root) {
     std::string folder = root;
     while (!fs::is_present(folder)) {
         folder = std::string(path::parent(folder));
@@ -223,7 +223,7 @@ void Transaction::undo_journal() {
     }
 }
 
-void Transaction::commit(const State& state, const std::function<void()>& in_place) {
+void Transaction::commit(const PrefixState& state, const std::function<void()>& in_place) {
     const Strings names = names_in(m_staging);
     const bool journalled = m_inside || in_place;
     if (journalled) {

@@ -20,14 +20,14 @@ public:
     ~Transaction();
 
     /// What the constructor would find, or refuse, with nothing written.
-    static std::optional<State> survey(const std::string& root);
+    static std::optional<PrefixState> survey(const std::string& root);
 
     /// The finished install that is there already. With one, nothing may be staged.
-    const std::optional<State>& existing() const { return m_existing; }
+    const std::optional<PrefixState>& existing() const { return m_existing; }
     const std::string& staging() const { return m_staging; }
 
     /// `in_place`, if given, runs once the files are at their final path.
-    void commit(const State& state, const std::function<void()>& in_place);
+    void commit(const PrefixState& state, const std::function<void()>& in_place);
 
 private:
     bool try_beside();
@@ -41,7 +41,7 @@ private:
     std::string m_staging;
     Strings m_made_parents;
     std::optional<FileLock> m_lock;
-    std::optional<State> m_existing;
+    std::optional<PrefixState> m_existing;
     Strings m_found; ///< the names that were in the folder before
     bool m_inside = false;
     bool m_published = false;

@@ -61,7 +61,7 @@ std::string disputed_pin(const std::string& explanation) {
     return disputed == wishes.end() ? "" : disputed->second.back();
 }
 
-std::string absence_hint(const CondaRequest& request) {
+std::string absence_hint(const MatchSpec& request) {
     if (const std::string meant =
             request.name == "torch" ? "pytorch" : lower(package_of_module(request.name));
         !meant.empty()) {
@@ -112,7 +112,7 @@ void review_cpu_builds(const Manifest& manifest, const Lock& lock) {
                      hint);
     };
     for (const CondaPin& pin : lock.conda) {
-        const auto asked = [&](const CondaRequest& one) {
+        const auto asked = [&](const MatchSpec& one) {
             return one.name == pin.name && contains(one.rest, "cpu");
         };
         if (has({"pytorch", "tensorflow", "jaxlib"}, pin.name) && contains(pin.build, "cpu") &&
@@ -154,7 +154,7 @@ std::string conda_conflict_hint(const Manifest& manifest, const std::string& exp
     Strings hints;
     Strings absent = words(explanation, "\n");
     std::erase_if(absent, [](const auto& line) { return !contains(line, "does not exist"); });
-    for (const CondaRequest& request : manifest.conda_packages) {
+    for (const MatchSpec& request : manifest.conda_packages) {
         if (mentions(join(absent, "\n"), request.name) && !request.origin.empty()) {
             hints.push_back(fmt::format("{}: {}", request.origin, absence_hint(request)));
         }
@@ -197,7 +197,7 @@ Error explain_pip_failure(const Manifest& manifest, const PipProblem& problem, c
         }
     }
     const size_t misnamed = hints.size();
-    for (const auto& [distribution, package] : conflict ? problem.provided : std::vector<Provided>()) {
+    for (const auto& [distribution, package] : conflict ? problem.provided : std::vector<CondaDistribution>()) {
         if (mentions(text, distribution.name)) {
             text += fmt::format("\n{} {} comes from the conda package {}.", distribution.name,
                                 distribution.version, package);
@@ -229,7 +229,7 @@ Error explain_pip_failure(const Manifest& manifest, const PipProblem& problem, c
             "choose versions that agree on {}, or decide it yourself under pip: overrides: [\"{}\"]",
             name_in(pin), pin));
     }
-    const auto is_unasked = [](const CondaRequest& request) { return request.origin.empty(); };
+    const auto is_unasked = [](const MatchSpec& request) { return request.origin.empty(); };
     if (hints.empty() && !bad_line &&
         std::any_of(manifest.conda_packages.begin(), manifest.conda_packages.end(), is_unasked)) {
         hints.emplace_back("no version of Python is given, so the newest was tried: choose one with "
@@ -255,7 +255,7 @@ void review_solution(const Manifest& manifest, const Lock& lock) {
         }
     }
     const CondaPin* python = find_pin(lock.conda, "python");
-    for (const CondaRequest& request : manifest.conda_packages) {
+    for (const MatchSpec& request : manifest.conda_packages) {
         if (request.origin.empty() && python != nullptr) {
             report::warn(fmt::format("no version of Python is given, so the solve chose {}", python->version),
                          "choose one with `python:` in a manifest, or with --python");

@@ -6,9 +6,9 @@
 namespace envpack {
 
 /// What every step on the build machine works with.
-class Workshop {
+class BuildContext {
 public:
-    Workshop(const Manifest& wishes, Offline offline, Workers& threads)
+    BuildContext(const Manifest& wishes, Offline offline, Workers& threads)
         : manifest(wishes), workers(threads), layers(cache.folder("layers"), cache.folder("tmp"), threads),
           m_offline(offline) {}
 

@@ -25,7 +25,7 @@ Strings written_urls(const std::string& micromamba) {
             }
         }
     }
-    for (const auto& [name, value] : current_environment()) {
+    for (const auto& [name, value] : current_variables()) {
         text += name.starts_with("CONDA_") || name.starts_with("MAMBA_") ? value + "\n" : "";
     }
     Strings urls = words(text, " \t\n\"',[]");
@@ -57,7 +57,7 @@ CondaConfig::CondaConfig() : m_values(Json::object()) {
     if (!micromamba) {
         return;
     }
-    const Outcome outcome = run_process({{*micromamba, "config", "list", "-a", "--json"}});
+    const ProcessResult outcome = run_process({{*micromamba, "config", "list", "-a", "--json"}});
     if (!outcome.ok()) {
         throw Error(Exit::failure, "cannot read the conda configuration: micromamba " + outcome.summary(5),
                     "check .condarc with `micromamba config list`");
@@ -73,7 +73,7 @@ CondaConfig::CondaConfig() : m_values(Json::object()) {
 
 Strings CondaConfig::mirrors_of(const std::string& name) const {
     Strings mirrors = strings_at(member_of(m_values, "mirrored_channels"), name.c_str());
-    for (const Mirrored& listed : m_listed) {
+    for (const MirrorList& listed : m_listed) {
         append(mirrors, lower(listed.name) == lower(name) ? listed.mirrors : Strings());
     }
     const std::string custom =
@@ -90,19 +90,19 @@ Strings CondaConfig::mirrors_of(const std::string& name) const {
     return mirrors;
 }
 
-void CondaConfig::expand_into(std::vector<Channel>& all, const Mirrored& channel, bool optional,
+void CondaConfig::expand_into(std::vector<Channel>& all, const MirrorList& channel, bool optional,
                               int depth) const {
-    std::vector<Mirrored> members;
+    std::vector<MirrorList> members;
     if (channel.name == configured_channels) {
-        members = m_listed.empty() ? std::vector<Mirrored>{{"conda-forge"}} : m_listed;
+        members = m_listed.empty() ? std::vector<MirrorList>{{"conda-forge"}} : m_listed;
     } else if (channel.mirrors.empty()) {
         Strings texts = strings_at(member_of(m_values, "custom_multichannels"), channel.name.c_str());
         for (const auto& text :
              channel.name == "defaults" && texts.empty() ? strings_at(m_values, "default_channels") : texts) {
             add_channel(members, text, "/");
         }
-        for (Mirrored& member : members) { // the user's own mirrors of "main" come before its default address
-            for (const Mirrored& listed : m_listed) {
+        for (MirrorList& member : members) { // the user's own mirrors of "main" come before its default address
+            for (const MirrorList& listed : m_listed) {
                 if (listed.name == member.name) {
                     member.mirrors.insert(member.mirrors.begin(), listed.mirrors.begin(),
                                           listed.mirrors.end());
@@ -111,7 +111,7 @@ void CondaConfig::expand_into(std::vector<Channel>& all, const Mirrored& channel
         }
     }
     if (!members.empty() && depth < 4) {
-        for (const Mirrored& member : members) {
+        for (const MirrorList& member : members) {
             expand_into(all, member, true, depth + 1);
         }
         return;
@@ -130,9 +130,9 @@ void CondaConfig::expand_into(std::vector<Channel>& all, const Mirrored& channel
     }
 }
 
-std::vector<Channel> CondaConfig::expand(const std::vector<Mirrored>& channels) const {
+std::vector<Channel> CondaConfig::expand(const std::vector<MirrorList>& channels) const {
     std::vector<Channel> all;
-    for (const Mirrored& channel : channels) {
+    for (const MirrorList& channel : channels) {
         expand_into(all, channel, false, 0);
     }
     return all;

@@ -88,7 +88,7 @@ public:
         if (m_pretends_pip) {
             append(command.arguments, {"--channel", url::from_path(m_folder / "pretended")});
         }
-        for (const CondaRequest& request : m_manifest.conda_packages) {
+        for (const MatchSpec& request : m_manifest.conda_packages) {
             const auto local = std::find_if(m_channels.begin(), m_channels.end(), [&](const auto& one) {
                 return one.channel->name == request.channel;
             });
@@ -96,14 +96,14 @@ public:
                                         request.spec());
         }
         const Target& target = m_manifest.target;
-        Environment& environment = command.environment;
+        Variables& environment = command.environment;
         environment["HOME"] = m_folder.path();
         environment["CONDA_OVERRIDE_GLIBC"] = target.glibc;
         environment["CONDA_OVERRIDE_CUDA"] = target.driver_cuda.empty() ? "99.0" : target.driver_cuda;
         environment["CONDA_OVERRIDE_LINUX"] =
             compare_versions(target.glibc, "2.28") < 0 ? "3.10" : "4.18"; // as RHEL pairs them
         environment["CONDA_OVERRIDE_ARCHSPEC"] = "x86_64";
-        const Outcome outcome = run_process(command);
+        const ProcessResult outcome = run_process(command);
         if (!trim(outcome.out).starts_with('{')) {
             throw Error(Exit::failure, "cannot resolve the conda packages: micromamba " + outcome.summary());
         }
@@ -142,7 +142,7 @@ public:
             } else if (const auto digest = Digest::from_hex(string_at(record, "sha256"))) {
                 pin.sha256 = *digest;
             } else { // old indexes give MD5 only
-                Wanted wanted = m_sources.wanted(pin);
+                Download wanted = m_sources.wanted(pin);
                 wanted.sha256.reset();
                 pin.sha256 = m_sources.downloader().fetch(wanted);
             }
@@ -194,7 +194,7 @@ std::vector<CondaPin> solve_conda(const Manifest& manifest, Sources& sources, co
     solver.read_channels();
     report::step("Resolving the conda packages for " + manifest.target.describe());
     const std::vector<CondaPin> old = preferred;
-    const auto is_pip = [](const CondaRequest& request) { return request.name == "pip"; };
+    const auto is_pip = [](const MatchSpec& request) { return request.name == "pip"; };
     const bool wants_pip =
         std::any_of(manifest.conda_packages.begin(), manifest.conda_packages.end(), is_pip);
     for (int round = 1;; ++round) {

@@ -39,11 +39,11 @@ struct PipPin : Artifact {
 };
 
 /// What the manifest asked for, by kind. A lock is stale when this changes.
-using Requests = std::map<std::string, Strings, std::less<>>;
+using LockInputs = std::map<std::string, Strings, std::less<>>;
 
 /// One platform's section of a lock file; docs/formats.md describes it. Each list is sorted by name.
 struct Lock {
-    Requests requests;
+    LockInputs requests;
     std::vector<CondaPin> conda;
     std::vector<PipPin> pip;
     std::vector<Artifact> archives;

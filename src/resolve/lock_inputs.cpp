@@ -26,10 +26,10 @@ std::string request_of(const Requirement& requirement, const Manifest& manifest)
 
 } // namespace
 
-Requests requests_of(const Manifest& manifest) {
-    Requests requests{{"target", {manifest.target.describe()}}, {"pip_flags", manifest.pip.flags}};
+LockInputs lock_inputs_of(const Manifest& manifest) {
+    LockInputs requests{{"target", {manifest.target.describe()}}, {"pip_flags", manifest.pip.flags}};
     std::erase(requests["pip_flags"], "--no-index");
-    for (const CondaRequest& request : manifest.conda_packages) {
+    for (const MatchSpec& request : manifest.conda_packages) {
         requests["conda"].push_back((request.channel.empty() ? "" : request.channel + "::") + request.spec());
     }
     const PipSection& pip = manifest.pip;
@@ -40,7 +40,7 @@ Requests requests_of(const Manifest& manifest) {
             requests[kind].push_back(request_of(requirement, manifest));
         }
     }
-    for (const ArchiveRequest& archive : manifest.archives) {
+    for (const ArchiveSpec& archive : manifest.archives) {
         requests["archives"].push_back(archive.name);
     }
     for (auto& [kind, lines] : requests) {
@@ -51,18 +51,18 @@ Requests requests_of(const Manifest& manifest) {
     return requests;
 }
 
-bool still_fits(const Artifact& pin, const ArchiveRequest& request) {
+bool still_fits(const Artifact& pin, const ArchiveSpec& request) {
     const auto has_name = [&](const std::string& location) { return url::file_name(location) == pin.file; };
     return request.sha256 ? pin.sha256 == request.sha256
                           : std::any_of(request.locations.begin(), request.locations.end(), has_name);
 }
 
-bool is_current(const Lock& lock, const Requests& requests, const Manifest& manifest) {
-    const auto is_pinned = [&](const ArchiveRequest& request) {
+bool is_current(const Lock& lock, const LockInputs& requests, const Manifest& manifest) {
+    const auto is_pinned = [&](const ArchiveSpec& request) {
         const Artifact* pin = find_pin(lock.archives, request.name);
         return pin != nullptr && still_fits(*pin, request);
     };
-    const auto is_solved = [&](const CondaRequest& request) {
+    const auto is_solved = [&](const MatchSpec& request) {
         return find_pin(lock.conda, request.name) != nullptr;
     };
     return lock.requests == requests &&
@@ -71,7 +71,7 @@ bool is_current(const Lock& lock, const Requests& requests, const Manifest& mani
            (lock.pip.empty() || find_pin(lock.conda, "python") != nullptr);
 }
 
-Strings request_changes(const Requests& before, const Requests& now) {
+Strings input_changes(const LockInputs& before, const LockInputs& now) {
     Strings changes;
     for (const auto& [sign, from, against] : {std::tuple('-', &before, &now), {'+', &now, &before}}) {
         for (const auto& [kind, lines] : *from) {

@@ -7,15 +7,15 @@ namespace envpack {
 
 /// All of a manifest that decides the solve, and nothing else: no mirror, order, spelling or comment. A
 /// local project or wheel counts with its content.
-Requests requests_of(const Manifest& manifest);
+LockInputs lock_inputs_of(const Manifest& manifest);
 
 /// An archive is known by its hash if the manifest gives one, and else by its file's name.
-bool still_fits(const Artifact& pin, const ArchiveRequest& request);
+bool still_fits(const Artifact& pin, const ArchiveSpec& request);
 
 /// Whether `lock` answers `requests`, which are the manifest's.
-bool is_current(const Lock& lock, const Requests& requests, const Manifest& manifest);
+bool is_current(const Lock& lock, const LockInputs& requests, const Manifest& manifest);
 
 /// "pip: + tqdm" and the like, for each difference.
-Strings request_changes(const Requests& before, const Requests& now);
+Strings input_changes(const LockInputs& before, const LockInputs& now);
 
 } // namespace envpack

@@ -2,7 +2,7 @@
 
 #include "base/fs.hpp"
 #include "base/report.hpp"
-#include "compile/tool_python.hpp"
+#include "compile/build_python.hpp"
 #include "fetch/url.hpp"
 #include "manifest/user_text.hpp"
 #include "package/metadata.hpp"
@@ -55,8 +55,8 @@ Lock without(Lock lock, const Strings& names) {
     return names.empty() ? Lock() : lock;
 }
 
-std::vector<Provided> provided_by(const std::vector<CondaPin>& pins, Workshop& workshop) {
-    PinnedLayers layers(workshop);
+std::vector<CondaDistribution> provided_by(const std::vector<CondaPin>& pins, BuildContext& context) {
+    PinnedLayers layers(context);
     std::vector<const CondaPin*> candidates;
     for (const CondaPin& pin : pins) {
         if (pin.name == "python" || has(pin.dependency_names(), "python") ||
@@ -65,7 +65,7 @@ std::vector<Provided> provided_by(const std::vector<CondaPin>& pins, Workshop& w
         }
     }
     layers.make();
-    std::map<std::string, Provided> by_name;
+    std::map<std::string, CondaDistribution> by_name;
     for (const CondaPin* pin : candidates) {
         for (const Distribution& distribution : layers.of(*pin)->facts.distributions) {
             if (!distribution.name.empty() && distribution.version.find_first_of("0123456789") == 0) {
@@ -73,7 +73,7 @@ std::vector<Provided> provided_by(const std::vector<CondaPin>& pins, Workshop& w
             }
         }
     }
-    std::vector<Provided> provided;
+    std::vector<CondaDistribution> provided;
     for (auto& entry : by_name) {
         provided.push_back(std::move(entry.second));
     }
@@ -84,7 +84,7 @@ std::vector<Provided> provided_by(const std::vector<CondaPin>& pins, Workshop& w
 /// those. Hands them to the pip solve, and returns whether there were any.
 bool hand_over_pip(const Manifest& manifest, Lock& lock, PipProblem& problem) {
     Strings roots;
-    for (const CondaRequest& request : manifest.conda_packages) {
+    for (const MatchSpec& request : manifest.conda_packages) {
         roots.push_back(request.name);
     }
     std::vector<CondaPin> needed;
@@ -92,7 +92,7 @@ bool hand_over_pip(const Manifest& manifest, Lock& lock, PipProblem& problem) {
         needed.push_back(*pin);
     }
     std::sort(needed.begin(), needed.end(), [](const auto& a, const auto& b) { return a.name < b.name; });
-    std::erase_if(problem.provided, [&](const Provided& provided) {
+    std::erase_if(problem.provided, [&](const CondaDistribution& provided) {
         const bool spare = find_pin(needed, provided.package) == nullptr;
         append(problem.extra_packages, spare ? Strings{provided.distribution.name} : Strings());
         return spare;
@@ -101,18 +101,18 @@ bool hand_over_pip(const Manifest& manifest, Lock& lock, PipProblem& problem) {
     return !problem.extra_packages.empty();
 }
 
-void lock_pip(Workshop& workshop, const Lock& old, Lock& lock) {
-    const Manifest& manifest = workshop.manifest;
-    ToolPython python(workshop, lock.conda);
+void lock_pip(BuildContext& context, const Lock& old, Lock& lock) {
+    const Manifest& manifest = context.manifest;
+    BuildPython python(context, lock.conda);
     PipProblem problem{{python.pin().version, python.pin().build.ends_with('t'), manifest.target.glibc},
                        {},
-                       provided_by(lock.conda, workshop),
+                       provided_by(lock.conda, context),
                        {},
                        old.pip};
     problem.interpreter = python.program();
     report::step("Resolving the pip packages for Python " + problem.target.python);
     try {
-        lock.pip = solve_pip(manifest, workshop.sources(), workshop.cache, problem);
+        lock.pip = solve_pip(manifest, context.sources(), context.cache, problem);
     } catch (const Error& error) {
         const auto comes_from = [&](const char* package) {
             return contains(error.what(), fmt::format("conda package {}.", package));
@@ -122,37 +122,37 @@ void lock_pip(Workshop& workshop, const Lock& old, Lock& lock) {
         if (!spare_in_the_way || !hand_over_pip(manifest, lock, problem)) {
             throw;
         }
-        lock.pip = solve_pip(manifest, workshop.sources(), workshop.cache, problem);
+        lock.pip = solve_pip(manifest, context.sources(), context.cache, problem);
     }
 }
 
-void lock_archives(Workshop& workshop, const Lock& old, Lock& lock) {
-    for (const ArchiveRequest& request : workshop.manifest.archives) {
+void lock_archives(BuildContext& context, const Lock& old, Lock& lock) {
+    for (const ArchiveSpec& request : context.manifest.archives) {
         const Artifact* known = find_pin(old.archives, request.name);
         if (known != nullptr && still_fits(*known, request)) {
             lock.archives.push_back(*known);
             continue;
         }
-        Sources& sources = workshop.sources();
+        Sources& sources = context.sources();
         Artifact pin{request.name, "", url::file_name(request.locations.back()),
                      {},           0,  sources.hint_for(request.locations.back())};
-        Wanted file = sources.wanted(pin);
+        Download file = sources.wanted(pin);
         file.sha256 = request.sha256;
         file.mismatch_hint = "check the sha256 in the manifest against the publisher's";
         pin.sha256 = sources.downloader().fetch_all({file}, 1)[0];
-        pin.size = fs::status(workshop.cache.download(pin.sha256)).size;
+        pin.size = fs::status(context.cache.download(pin.sha256)).size;
         lock.archives.push_back(std::move(pin));
     }
     std::sort(lock.archives.begin(), lock.archives.end(),
               [](const auto& a, const auto& b) { return a.name < b.name; });
 }
 
-Lock resolve(Workshop& workshop, const Lock& old, const Requests& requests) {
-    const Manifest& manifest = workshop.manifest;
+Lock resolve(BuildContext& context, const Lock& old, const LockInputs& requests) {
+    const Manifest& manifest = context.manifest;
     const auto unchanged = [&](const char* kind) {
         return old.requests.contains(kind) && old.requests.at(kind) == requests.at(kind);
     };
-    const auto is_solved = [&](const CondaRequest& request) {
+    const auto is_solved = [&](const MatchSpec& request) {
         return find_pin(old.conda, request.name) != nullptr;
     };
     Lock lock{requests};
@@ -162,12 +162,12 @@ Lock resolve(Workshop& workshop, const Lock& old, const Requests& requests) {
             unchanged("conda") && unchanged("target") && !handed_over &&
                     std::all_of(manifest.conda_packages.begin(), manifest.conda_packages.end(), is_solved)
                 ? old.conda
-                : solve_conda(manifest, workshop.sources(), workshop.cache, old.conda);
+                : solve_conda(manifest, context.sources(), context.cache, old.conda);
     }
     if (!manifest.pip.packages.empty()) {
-        lock_pip(workshop, old, lock);
+        lock_pip(context, old, lock);
     }
-    lock_archives(workshop, old, lock);
+    lock_archives(context, old, lock);
     return lock;
 }
 
@@ -198,24 +198,24 @@ Strings changes_between(const Lock& before, const Lock& now) {
 
 } // namespace
 
-Locked ensure_lock(Workshop& workshop, const LockOptions& options) {
-    const Manifest& manifest = workshop.manifest;
+LockResult ensure_lock(BuildContext& context, const LockOptions& options) {
+    const Manifest& manifest = context.manifest;
     const std::string file = manifest.lock_file();
     const std::optional<Lock> old = read_lock(file, options);
-    const Requests requests = requests_of(manifest);
-    Locked locked;
+    const LockInputs requests = lock_inputs_of(manifest);
+    LockResult locked;
     if (old && !options.upgrade && is_current(*old, requests, manifest)) {
         locked.lock = *old;
     } else if (options.must_be_current) {
         throw Error(Exit::usage,
                     fmt::format("cannot use {} with --locked: {}", file,
                                 old ? "it does not match the manifest" +
-                                          indented(join(request_changes(old->requests, requests), "\n"))
+                                          indented(join(input_changes(old->requests, requests), "\n"))
                                     : "there is no such file"),
                     "run `envpack lock` on the manifest, or leave out --locked");
     } else {
         const Lock kept = old && options.upgrade ? without(*old, *options.upgrade) : old.value_or(Lock());
-        locked.lock = resolve(workshop, kept, requests);
+        locked.lock = resolve(context, kept, requests);
         const std::string text = encode_lock(locked.lock);
         locked.written = try_read_file(file) != text;
         locked.changes = old ? changes_between(*old, locked.lock) : Strings();

@@ -9,13 +9,13 @@ struct LockOptions {
     std::optional<Strings> upgrade; ///< the pins to forget; all of them if the list is empty
 };
 
-struct Locked {
+struct LockResult {
     Lock lock;
     bool written = false;
     Strings changes = {}; ///< against the lock that was there
 };
 
 /// The manifest's lock. If it is absent or stale it is resolved and written, keeping the pins that still fit.
-Locked ensure_lock(Workshop& workshop, const LockOptions& options);
+LockResult ensure_lock(BuildContext& context, const LockOptions& options);
 
 } // namespace envpack

@@ -7,7 +7,7 @@ namespace envpack {
 /// Turns pinned files into layers, downloading only those whose layer is not in the cache.
 class PinnedLayers {
 public:
-    explicit PinnedLayers(Workshop& workshop) : m_workshop(workshop) {}
+    explicit PinnedLayers(BuildContext& context) : m_context(context) {}
 
     void add(const CondaPin& pin);
     void add_wheel(const PipPin& pin);
@@ -20,12 +20,12 @@ public:
 private:
     struct Job {
         std::string recipe;
-        std::function<Wanted()> wanted;
+        std::function<Download()> wanted;
         std::function<void(const std::string& file, LayerWriter&)> convert;
         LayerPtr layer = {};
     };
 
-    Workshop& m_workshop;
+    BuildContext& m_context;
     std::map<const Artifact*, Job> m_jobs;
 };
 

@@ -26,7 +26,7 @@ public:
         std::string constraints = lines_of(manifest.pip.constraints);
         fs::make_folder(m_folder / "conda");
         // A stub stands for each, since the index may lack conda's version.
-        for (const Provided& provided : problem.provided) {
+        for (const CondaDistribution& provided : problem.provided) {
             constraints +=
                 fmt::format("{} @ {}\n", provided.distribution.name,
                             url::from_path(write_stub_wheel(provided.distribution, m_folder / "conda")));
@@ -57,7 +57,7 @@ public:
         }
         std::vector<PipPin> pins;
         for (const Candidate& candidate : candidates) {
-            const auto provides = [&](const Provided& provided) {
+            const auto provides = [&](const CondaDistribution& provided) {
                 return provided.distribution.name == candidate.name;
             };
             if (std::none_of(m_problem.provided.begin(), m_problem.provided.end(), provides)) {

@@ -7,7 +7,7 @@
 namespace envpack {
 
 /// A Python distribution that a conda package installs.
-struct Provided {
+struct CondaDistribution {
     Distribution distribution;
     std::string package;
 };
@@ -15,7 +15,7 @@ struct Provided {
 struct PipProblem {
     WheelTarget target;
     std::string interpreter; ///< runs sdists' build code; empty for any that uv finds
-    std::vector<Provided> provided;
+    std::vector<CondaDistribution> provided;
     Strings extra_packages; ///< beside the manifest's
     std::vector<PipPin> preferred;
 };

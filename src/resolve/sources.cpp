@@ -22,11 +22,11 @@ Sources::Sources(const Manifest& manifest, const Cache& cache, Offline offline)
     choose_indexes(settings);
 
     Strings& known = settings.known_urls = index_mirrors;
-    const auto add = [&](const Mirrored& mirrored) { append(known, mirrored.mirrors); };
+    const auto add = [&](const MirrorList& mirrored) { append(known, mirrored.mirrors); };
     std::for_each(channels.begin(), channels.end(), add);
     std::for_each(extra_indexes.begin(), extra_indexes.end(), add);
     std::for_each(find_links.begin(), find_links.end(), add);
-    for (const ArchiveRequest& archive : manifest.archives) {
+    for (const ArchiveSpec& archive : manifest.archives) {
         append(known, archive.locations);
     }
     for (const Requirement& requirement : manifest.pip.packages) {
@@ -78,8 +78,8 @@ std::string Sources::location_of(std::string_view hint) const {
     return url::locate(hint, m_manifest.folder());
 }
 
-Wanted Sources::from(const Artifact& pin, std::vector<Source> sources) const {
-    const auto is_hint = [&](const Source& source) { return hint_for(source.location) == pin.url; };
+Download Sources::from(const Artifact& pin, std::vector<DownloadSource> sources) const {
+    const auto is_hint = [&](const DownloadSource& source) { return hint_for(source.location) == pin.url; };
     const Strings variables = url::variables_in(pin.url); // another person's token may not be ours to use
     if (!pin.url.empty() && std::none_of(sources.begin(), sources.end(), is_hint) && variables.empty()) {
         sources.push_back({location_of(pin.url)});
@@ -89,8 +89,8 @@ Wanted Sources::from(const Artifact& pin, std::vector<Source> sources) const {
                         pin.name)};
 }
 
-Wanted Sources::wanted(const CondaPin& pin) const {
-    std::vector<Source> sources;
+Download Sources::wanted(const CondaPin& pin) const {
+    std::vector<DownloadSource> sources;
     const bool named =
         std::any_of(channels.begin(), channels.end(), [&](const auto& c) { return c.name == pin.channel; });
     for (const Channel& channel : channels) {
@@ -101,20 +101,20 @@ Wanted Sources::wanted(const CondaPin& pin) const {
     return from(pin, std::move(sources));
 }
 
-Wanted Sources::wanted(const PipPin& pin) const {
-    std::vector<Source> sources;
+Download Sources::wanted(const PipPin& pin) const {
+    std::vector<DownloadSource> sources;
     for (const Requirement& requirement : m_manifest.pip.packages) {
         if (pin.direct && url::file_name(requirement.location) == pin.file) {
             sources.push_back({std::string(before(requirement.location, "#"))});
         }
     }
-    for (const Mirrored& page : find_links) {
+    for (const MirrorList& page : find_links) {
         for (const auto& mirror : page.mirrors) {
             sources.push_back({mirror, true});
         }
     }
     Strings indexes;
-    for (const Mirrored& index : extra_indexes) {
+    for (const MirrorList& index : extra_indexes) {
         append(indexes, index.mirrors);
     }
     append(indexes, index_mirrors);
@@ -124,9 +124,9 @@ Wanted Sources::wanted(const PipPin& pin) const {
     return from(pin, std::move(sources));
 }
 
-Wanted Sources::wanted(const Artifact& archive) const {
-    std::vector<Source> sources;
-    for (const ArchiveRequest& request : m_manifest.archives) {
+Download Sources::wanted(const Artifact& archive) const {
+    std::vector<DownloadSource> sources;
+    for (const ArchiveSpec& request : m_manifest.archives) {
         for (const auto& location : request.name == archive.name ? request.locations : Strings()) {
             sources.push_back({location});
         }

@@ -17,16 +17,16 @@ public:
     std::vector<Channel> channels;
     std::string channel_priority;
     Strings index_mirrors; ///< none with --no-index
-    std::vector<Mirrored> extra_indexes;
-    std::vector<Mirrored> find_links;
+    std::vector<MirrorList> extra_indexes;
+    std::vector<MirrorList> find_links;
 
     Http& http() { return *m_http; }
     Downloader& downloader() { return *m_downloader; }
 
     /// Every place that may have the pinned file: today's mirrors, then the lock's hint.
-    Wanted wanted(const CondaPin& pin) const;
-    Wanted wanted(const PipPin& pin) const;
-    Wanted wanted(const Artifact& archive) const;
+    Download wanted(const CondaPin& pin) const;
+    Download wanted(const PipPin& pin) const;
+    Download wanted(const Artifact& archive) const;
 
     /// A location as a lock keeps it: with no secret, and relative to the manifest if it is local.
     std::string hint_for(std::string_view location) const;
@@ -35,7 +35,7 @@ public:
 
 private:
     void choose_indexes(NetworkSettings& settings);
-    Wanted from(const Artifact& pin, std::vector<Source> sources) const;
+    Download from(const Artifact& pin, std::vector<DownloadSource> sources) const;
 
     const Manifest& m_manifest;
     std::optional<Http> m_http;

@@ -59,7 +59,7 @@ Attempt Uv::ask(const std::string& page) {
 }
 
 /// The first mirror that answers. `package` is empty for a find-links page.
-std::string Uv::choose(const Mirrored& choices, const std::string& package) {
+std::string Uv::choose(const MirrorList& choices, const std::string& package) {
     Strings names;
     for (const auto& mirror : choices.mirrors) {
         names.push_back(m_sources.http().hide_secrets(mirror));
@@ -104,7 +104,7 @@ Attempt Uv::diagnose(const std::string& output, const std::string& mirror, const
 
 void Uv::run(std::string_view action, Command command, const std::string& package) {
     Http& http = m_sources.http();
-    Environment& environment = command.environment;
+    Variables& environment = command.environment;
     http.configure(environment);
     const std::string stall = variable("ENVPACK_STALL_SECONDS");
     environment.insert({{"UV_NO_CONFIG", "1"},
@@ -122,10 +122,10 @@ void Uv::run(std::string_view action, Command command, const std::string& packag
             (environment[name].empty() ? "" : separator) + replace_all(http.for_solver(location), ",", "%2C");
     };
     m_indexes.clear();
-    for (const Mirrored& index : m_sources.extra_indexes) {
+    for (const MirrorList& index : m_sources.extra_indexes) {
         add("UV_INDEX", " ", m_indexes.emplace_back(choose(index, package)));
     }
-    for (const Mirrored& page : m_sources.find_links) {
+    for (const MirrorList& page : m_sources.find_links) {
         add("UV_FIND_LINKS", ",", choose(page, ""));
     }
     Strings mirrors = m_sources.index_mirrors;
@@ -148,7 +148,7 @@ void Uv::run(std::string_view action, Command command, const std::string& packag
             if (!mirrors[i].empty()) {
                 environment["UV_DEFAULT_INDEX"] = http.for_solver(mirrors[i]);
             }
-            const Outcome outcome = run_process(command);
+            const ProcessResult outcome = run_process(command);
             if (outcome.ok()) {
                 return Attempt();
             }

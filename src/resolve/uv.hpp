@@ -23,7 +23,7 @@ public:
     Strings files_of(const std::string& package);
 
 private:
-    std::string choose(const Mirrored& choices, const std::string& package);
+    std::string choose(const MirrorList& choices, const std::string& package);
     Attempt ask(const std::string& page);
     Attempt diagnose(const std::string& output, const std::string& mirror, const std::string& package);
 

@@ -16,13 +16,13 @@ std::string label_of(const std::vector<Gpu>& gpus, size_t number) {
     return fmt::format("GPU {} ({})", number, gpus[number].name);
 }
 
-CheckResult failure(std::string name, const std::string& where, const Step& step) {
+CheckResult failure(std::string name, const std::string& where, const StepReport& step) {
     Diagnosis diagnosis = diagnose(step);
-    return {std::move(name), Status::fail, where + diagnosis.cause, std::move(diagnosis.hint)};
+    return {std::move(name), CheckStatus::fail, where + diagnosis.cause, std::move(diagnosis.hint)};
 }
 
 CheckResult check_precisions(const std::vector<Gpu>& gpus) {
-    CheckResult result{"gpu.precision", Status::pass};
+    CheckResult result{"gpu.precision", CheckStatus::pass};
     Strings lines;
     for (const Gpu& gpu : gpus) {
         Strings precisions;
@@ -32,7 +32,7 @@ CheckResult check_precisions(const std::vector<Gpu>& gpus) {
         add_unique(lines, fmt::format("{} (compute capability {}): {}", gpu.name, gpu.capability,
                                       precisions.empty() ? "no mixed precision" : join(precisions, ", ")));
         if (precisions.empty()) {
-            result.status = Status::warn;
+            result.status = CheckStatus::warn;
             result.hint = "mixed precision needs compute capability 7.0: train in float32, with AMP off";
         }
     }
@@ -70,28 +70,28 @@ struct CudaLibrary {
 };
 
 CheckResult check_loads(const GpuProbe& probe, const CudaLibrary& library, const std::string& file,
-                        const Subject& subject, const CheckOptions& options) {
-    const Step step = probe.run({library.key, file}, options.timeout);
-    CheckResult result{"library." + library.key, Status::pass,
+                        const Environment& environment, const CheckOptions& options) {
+    const StepReport step = probe.run({library.key, file}, options.timeout);
+    CheckResult result{"library." + library.key, CheckStatus::pass,
                        fmt::format("{} {}", library.title, step["version"])};
     if (!step.succeeded()) { // the check on the device fails, if there is one
         result = failure(result.name, "", step);
-        result.status = Status::warn;
+        result.status = CheckStatus::warn;
         if (contains(result.detail, "libcuda.so.1")) {
-            result = {result.name, Status::skip, "it needs NVIDIA's driver even to be loaded"};
+            result = {result.name, CheckStatus::skip, "it needs NVIDIA's driver even to be loaded"};
         }
     }
-    return with_libraries(std::move(result), step, subject.activation.prefix);
+    return with_libraries(std::move(result), step, environment.activation.prefix);
 }
 
 CheckResult check_computes(const GpuProbe& probe, const CudaLibrary& library, const std::string& file,
-                           const Subject& subject, const CheckOptions& options,
+                           const Environment& environment, const CheckOptions& options,
                            const std::vector<Gpu>& gpus) {
     const std::string name = "gpu." + library.key;
     const bool collective = library.key == "nccl";
     Strings tried; // one GPU of each kind
     Strings labels;
-    Step step;
+    StepReport step;
     for (size_t i = 0; i < (collective ? 1 : gpus.size()); ++i) {
         if (has(tried, gpus[i].capability)) {
             continue;
@@ -100,37 +100,37 @@ CheckResult check_computes(const GpuProbe& probe, const CudaLibrary& library, co
         labels.push_back(collective ? counted(gpus.size(), "GPU") : label_of(gpus, i));
         step = probe.run({library.key, file, std::to_string(collective ? gpus.size() : i)}, options.timeout);
         if (!step.succeeded()) {
-            return with_libraries(failure(name, labels.back() + ": ", step), step, subject.activation.prefix);
+            return with_libraries(failure(name, labels.back() + ": ", step), step, environment.activation.prefix);
         }
     }
     const std::string bandwidth =
         step["bandwidth"].empty() ? "" : fmt::format(", at {} GB/s", step["bandwidth"]);
     return with_libraries(
-        {name, Status::pass,
+        {name, CheckStatus::pass,
          fmt::format("{} is right on {}{}", library.work, join(labels, " and "), bandwidth)},
-        step, subject.activation.prefix);
+        step, environment.activation.prefix);
 }
 
 } // namespace
 
 CheckResult Devices::unavailable(std::string name) const {
-    return {std::move(name), required ? Status::fail : Status::skip,
+    return {std::move(name), required ? CheckStatus::fail : CheckStatus::skip,
             absent ? "no GPU to run it on" : "the driver's checks failed"};
 }
 
-Devices check_driver(const Subject& subject, const CheckOptions& options, CheckResults& results) {
-    const GpuProbe probe(&subject.activation);
-    const Step listing = probe.run({"devices"}, options.driver_timeout);
+Devices check_driver(const Environment& environment, const CheckOptions& options, CheckResults& results) {
+    const GpuProbe probe(&environment.activation);
+    const StepReport listing = probe.run({"devices"}, options.driver_timeout);
     const std::vector<Gpu> gpus = gpus_in(listing);
     Devices devices{{}, means_no_device(listing), options.require_gpu};
     if (!listing.succeeded() || gpus.empty()) {
         CheckResult result = listing.succeeded()
-                                 ? CheckResult{"gpu.driver", Status::fail, "the driver lists no device",
+                                 ? CheckResult{"gpu.driver", CheckStatus::fail, "the driver lists no device",
                                                "check CUDA_VISIBLE_DEVICES, and that the job was given a GPU"}
                                  : failure("gpu.driver", "", listing);
         if (devices.absent) {
             const bool explained = !listing["status"].empty();
-            result = {"gpu.driver", options.require_gpu ? Status::fail : Status::skip,
+            result = {"gpu.driver", options.require_gpu ? CheckStatus::fail : CheckStatus::skip,
                       "this host has no NVIDIA device" + (explained ? "; " + result.detail : ""),
                       explained ? result.hint : "run `envpack check` again on a node with a GPU"};
         }
@@ -141,13 +141,13 @@ Devices check_driver(const Subject& subject, const CheckOptions& options, CheckR
     const std::string found = fmt::format("{}CUDA {}, {}", version.empty() ? "" : "driver " + version + ", ",
                                           listing["cuda"], counted(gpus.size(), "GPU"));
     results.push_back(
-        with_libraries({"gpu.driver", Status::pass, found}, listing, subject.activation.prefix));
+        with_libraries({"gpu.driver", CheckStatus::pass, found}, listing, environment.activation.prefix));
     CheckResults kernels(gpus.size());
     Workers(static_cast<unsigned>(gpus.size()))
         .for_each(gpus.size(), [&](size_t i) { // so that hangs do not add up
-            const Step step = probe.run({"kernel", std::to_string(i)}, options.driver_timeout);
+            const StepReport step = probe.run({"kernel", std::to_string(i)}, options.driver_timeout);
             const std::string name = fmt::format("gpu.kernel.{}", i);
-            kernels[i] = step.succeeded() ? CheckResult{name, Status::pass,
+            kernels[i] = step.succeeded() ? CheckResult{name, CheckStatus::pass,
                                                         label_of(gpus, i) + ": computed the right values"}
                                           : failure(name, label_of(gpus, i) + ": ", step);
         });
@@ -157,18 +157,18 @@ Devices check_driver(const Subject& subject, const CheckOptions& options, CheckR
     return devices;
 }
 
-void check_gpu_libraries(const Subject& subject, const CheckOptions& options, const Devices& devices,
+void check_gpu_libraries(const Environment& environment, const CheckOptions& options, const Devices& devices,
                          CheckResults& results) {
-    const GpuProbe probe(&subject.activation);
+    const GpuProbe probe(&environment.activation);
     for (const CudaLibrary& library : {CudaLibrary{"cublas", "cuBLAS", "a matrix product"},
                                        {"cudnn", "cuDNN", "a convolution"},
                                        {"nccl", "NCCL", "an all-reduce"}}) {
-        if (const std::string file = find_library(subject.activation.prefix, "lib" + library.key + ".so");
+        if (const std::string file = find_library(environment.activation.prefix, "lib" + library.key + ".so");
             !file.empty()) {
-            results.push_back(check_loads(probe, library, file, subject, options));
+            results.push_back(check_loads(probe, library, file, environment, options));
             results.push_back(devices.gpus.empty()
                                   ? devices.unavailable("gpu." + library.key)
-                                  : check_computes(probe, library, file, subject, options, devices.gpus));
+                                  : check_computes(probe, library, file, environment, options, devices.gpus));
         }
     }
 }

@@ -16,10 +16,10 @@ struct Devices {
 };
 
 /// The driver, and a kernel on every GPU. Where there is none they are skipped, and never passed.
-Devices check_driver(const Subject& subject, const CheckOptions& options, CheckResults& results);
+Devices check_driver(const Environment& environment, const CheckOptions& options, CheckResults& results);
 
 /// Those of cuBLAS, cuDNN and NCCL that the environment has: that each loads, and then that it computes.
-void check_gpu_libraries(const Subject& subject, const CheckOptions& options, const Devices& devices,
+void check_gpu_libraries(const Environment& environment, const CheckOptions& options, const Devices& devices,
                          CheckResults& results);
 
 } // namespace envpack

@@ -13,13 +13,13 @@ namespace envpack {
 namespace {
 
 /// Names the modules and libraries that inherited search paths supplied in place of the environment's own.
-CheckResult with_intruders(CheckResult result, const Step& step, const Subject& subject) {
+CheckResult with_intruders(CheckResult result, const StepReport& step, const Environment& environment) {
     if (const Strings intruders = step.all("foreign"); !intruders.empty()) {
-        result.status = result.status == Status::pass ? Status::warn : result.status;
+        result.status = result.status == CheckStatus::pass ? CheckStatus::warn : result.status;
         result.detail += fmt::format("; PYTHONPATH supplied {}", join_some(intruders));
         result.hint = "unset PYTHONPATH, or unload the module that sets it";
     }
-    return with_libraries(std::move(result), step, subject.activation.prefix);
+    return with_libraries(std::move(result), step, environment.activation.prefix);
 }
 
 /// A failed import has unloaded its libraries again, so the suspects are found by name.
@@ -37,7 +37,7 @@ Strings shadowing_libraries(const std::string& prefix) {
     return found;
 }
 
-std::string remedy_for_import(const std::string& error, const Step& step, const std::string& prefix) {
+std::string remedy_for_import(const std::string& error, const StepReport& step, const std::string& prefix) {
     if (const std::string module(before(after(error, "No module named '"), "'")); !module.empty()) {
         const std::string_view top = module.starts_with("google") ? "google.protobuf" : before(module, ".");
         return fmt::format("add {} to the environment, and make the bundle again",
@@ -65,48 +65,48 @@ std::string remedy_for_import(const std::string& error, const Step& step, const 
 
 } // namespace
 
-Step run_python(const Subject& subject, const CheckOptions& options, const Strings& arguments) {
-    Strings command{subject.python, "-c", std::string(embedded::python_steps())};
+StepReport run_python(const Environment& environment, const CheckOptions& options, const Strings& arguments) {
+    Strings command{environment.python, "-c", std::string(embedded::python_steps())};
     append(command, arguments);
-    return run_step(subject.activation, command, options.timeout);
+    return run_step(environment.activation, command, options.timeout);
 }
 
-CheckResult python_failure(std::string name, const Step& step, const Subject& subject) {
+CheckResult python_failure(std::string name, const StepReport& step, const Environment& environment) {
     const std::string cause = step["error"].empty() ? "Python " + step.outcome.summary(5) : step["error"];
-    const std::string hint = remedy_for_import(cause, step, subject.activation.prefix);
+    const std::string hint = remedy_for_import(cause, step, environment.activation.prefix);
     return with_intruders(
-        {std::move(name), Status::fail, cause, hint.empty() ? "try it yourself with `envpack run`" : hint},
-        step, subject);
+        {std::move(name), CheckStatus::fail, cause, hint.empty() ? "try it yourself with `envpack run`" : hint},
+        step, environment);
 }
 
-CheckResult check_python(const Subject& subject, const CheckOptions& options, Strings& frameworks) {
-    const Step step = run_python(subject, options, {"start"});
+CheckResult check_python(const Environment& environment, const CheckOptions& options, Strings& frameworks) {
+    const StepReport step = run_python(environment, options, {"start"});
     if (!step.succeeded()) {
-        return {"python", Status::fail, fmt::format("{} {}", subject.python, step.outcome.summary(5)),
+        return {"python", CheckStatus::fail, fmt::format("{} {}", environment.python, step.outcome.summary(5)),
                 variable("PYTHONPATH").empty()
                     ? "compare this host with what `envpack inspect` says that the bundle needs"
                     : "PYTHONPATH is set; try again without it"};
     }
-    if (fs::real_path(step["prefix"]) != fs::real_path(subject.activation.prefix)) {
-        return {"python", Status::fail,
-                fmt::format("{} takes {} for its prefix", subject.python, step["prefix"])};
+    if (fs::real_path(step["prefix"]) != fs::real_path(environment.activation.prefix)) {
+        return {"python", CheckStatus::fail,
+                fmt::format("{} takes {} for its prefix", environment.python, step["prefix"])};
     }
     frameworks = step.all("framework");
-    return with_intruders({"python", Status::pass, "Python " + step["version"]}, step, subject);
+    return with_intruders({"python", CheckStatus::pass, "Python " + step["version"]}, step, environment);
 }
 
-CheckResult check_import(const Subject& subject, const CheckOptions& options, const Devices& devices,
+CheckResult check_import(const Environment& environment, const CheckOptions& options, const Devices& devices,
                          const std::string& module) {
-    const Step step = run_python(subject, options, {"import", module});
+    const StepReport step = run_python(environment, options, {"import", module});
     if (devices.absent && contains(step["error"], "libcuda.so.1")) {
-        return {"import." + module, options.require_gpu ? Status::fail : Status::skip,
+        return {"import." + module, options.require_gpu ? CheckStatus::fail : CheckStatus::skip,
                 "it needs NVIDIA's driver even to be imported"};
     }
     if (!step.succeeded()) {
-        return python_failure("import." + module, step, subject);
+        return python_failure("import." + module, step, environment);
     }
     return with_intruders(
-        {"import." + module, Status::pass, std::string(trim(module + " " + step["version"]))}, step, subject);
+        {"import." + module, CheckStatus::pass, std::string(trim(module + " " + step["version"]))}, step, environment);
 }
 
 } // namespace envpack

@@ -11,10 +11,10 @@ namespace envpack {
 
 bool any_failed(const CheckResults& results) {
     return std::any_of(results.begin(), results.end(),
-                       [](const auto& result) { return result.status == Status::fail; });
+                       [](const auto& result) { return result.status == CheckStatus::fail; });
 }
 
-CheckResult with_libraries(CheckResult result, const Step& step, const std::string& prefix) {
+CheckResult with_libraries(CheckResult result, const StepReport& step, const std::string& prefix) {
     const std::string root = fs::real_path(prefix);
     Strings inherited = words(variable("LD_LIBRARY_PATH"), ":");
     std::erase_if(inherited, [](const auto& folder) { return !fs::is_folder(folder); });
@@ -34,10 +34,10 @@ CheckResult with_libraries(CheckResult result, const Step& step, const std::stri
     }
     const std::string own = "/lib" + replace_all(after(result.name, "."), "driver", "cuda") + ".so";
     for (const auto& file : result.libraries) {
-        result.detail += result.status == Status::pass && contains(file, own) ? "\nfrom " + file : "";
+        result.detail += result.status == CheckStatus::pass && contains(file, own) ? "\nfrom " + file : "";
     }
     if (!foreign.empty()) {
-        result.status = result.status == Status::pass ? Status::warn : result.status;
+        result.status = result.status == CheckStatus::pass ? CheckStatus::warn : result.status;
         result.detail += "\nloaded from outside the environment: " + join(foreign, ", ");
         result.hint += result.hint.empty() ? "" : "; ";
         result.hint += "if the environment has its own copy, take that folder off LD_LIBRARY_PATH";

@@ -4,12 +4,12 @@
 
 namespace envpack {
 
-enum class Status { pass, warn, fail, skip };
+enum class CheckStatus { pass, warn, fail, skip };
 
 /// One line of the self-check. The names of those that need a device start with "gpu.".
 struct CheckResult {
     std::string name;
-    Status status = Status::fail;
+    CheckStatus status = CheckStatus::fail;
     std::string detail;
     std::string hint = {};
     Strings libraries = {}; ///< NVIDIA's, as really loaded
@@ -21,6 +21,6 @@ bool any_failed(const CheckResults& results);
 
 /// Adds the libraries that the step had loaded. One that the host supplied in place of the prefix's own turns
 /// a pass into a warning.
-CheckResult with_libraries(CheckResult result, const Step& step, const std::string& prefix);
+CheckResult with_libraries(CheckResult result, const StepReport& step, const std::string& prefix);
 
 } // namespace envpack

@@ -8,7 +8,7 @@
 namespace envpack {
 
 /// An environment on the disk, and what it is meant to do.
-struct Subject {
+struct Environment {
     Activation activation;
     std::string python; ///< its full path; empty if there is none
     Checks checks;
@@ -21,6 +21,6 @@ struct CheckOptions {
 };
 
 /// Runs each step in a child process. Changes nothing in the environment.
-CheckResults self_check(const Subject& subject, const CheckOptions& options);
+CheckResults self_check(const Environment& environment, const CheckOptions& options);
 
 } // namespace envpack

@@ -23,7 +23,7 @@ void read_bundle(std::string_view bytes) {
     const Bundle bundle(std::make_unique<MemorySource>(bytes), "fuzz");
     const Tables tables = bundle.read_tables(workers);
     const Plan plan = make_plan(bundle.index(), tables);
-    audit_for_target(requirements_of(bundle.index(), plan), bundle.index().target);
+    audit_for_target(needs_of(bundle.index(), plan), bundle.index().target);
     bundle.verify_body(workers);
 }
 
@@ -66,7 +66,7 @@ void requirements(std::string_view bytes) {
             continue; // it would read this machine's files
         }
         if (line.starts_with("conda ")) {
-            parse_conda_request(after(line, " "), "fuzz");
+            parse_match_spec(after(line, " "), "fuzz");
         } else {
             read_requirements_line(line, "fuzz", manifest);
         }

@@ -48,12 +48,12 @@ TEST_CASE("a requirement's spelling makes no difference") {
 }
 
 TEST_CASE("a conda request keeps only the blank before its build") {
-    CHECK(parse_conda_request("NumPy == 1.26", "").spec() == "numpy==1.26");
-    CHECK(parse_conda_request("numpy >= 1.2 , < 2", "").spec() == "numpy>=1.2,<2");
-    CHECK(parse_conda_request("pytorch  1.10.*  cuda*", "").spec() == "pytorch 1.10.* cuda*");
-    CHECK(parse_conda_request("Paddle::paddlepaddle-gpu", "").channel == "Paddle");
-    CHECK_THROWS_AS(parse_conda_request("--help", ""), Error);
-    CHECK_THROWS_AS(parse_conda_request("a[extras=b]", ""), Error);
+    CHECK(parse_match_spec("NumPy == 1.26", "").spec() == "numpy==1.26");
+    CHECK(parse_match_spec("numpy >= 1.2 , < 2", "").spec() == "numpy>=1.2,<2");
+    CHECK(parse_match_spec("pytorch  1.10.*  cuda*", "").spec() == "pytorch 1.10.* cuda*");
+    CHECK(parse_match_spec("Paddle::paddlepaddle-gpu", "").channel == "Paddle");
+    CHECK_THROWS_AS(parse_match_spec("--help", ""), Error);
+    CHECK_THROWS_AS(parse_match_spec("a[extras=b]", ""), Error);
 }
 
 TEST_CASE("wheels rank as pip ranks them") {

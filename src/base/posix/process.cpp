@@ -121,7 +121,7 @@ public:
     }
 
     /// Moves the bytes that are ready, waiting up to `milliseconds` for some. False if none were.
-    bool pump(Outcome& outcome, int milliseconds) {
+    bool pump(ProcessResult& outcome, int milliseconds) {
         if (m_input.empty()) {
             m_ends[0] = {};
         }
@@ -174,8 +174,8 @@ void kill_group(pid_t child) {
 
 } // namespace
 
-Environment current_environment() {
-    Environment result;
+Variables current_variables() {
+    Variables result;
     for (char** entry = environ; *entry != nullptr; ++entry) {
         result.emplace(before(*entry, "="), after(*entry, "="));
     }
@@ -210,7 +210,7 @@ std::optional<bool> is_alive(std::string_view identity) {
     return process > 0 && (kill(process, 0) == 0 || errno == EPERM);
 }
 
-std::string Outcome::ending() const {
+std::string ProcessResult::ending() const {
     if (timed_out) {
         return "did not finish in time";
     }
@@ -218,11 +218,11 @@ std::string Outcome::ending() const {
                        : fmt::format("exited with {}", status);
 }
 
-std::string Outcome::summary(size_t lines) const {
+std::string ProcessResult::summary(size_t lines) const {
     return ending() + indented(last_lines(out + "\n" + err, lines));
 }
 
-Outcome run_process(const Command& command) {
+ProcessResult run_process(const Command& command) {
     Strings shown = command.arguments;
     std::erase_if(shown, [](const auto& word) { return contains(word, "\n"); }); // inline scripts
     report::detail("Running " + join(shown, " "));
@@ -235,7 +235,7 @@ Outcome run_process(const Command& command) {
                     command.input);
     const auto deadline =
         command.timeout.count() == 0 ? Clock::time_point::max() : Clock::now() + command.timeout;
-    Outcome outcome;
+    ProcessResult outcome;
     int status = 0;
     while (waitpid(child, &status, WNOHANG) == 0) {
         outcome.timed_out = Clock::now() > deadline;

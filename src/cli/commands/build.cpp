@@ -9,8 +9,8 @@ Exit run(Invocation& invocation) {
     OutputOptions output;
     with_lock(
         invocation, [&](const Manifest& manifest) { output = output_options(invocation, manifest.name); },
-        [&](Workshop& workshop, const Locked& locked) {
-            deliver(invocation, draft_bundle(workshop, locked.lock), output, workshop.layers);
+        [&](BuildContext& context, const LockResult& locked) {
+            deliver(invocation, draft_bundle(context, locked.lock), output, context.layers);
         });
     return Exit::ok;
 }

@@ -11,7 +11,7 @@ namespace envpack::cli {
 namespace {
 
 std::string output_of(const Invocation& invocation, const Bundle& bundle) {
-    Strings inputs = bundle.carrier() != nullptr ? bundle.carrier()->files(bundle.size()) : Strings();
+    Strings inputs = bundle.on_disk() != nullptr ? bundle.on_disk()->files(bundle.size()) : Strings();
     append(inputs, invocation.values("--base-image"));
     append(inputs, invocation.values("--trust"));
     std::string file = fs::absolute(invocation.value("--output"));
@@ -77,7 +77,7 @@ Exit run(Invocation& invocation) {
         } catch (const Error& error) {
             throw bundle.blame(error);
         }
-        output.file().write_at(0, software_bill(bundle.index(), bundle.id()));
+        output.file().write_at(0, cyclonedx_sbom(bundle.index(), bundle.id()));
     }
     const uint64_t size = output.file().size();
     output.commit(Sync::yes);

@@ -8,8 +8,8 @@ namespace {
 
 Exit run(Invocation& invocation) {
     const std::string folder = fs::absolute(invocation.value("--to"));
-    with_lock(invocation, {}, [&](Workshop& workshop, const Locked& locked) {
-        const SavedOriginals saved = save_originals(workshop, locked.lock, folder);
+    with_lock(invocation, {}, [&](BuildContext& context, const LockResult& locked) {
+        const SavedOriginals saved = save_originals(context, locked.lock, folder);
         invocation.document.update({{"folder", folder}, {"files", saved.files}, {"size", saved.size}});
         invocation.text =
             fmt::format("{0} holds {1}, {2}\n", folder, counted(saved.files, "file"), human_size(saved.size));

@@ -12,9 +12,9 @@
 namespace envpack::cli {
 namespace {
 
-StarterRequest request_from(const Invocation& invocation, const std::string& file) {
+StarterOptions request_from(const Invocation& invocation, const std::string& file) {
     const std::string stem(path::stem(file));
-    StarterRequest request{
+    StarterOptions request{
         as_environment_name(stem == "manifest" ? path::name(path::parent(fs::absolute(file))) : stem)};
     request.name = invocation.has("--name") ? invocation.value("--name") : request.name;
     if (!is_environment_name(request.name)) {
@@ -50,7 +50,7 @@ Exit run(Invocation& invocation) {
         throw Error(Exit::usage, fmt::format("cannot write {}: it exists already", file),
                     "give another name, as in: envpack init train.yaml");
     }
-    const StarterRequest request = request_from(invocation, file);
+    const StarterOptions request = request_from(invocation, file);
     const Starter starter = starter_manifest(request);
     replace_file(fs::absolute(file), starter.text);
     invocation.document = {

@@ -85,7 +85,7 @@ Exit run(Invocation& invocation) {
                                                            counted(plan.files.size(), "file"))},
                                  {"Longest frame", human_size(longest_frame(index))}});
         invocation.text += "\n";
-        report_requirements(invocation, index, requirements_of(index, plan));
+        report_needs(invocation, index, needs_of(index, plan));
     } catch (const Error& error) {
         throw bundle.blame(error);
     }

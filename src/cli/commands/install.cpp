@@ -24,7 +24,7 @@ Exit run(Invocation& invocation) {
     if (invocation.has("--update") && holds_an_install(options)) {
         return update_command().run(invocation);
     }
-    const Installed installed =
+    const InstallResult installed =
         install(Bundle::open(invocation.value("bundle"), options.trusted), options, invocation.workers);
     const Exit code = report_installed(invocation, options, installed,
                                        installed.was_there ? "was already installed at"

@@ -5,7 +5,7 @@ namespace envpack::cli {
 namespace {
 
 Exit run(Invocation& invocation) {
-    with_lock(invocation, {}, [&](Workshop& workshop, const Locked& locked) {
+    with_lock(invocation, {}, [&](BuildContext& context, const LockResult& locked) {
         Json& packages = invocation.document["packages"] = Json::array();
         const auto list = [&](const auto& pins, const char* kind) {
             for (const Artifact& pin : pins) {
@@ -20,7 +20,7 @@ Exit run(Invocation& invocation) {
         list(locked.lock.pip, "wheel");
         list(locked.lock.archives, "archive");
         invocation.text =
-            fmt::format("{} {} {}\n", workshop.manifest.lock_file(),
+            fmt::format("{} {} {}\n", context.manifest.lock_file(),
                         locked.written ? "pins" : "is up to date, with", counted(packages.size(), "package"));
     });
     return Exit::ok;

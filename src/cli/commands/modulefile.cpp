@@ -8,7 +8,7 @@ namespace envpack::cli {
 namespace {
 
 Exit run(Invocation& invocation) {
-    const State state = open_install(prefix_of(invocation));
+    const PrefixState state = open_install(prefix_of(invocation));
     invocation.text = modulefile(state.activation(), state.name);
     invocation.document = {{"name", state.name}, {"modulefile", invocation.text}};
     return Exit::ok;

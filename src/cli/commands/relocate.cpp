@@ -20,7 +20,7 @@ Exit run(Invocation& invocation) {
         }
         from.push_back(fs::absolute(prefix));
     }
-    const Relocated result = relocate(options, from, invocation.workers);
+    const RelocateResult result = relocate(options, from, invocation.workers);
     invocation.document = {{"prefix", options.prefix},
                            {"from", result.from},
                            {"repaired", result.repaired},

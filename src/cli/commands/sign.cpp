@@ -9,7 +9,7 @@ namespace {
 
 Exit run(Invocation& invocation) {
     const Bundle bundle = Bundle::open(invocation.value("bundle"));
-    if (bundle.carrier() == nullptr) {
+    if (bundle.on_disk() == nullptr) {
         throw Error(Exit::usage, "cannot sign a pipe", "give the bundle's file");
     }
     Seal seal = bundle.seal();
@@ -19,7 +19,7 @@ Exit run(Invocation& invocation) {
     } catch (const Error& error) {
         throw bundle.blame(error);
     }
-    const Strings files = write_carrier(fs::real_path(bundle.name()), bundle.carrier()->form(),
+    const Strings files = write_bundle_files(fs::real_path(bundle.name()), bundle.on_disk()->form(),
                                         bundle.source(), bundle.size(), bundle.index_frame().size(), seal);
     invocation.document = {{"id", bundle.id()}, {"key_id", signature.key_id}, {"files", files}};
     invocation.text =

@@ -24,7 +24,7 @@ Exit run(Invocation& invocation) {
     if (const auto state = read_state(options.root()); state && options.trusted.empty()) {
         options.trusted = state->trusted;
     }
-    const Installed updated =
+    const InstallResult updated =
         update(Bundle::open(invocation.value("bundle"), options.trusted), options, invocation.workers);
     const Exit code = report_installed(invocation, options, updated,
                                        updated.was_there ? "was already up to date at"

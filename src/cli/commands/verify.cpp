@@ -27,7 +27,7 @@ Exit verify_bundle(Invocation& invocation) {
         {"trusted", !trusted.empty()},
         {"trusted_keys", trusted},
         {"target_id", bundle.index().delta ? bundle.index().delta->target_id : bundle.id().hex()},
-        {"files", bundle.carrier() != nullptr ? bundle.carrier()->files(bundle.size()) : Strings()}};
+        {"files", bundle.on_disk() != nullptr ? bundle.on_disk()->files(bundle.size()) : Strings()}};
     invocation.text = fmt::format("{} is intact{}\nId: {}\n", bundle.name(),
                                   !trusted.empty() ? ", and signed with a trusted key"
                                   : signatures > 0 ? "; --trust checks its signature"

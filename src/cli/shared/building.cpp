@@ -20,7 +20,7 @@ Option locked_option() {
 }
 
 void with_lock(Invocation& invocation, const std::function<void(const Manifest&)>& before,
-               const std::function<void(Workshop&, const Locked&)>& work) {
+               const std::function<void(BuildContext&, const LockResult&)>& work) {
     const Manifest manifest = load_manifest(
         invocation.value("manifest"), {invocation.value("--python"), invocation.value("--target-host")});
     if (before) {
@@ -30,15 +30,15 @@ void with_lock(Invocation& invocation, const std::function<void(const Manifest&)
     if (invocation.has("--upgrade")) {
         options.upgrade = words(join(invocation.values("--upgrade"), ","), ",");
     }
-    Workshop workshop(manifest, invocation.has("--offline") ? Offline::yes : Offline::no, invocation.workers);
-    Locked locked;
-    with_repairs([&] { locked = ensure_lock(workshop, options); });
+    BuildContext context(manifest, invocation.has("--offline") ? Offline::yes : Offline::no, invocation.workers);
+    LockResult locked;
+    with_repairs([&] { locked = ensure_lock(context, options); });
     if (locked.written) {
         report::step(fmt::format("Wrote {}{}", manifest.lock_file(), indented(join(locked.changes, "\n"))));
     }
     invocation.document.update(
         {{"name", manifest.name}, {"lock", manifest.lock_file()}, {"lock_written", locked.written}});
-    with_repairs([&] { work(workshop, locked); });
+    with_repairs([&] { work(context, locked); });
 }
 
 } // namespace envpack::cli

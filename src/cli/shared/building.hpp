@@ -13,6 +13,6 @@ Option locked_option();
 
 /// Reads the manifest, and runs `work` with its lock.
 void with_lock(Invocation& invocation, const std::function<void(const Manifest&)>& before,
-               const std::function<void(Workshop&, const Locked&)>& work);
+               const std::function<void(BuildContext&, const LockResult&)>& work);
 
 } // namespace envpack::cli

@@ -70,7 +70,7 @@ OutputOptions output_options(const Invocation& invocation, const std::string& na
 
 void deliver(Invocation& invocation, Draft draft, const OutputOptions& output, const LayerStore& store) {
     audit_draft(draft, allowed_refusals(invocation));
-    const Written written = write_output(std::move(draft), output, store, invocation.workers);
+    const WrittenOutput written = write_output(std::move(draft), output, store, invocation.workers);
     invocation.document.update(
         {{"bundle", written.files[0]}, {"files", written.files}, {"id", written.id}, {"size", written.size}});
     if (output.base) {

@@ -66,9 +66,9 @@ Exit report_checks(Invocation& invocation, const CheckResults& results) {
                           {"detail", result.detail},
                           {"hint", result.hint},
                           {"libraries", result.libraries}});
-        rows.push_back({result.status == Status::fail ? "FAIL" : status, result.name,
+        rows.push_back({result.status == CheckStatus::fail ? "FAIL" : status, result.name,
                         result.detail + (result.hint.empty() ? "" : "\nhint: " + result.hint)});
-        if (result.status == Status::fail) {
+        if (result.status == CheckStatus::fail) {
             failed.push_back(result.name);
         }
     }

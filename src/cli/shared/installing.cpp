@@ -53,9 +53,9 @@ InstallOptions install_options(const Invocation& invocation) {
             invocation.has("--force")};
 }
 
-Exit report_installed(Invocation& invocation, const InstallOptions& options, const Installed& installed,
+Exit report_installed(Invocation& invocation, const InstallOptions& options, const InstallResult& installed,
                       std::string_view outcome) {
-    const State& state = installed.state;
+    const PrefixState& state = installed.state;
     invocation.document = {{"name", state.name},
                            {"id", state.bundle_id},
                            {"prefix", state.prefix},
@@ -66,7 +66,7 @@ Exit report_installed(Invocation& invocation, const InstallOptions& options, con
                                   indented(join(installed.changes, "\n")));
     const bool check = !invocation.has("--no-check") && !options.dry_run && options.destdir.empty();
     return report_checks(invocation,
-                         check ? self_check(state.subject(), check_options(invocation)) : CheckResults());
+                         check ? self_check(state.environment(), check_options(invocation)) : CheckResults());
 }
 
 } // namespace envpack::cli

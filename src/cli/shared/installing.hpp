@@ -15,7 +15,7 @@ std::vector<Option> installing_options(std::vector<Option> own);
 InstallOptions install_options(const Invocation& invocation);
 
 /// Says what happened, as in "demo `outcome` /opt/env", and runs the self-check if it is due.
-Exit report_installed(Invocation& invocation, const InstallOptions& options, const Installed& installed,
+Exit report_installed(Invocation& invocation, const InstallOptions& options, const InstallResult& installed,
                       std::string_view outcome);
 
 } // namespace envpack::cli

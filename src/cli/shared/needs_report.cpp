@@ -12,31 +12,31 @@ namespace {
 
 using Rows = std::vector<Strings>;
 
-void add_system(const Requirements& requirements, Json& json, Rows& rows) {
-    const auto& glibc = requirements.glibc;
+void add_system(const RuntimeNeeds& needs, Json& json, Rows& rows) {
+    const auto& glibc = needs.glibc;
     json["glibc"] = glibc.empty() ? Json() : Json(glibc[0].version);
     if (!glibc.empty()) {
         rows.push_back(
             {"glibc", fmt::format("{} or later, for {}", glibc[0].version, glibc[0].culprit.describe())});
     }
     for (const auto& [limit, culprits] :
-         {std::pair("2.41", &requirements.executable_stacks), {"2.34", &requirements.glibc_internals}}) {
+         {std::pair("2.41", &needs.executable_stacks), {"2.34", &needs.glibc_internals}}) {
         const auto one = std::find_if(culprits->begin(), culprits->end(),
-                                      [](const Culprit& c) { return c.weight != Weight::other; });
+                                      [](const Culprit& c) { return c.importance != Importance::other; });
         if (one != culprits->end()) {
             json["glibc_below"] = limit;
             rows.push_back({"glibc", fmt::format("older than {}, for {}", limit, one->describe())});
         }
     }
-    json["cpu_features"] = requirements.avx != nullptr ? Strings{"avx"} : Strings();
-    if (requirements.avx != nullptr) {
-        rows.push_back({"CPU", "AVX, for " + requirements.avx->label()});
+    json["cpu_features"] = needs.avx != nullptr ? Strings{"avx"} : Strings();
+    if (needs.avx != nullptr) {
+        rows.push_back({"CPU", "AVX, for " + needs.avx->label()});
     }
     Strings needed;
     Strings optional;
-    for (const auto& [name, library] : requirements.libraries) {
-        if (library.culprit.weight != Weight::other) {
-            (library.culprit.weight == Weight::imported ? needed : optional).push_back(name);
+    for (const auto& [name, library] : needs.libraries) {
+        if (library.culprit.importance != Importance::other) {
+            (library.culprit.importance == Importance::imported ? needed : optional).push_back(name);
         }
     }
     json.update({{"libraries", needed}, {"optional_libraries", optional}});
@@ -47,9 +47,9 @@ void add_system(const Requirements& requirements, Json& json, Rows& rows) {
     }
 }
 
-void add_gpus(const Requirements& requirements, Json& json, Rows& rows) {
+void add_gpus(const RuntimeNeeds& needs, Json& json, Rows& rows) {
     std::string cuda;
-    for (const CudaDemand& demand : requirements.cuda) {
+    for (const CudaDemand& demand : needs.cuda) {
         cuda = demand.certain && compare_versions(demand.version, cuda) > 0 ? demand.version : cuda;
     }
     json.update({{"cuda", cuda.empty() ? Json() : Json(cuda)},
@@ -60,7 +60,7 @@ void add_gpus(const Requirements& requirements, Json& json, Rows& rows) {
     Strings capabilities = words("3.0 3.5 3.7 5.0 5.2 6.0 6.1 7.0 7.5 8.0 8.6 8.9 9.0 10.0 10.3 12.0 12.1");
     bool limited = false;
     json["gpu_code"] = Json::object();
-    for (const GpuLibrary& library : requirements.gpu_libraries) {
+    for (const GpuLibrary& library : needs.gpu_libraries) {
         const GpuCode& code = library.file->entry->elf->gpu_code;
         json["gpu_code"][library.file->path] = code;
         limited = limited || library.least_share > 0;
@@ -77,11 +77,11 @@ void add_gpus(const Requirements& requirements, Json& json, Rows& rows) {
 
 } // namespace
 
-void report_requirements(Invocation& invocation, const Index& index, const Requirements& requirements) {
+void report_needs(Invocation& invocation, const Index& index, const RuntimeNeeds& needs) {
     Json& json = invocation.document["requirements"] = {{"platform", supported_platform}};
     Rows rows{{"Platform", std::string(supported_platform)}};
-    add_system(requirements, json, rows);
-    add_gpus(requirements, json, rows);
+    add_system(needs, json, rows);
+    add_gpus(needs, json, rows);
     if (index.python && !index.python->base.empty()) {
         json["python"] = {{"version", major_minor(index.python->version)}, {"path", index.python->base}};
         rows.push_back(

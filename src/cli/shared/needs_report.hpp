@@ -6,6 +6,6 @@
 namespace envpack::cli {
 
 /// Adds what a target must have to the invocation's text and document.
-void report_requirements(Invocation& invocation, const Index& index, const Requirements& requirements);
+void report_needs(Invocation& invocation, const Index& index, const RuntimeNeeds& needs);
 
 } // namespace envpack::cli

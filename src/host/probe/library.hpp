@@ -11,7 +11,7 @@ __asm__(".symver dlsym,dlsym@GLIBC_2.2.5");
 __asm__(".symver dlerror,dlerror@GLIBC_2.2.5");
 
 /// The GPU probe is a small dynamic program, because a static one cannot load the driver. It uses no
-/// libstdc++ and nothing newer than glibc 2.17, and it reports as `Step` reads.
+/// libstdc++ and nothing newer than glibc 2.17, and it reports as `StepReport` reads.
 namespace probe {
 
 /// Unbuffered, so that a hang or a crash loses nothing.

@@ -5,10 +5,10 @@
 namespace envpack {
 
 /// The target's own Python, installed in the cache, where it compiles bytecode and builds wheels.
-class ToolPython {
+class BuildPython {
 public:
     /// Of no use unless `pins` hold one named python.
-    ToolPython(Workshop& workshop, const std::vector<CondaPin>& pins);
+    BuildPython(BuildContext& context, const std::vector<CondaPin>& pins);
 
     const CondaPin& pin() const { return *m_pins.back(); }
     /// Installs it on first use. Empty, after a warning, if this machine cannot run it.
@@ -17,7 +17,7 @@ public:
 private:
     std::string install_at(const std::string& prefix);
 
-    Workshop& m_workshop;
+    BuildContext& m_context;
     std::vector<const CondaPin*> m_pins; ///< Python is the last
     std::optional<std::string> m_program;
 };

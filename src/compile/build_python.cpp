@@ -1,4 +1,4 @@
-#include "compile/tool_python.hpp"
+#include "compile/build_python.hpp"
 
 #include "base/fs.hpp"
 #include "base/path.hpp"
@@ -14,7 +14,7 @@ namespace {
 /// Empty if it runs.
 std::string fault_of(const std::string& program) {
     try {
-        const Outcome outcome =
+        const ProcessResult outcome =
             run_process({{program, "-I", "-c", "import importlib.util, marshal; print('runs')"}, {}});
         return outcome.ok() && outcome.out == "runs\n" ? "" : "it " + outcome.summary(3);
     } catch (const Error& error) {
@@ -24,43 +24,43 @@ std::string fault_of(const std::string& program) {
 
 } // namespace
 
-ToolPython::ToolPython(Workshop& workshop, const std::vector<CondaPin>& pins)
-    : m_workshop(workshop), m_pins(closure(pins, {"python"}, "pip")) {}
+BuildPython::BuildPython(BuildContext& context, const std::vector<CondaPin>& pins)
+    : m_context(context), m_pins(closure(pins, {"python"}, "pip")) {}
 
-std::string ToolPython::install_at(const std::string& prefix) {
-    PinnedLayers layers(m_workshop);
+std::string BuildPython::install_at(const std::string& prefix) {
+    PinnedLayers layers(m_context);
     for (const CondaPin* one : m_pins) {
         layers.add(*one);
     }
     layers.make();
-    const report::Hush hush; // the user hears of these packages when the real bundle is made
+    const report::Silence silence; // the user hears of these packages when the real bundle is made
     Draft draft{{"python"}};
-    Composer composer(draft, m_workshop.layers, {});
+    Composer composer(draft, m_context.layers, {});
     composer.set_python(pin(), *layers.of(pin()));
     for (const CondaPin* one : m_pins) {
         composer.add_conda(*one, layers.of(*one), false);
     }
     settle_clobbers(draft);
-    auto file = std::make_unique<File>(File::scratch(m_workshop.cache.folder("tmp")));
-    write_bundle(*file, draft.index, draft.contents(nullptr), m_workshop.workers);
+    auto file = std::make_unique<File>(File::scratch(m_context.cache.folder("tmp")));
+    write_bundle(*file, draft.index, draft.contents(nullptr), m_context.workers);
     try {
-        install(Bundle(std::move(file), "Python"), {prefix, false, Sync::no}, m_workshop.workers);
+        install(Bundle(std::move(file), "Python"), {prefix, false, Sync::no}, m_context.workers);
     } catch (const Error& error) {
         return error.what();
     }
     return {};
 }
 
-const std::string& ToolPython::program() {
+const std::string& BuildPython::program() {
     if (m_program) {
         return *m_program;
     }
-    std::string identity = m_workshop.cache.root(); // it does not survive a move
+    std::string identity = m_context.cache.root(); // it does not survive a move
     for (const CondaPin* one : m_pins) {
         identity += one->sha256.hex();
     }
     const std::string prefix =
-        path::join(m_workshop.cache.folder("tools"), "python-" + sha256(identity).hex().substr(0, 16));
+        path::join(m_context.cache.folder("tools"), "python-" + sha256(identity).hex().substr(0, 16));
     const std::string program = prefix + "/bin/python";
     const FileLock lock = FileLock::hold(prefix + ".lock", "another build's Python");
     std::string fault = fault_of(program);
