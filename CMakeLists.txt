@@ -41,9 +41,10 @@ file(GLOB offline_sources CONFIGURE_DEPENDS
     src/install/*.cpp)
 add_library(envpack_core STATIC ${offline_sources})
 target_link_libraries(envpack_core PUBLIC envpack_options nlohmann_json::nlohmann_json Threads::Threads)
-envpack_embed(envpack_core gpu_probe ${gpu_probe_file} gpu-probe)
-envpack_embed(envpack_core python_steps ${PROJECT_SOURCE_DIR}/src/selfcheck/python_steps.py)
-envpack_embed(envpack_core compile_bytecode ${PROJECT_SOURCE_DIR}/src/install/compile_bytecode.py)
+file(GLOB check_scripts CONFIGURE_DEPENDS src/known/checks/*.py)
+envpack_embed(envpack_core ${gpu_probe_file} ${check_scripts} ${PROJECT_SOURCE_DIR}/src/selfcheck/python_steps.py
+    ${PROJECT_SOURCE_DIR}/src/install/compile_bytecode.py)
+add_dependencies(envpack_core gpu-probe)
 
 file(GLOB builder_sources CONFIGURE_DEPENDS src/package/*.cpp src/fetch/*.cpp src/manifest/*.cpp
     src/resolve/*.cpp src/compose/*.cpp src/compile/*.cpp src/pack/*.cpp src/init/*.cpp src/export/*.cpp)

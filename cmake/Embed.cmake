@@ -1,15 +1,27 @@
-# envpack_embed(TARGET NAME FILE [DEPENDENCY]) defines envpack::embedded::NAME(), which returns FILE's bytes.
-function(envpack_embed target name file)
-    set(source ${PROJECT_BINARY_DIR}/embedded/${name}.cpp)
+# envpack_embed(TARGET FILE...) links the files' bytes into TARGET, for base/embedded.hpp to find.
+function(envpack_embed target)
+    set(data "")
+    set(rows "")
+    foreach(file ${ARGN})
+        cmake_path(GET file FILENAME name)
+        string(MAKE_C_IDENTIFIER "embedded_${name}" symbol)
+        string(CONFIGURE [[
+__asm__(".pushsection .rodata\n@symbol@_start:\n.incbin \"@file@\"\n@symbol@_end:\n.popsection");
+extern "C" __attribute__((visibility("hidden"))) const char @symbol@_start[], @symbol@_end[];
+]] definition @ONLY)
+        string(APPEND data "${definition}")
+        string(APPEND rows "    if (name == \"${name}\") return {${symbol}_start, ${symbol}_end};\n")
+    endforeach()
+
+    set(source ${PROJECT_BINARY_DIR}/embedded/files.cpp)
     file(CONFIGURE OUTPUT ${source} @ONLY CONTENT [[
 #include "base/embedded.hpp"
-__asm__(".pushsection .rodata\n@name@_start:\n.incbin \"@file@\"\n@name@_end:\n.popsection");
-extern "C" __attribute__((visibility("hidden"))) const char @name@_start[], @name@_end[];
-std::string_view envpack::embedded::@name@() { return {@name@_start, @name@_end}; }
+#include <stdexcept>
+@data@
+std::string_view envpack::embedded_file(std::string_view name) {
+@rows@    throw std::out_of_range("no such file is embedded");
+}
 ]])
     target_sources(${target} PRIVATE ${source})
-    set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS ${file})
-    if(ARGN)
-        add_dependencies(${target} ${ARGN})
-    endif()
+    set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS "${ARGN}" SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()

@@ -17,15 +17,8 @@ struct PrefixMentions {
 /// which a compiler wrote with no room, is made relative to $ORIGIN if that fits.
 PrefixMentions find_mentions(const ByteSource& file, const std::string& path, const Strings& prefixes);
 
-/// The prefixes, other than `root`, for which the conda environment or virtualenv there was made. None if it
-/// is where it belongs.
-Strings former_prefixes(const std::string& root);
-
 /// A link's new target, if `target` leads by an absolute path into one of `prefixes`.
 std::optional<std::string> relative_target(const std::string& link, const std::string& target,
                                            const Strings& prefixes);
-
-/// The value of `key` in the pyvenv.cfg at `root`. Empty if there is none.
-std::string venv_setting(const std::string& root, std::string_view key);
 
 } // namespace envpack

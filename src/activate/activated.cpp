@@ -2,7 +2,7 @@
 
 #include "base/fs.hpp"
 #include "base/path.hpp"
-#include "bundle/plan.hpp"
+#include "platform/platform.hpp"
 
 #include <algorithm>
 

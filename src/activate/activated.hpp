@@ -14,8 +14,7 @@ bool has_activation_scripts(const std::string& root);
 
 /// `arguments` as they would run after `. bin/activate`. A shell is involved only if packages have
 /// activation scripts, and it ends by becoming the program.
-Command activated(const Activation& activation, Strings arguments,
-                  Variables inherited = current_variables());
+Command activated(const Activation& activation, Strings arguments, Variables inherited = current_variables());
 
 /// The words that, before a command, run it in the environment installed at `prefix`.
 Strings run_prefix(const std::string& prefix);

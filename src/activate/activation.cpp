@@ -218,11 +218,12 @@ rehash
 
 } // namespace
 
-Activation make_activation(const std::string& prefix, const std::string& name, const Variables& variables) {
-    Activation activation{
-        prefix,
-        {{"PATH", path::join(prefix, "bin")}, {"LD_LIBRARY_PATH", path::join(prefix, library_folder)}},
-        {{"CONDA_PREFIX", prefix}, {"CONDA_DEFAULT_ENV", name}, {"PYTHONNOUSERSITE", "1"}}};
+Activation make_activation(const std::string& prefix, const std::string& name, const Variables& variables,
+                           const Layout& layout) {
+    Activation activation{prefix,
+                          {{"PATH", path::join(prefix, layout.programs)},
+                           {"LD_LIBRARY_PATH", path::join(prefix, layout.library_links)}},
+                          {{"CONDA_PREFIX", prefix}, {"CONDA_DEFAULT_ENV", name}, {"PYTHONNOUSERSITE", "1"}}};
     for (const auto& [key, pattern] : variables) {
         std::string value = replace_all(pattern, "{prefix}", prefix);
         if (const auto search = activation.prepend.find(key); search != activation.prepend.end()) {

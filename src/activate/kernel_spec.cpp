@@ -5,7 +5,6 @@
 #include "base/fs.hpp"
 #include "base/json.hpp"
 #include "base/path.hpp"
-#include "prefix/state.hpp"
 
 namespace envpack {
 namespace {
@@ -21,23 +20,21 @@ std::string users_kernels() {
     throw Error(Exit::usage, "cannot find Jupyter's folder: HOME is not set", "give the folder with --to");
 }
 
-void require_ipykernel(const Environment& environment) {
+void require_ipykernel(const Activation& activation, const std::string& python) {
     const std::string find =
         "import importlib.util, sys; sys.exit(not importlib.util.find_spec('ipykernel_launcher'))";
-    if (environment.python.empty() ||
-        !run_process(activated(environment.activation, {environment.python, "-B", "-c", find})).ok()) {
-        throw Error(
-            Exit::failure,
-            fmt::format("cannot make a kernel of {}: it has no ipykernel", environment.activation.prefix),
-            "add ipykernel to the manifest's packages, build with --base, and update");
+    if (python.empty() || !run_process(activated(activation, {python, "-B", "-c", find})).ok()) {
+        throw Error(Exit::failure,
+                    fmt::format("cannot make a kernel of {}: it has no ipykernel", activation.prefix),
+                    "add ipykernel to the manifest's packages, build with --base, and update");
     }
 }
 
 } // namespace
 
-std::string write_kernel_spec(const Environment& environment, const std::string& name,
-                              const std::string& kernels) {
-    const std::string& prefix = environment.activation.prefix;
+std::string write_kernel_spec(const Activation& activation, const std::string& python,
+                              const std::string& name, const std::string& kernels) {
+    const std::string& prefix = activation.prefix;
     for (const char* token : {"{prefix}", "{connection_file}", "{resource_dir}"}) {
         if (contains(prefix, token)) {
             throw Error(Exit::usage,
@@ -57,9 +54,9 @@ std::string write_kernel_spec(const Environment& environment, const std::string&
         throw Error(Exit::failure, fmt::format("cannot write {}: it is another environment's kernel", file),
                     "choose another --name, or remove that one with `jupyter kernelspec remove`");
     }
-    require_ipykernel(environment);
+    require_ipykernel(activation, python);
     Strings command = run_prefix(prefix);
-    append(command, {environment.python, "-m", "ipykernel_launcher", "-f", "{connection_file}"});
+    append(command, {python, "-m", "ipykernel_launcher", "-f", "{connection_file}"});
     const Json spec{{"argv", command},
                     {"display_name", fmt::format("Python ({})", name)},
                     {"language", "python"},

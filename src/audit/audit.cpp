@@ -1,6 +1,7 @@
 #include "audit/audit.hpp"
 
 #include "base/error.hpp"
+#include "host/host_libraries.hpp"
 #include "known/libraries.hpp"
 #include "known/packages.hpp"
 
@@ -21,7 +22,7 @@ void audit_glibc(const RuntimeNeeds& needs, const std::string& glibc, std::strin
         const Package& package = *culprit.file->package;
         if (compare_versions(version, glibc) > 0 && !has(backported, "GLIBC_" + version) &&
             named.insert(&package).second) {
-            findings.push_back({"glibc", severity_of(culprit),
+            findings.push_back({Rule::glibc, severity_of(culprit),
                                 fmt::format("{} needs GLIBC_{}, and {} has {}", culprit.describe(), version,
                                             machine, glibc.empty() ? "no glibc" : "glibc " + glibc),
                                 glibc.empty() ? "envpack's environments need a Linux with glibc"
@@ -35,7 +36,7 @@ void audit_glibc(const RuntimeNeeds& needs, const std::string& glibc, std::strin
     for (const Culprit& culprit :
          compare_versions(glibc, "2.41") >= 0 ? needs.executable_stacks : std::vector<Culprit>()) {
         if (named.insert(culprit.importance == Importance::other ? nullptr : culprit.file->package).second) {
-            findings.push_back({"execstack", severity_of(culprit),
+            findings.push_back({Rule::executable_stack, severity_of(culprit),
                                 fmt::format("{} asks for an executable stack, which glibc {} refuses",
                                             culprit.describe(), glibc),
                                 std::string(executable_stack_remedy)});
@@ -44,7 +45,7 @@ void audit_glibc(const RuntimeNeeds& needs, const std::string& glibc, std::strin
     for (const Culprit& culprit :
          compare_versions(glibc, "2.34") >= 0 ? needs.glibc_internals : std::vector<Culprit>()) {
         findings.push_back(
-            {"glibc", severity_of(culprit),
+            {Rule::glibc, severity_of(culprit),
              fmt::format("{} calls _dl_sym, which glibc {} no longer has", culprit.describe(), glibc),
              fmt::format("use a newer {}, or a server with glibc 2.33 or older",
                          culprit.file->package->name)});
@@ -52,11 +53,10 @@ void audit_glibc(const RuntimeNeeds& needs, const std::string& glibc, std::strin
 }
 
 void audit_cpu(const RuntimeNeeds& needs, const Target& target, Findings& findings) {
-    if (needs.avx != nullptr && !target.cpu_features.empty() && !has(target.cpu_features, "avx")) {
-        findings.push_back({"cpu.avx", Severity::refusal,
-                            fmt::format("{} needs AVX, which the CPU lacks", needs.avx->label()),
-                            "in a virtual machine, pass the host's CPU through; else use one of Paddle's "
-                            "noavx wheels, up to 2.4"});
+    if (needs.avx.has_value() && !target.cpu_features.empty() && !has(target.cpu_features, "avx")) {
+        findings.push_back({Rule::cpu_avx, Severity::refusal,
+                            fmt::format("{} needs AVX, which the CPU lacks", needs.avx->package->label()),
+                            "in a virtual machine, pass the host's CPU through; else " + needs.avx->remedy});
     }
 }
 
@@ -73,7 +73,7 @@ void warn_of_libraries(const std::map<std::string, Culprit>& lacking, std::strin
             append(hints, package_of_library(name).empty() ? Strings() : Strings{remedy_for_library(name)});
         }
         findings.push_back(
-            {"library.missing", Severity::warning,
+            {Rule::library_missing, Severity::warning,
              fmt::format("{} needs {}, {}", lacking.at(names[0]).describe(), join_some(names, 4), cause),
              hints.empty() ? "this matters only if you use that part of the package" : hints[0]});
     }
@@ -113,7 +113,7 @@ Findings audit_for_target(const RuntimeNeeds& needs, const Target& target) {
             });
         if (too_new != library.versions.rend()) {
             findings.push_back(
-                {"libstdc++", Severity::warning,
+                {Rule::libstdcxx, Severity::warning,
                  fmt::format(
                      "{} needs {} from the server's libstdc++, which a system with glibc {} seldom has",
                      too_new->second.describe(), too_new->first, target.glibc),
@@ -132,7 +132,8 @@ Findings audit_for_host(const RuntimeNeeds& needs, const Host& host) {
     audit_glibc(needs, host.glibc, "this host",
                 present.find("libc.so.6").value_or(ElfFacts()).versions_defined, findings);
     if (contains(variable("GLIBC_TUNABLES"), "execstack=2")) {
-        std::erase_if(findings, [](const Finding& finding) { return finding.check == "execstack"; });
+        std::erase_if(findings,
+                      [](const Finding& finding) { return finding.rule == Rule::executable_stack; });
     }
     std::map<std::string, Culprit> lacking;
     for (const auto& [name, library] : needs.libraries) {
@@ -142,7 +143,7 @@ Findings audit_for_host(const RuntimeNeeds& needs, const Host& host) {
         }
         const auto found = present.find(name, library.folders);
         if (!found && library.culprit.importance == Importance::imported) {
-            findings.push_back({"library.missing", Severity::refusal,
+            findings.push_back({Rule::library_missing, Severity::refusal,
                                 fmt::format("{} needs {}, which neither the bundle nor this host has",
                                             library.culprit.describe(), name),
                                 remedy_for_library(name)});
@@ -157,7 +158,7 @@ Findings audit_for_host(const RuntimeNeeds& needs, const Host& host) {
                    unmet != library.versions.rend()) {
             const bool standard = name.starts_with("libstdc++");
             findings.push_back(
-                {standard ? "libstdc++" : "library.version",
+                {standard ? Rule::libstdcxx : Rule::library_version,
                  unmet->second.importance == Importance::imported ? Severity::refusal : Severity::warning,
                  fmt::format("{} needs {}, which this host's {} lacks", unmet->second.describe(),
                              unmet->first, name),

@@ -17,8 +17,7 @@ enum class Tolerate {
 };
 
 /// The part of both that concerns the driver and the GPUs.
-void audit_gpus(const RuntimeNeeds& needs, const Target& target, Tolerate tolerate,
-                Findings& findings);
+void audit_gpus(const RuntimeNeeds& needs, const Target& target, Tolerate tolerate, Findings& findings);
 
 /// Whether any server can be expected to have this library.
 bool is_always_there(std::string_view name);

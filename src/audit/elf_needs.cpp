@@ -70,20 +70,19 @@ public:
                 m_needs.glibc_internals.push_back(culprit);
             }
         }
-        std::stable_sort(m_needs.glibc.begin(), m_needs.glibc.end(),
-                         [](const auto& a, const auto& b) {
-                             const bool first = a.culprit.importance != Importance::other;
-                             return first != (b.culprit.importance != Importance::other)
-                                        ? first
-                                        : compare_versions(a.version, b.version) > 0;
-                         });
+        std::stable_sort(m_needs.glibc.begin(), m_needs.glibc.end(), [](const auto& a, const auto& b) {
+            const bool first = a.culprit.importance != Importance::other;
+            return first != (b.culprit.importance != Importance::other)
+                       ? first
+                       : compare_versions(a.version, b.version) > 0;
+        });
     }
 
 private:
     /// Not a stub, a cross-compiler's library or one of our forwarders.
-    static bool counts(const PlannedFile& file) {
+    bool counts(const PlannedFile& file) const {
         return !libraries::is_decoy(file.path) && !contains(file.path, "/sysroot/") &&
-               !path::within(file.path, library_folder);
+               !path::within(file.path, m_index.target.layout().library_links);
     }
 
     Importance importance_of(const PlannedFile& file) const {
@@ -96,8 +95,9 @@ private:
         const bool module = m_index.python && is_extension_module(*m_index.python, file.path) &&
                             (file.entry->elf->is_module || name.starts_with('_') || after(name, ".") != "so");
         const bool usable = module || (is_program(file) && file.entry->executable);
-        return usable && !contains(file.path, "/tests/") && !contains(file.path, "/test/") ? Importance::linked
-                                                                                           : Importance::other;
+        return usable && !contains(file.path, "/tests/") && !contains(file.path, "/test/")
+                   ? Importance::linked
+                   : Importance::other;
     }
 
     void note(const PlannedFile* file, Importance importance, bool opened) {
@@ -144,7 +144,7 @@ private:
         if (!lacking.empty() && m_mismatches.emplace(culprit.file->package, found.file).second) {
             const bool standard = found.elf().soname.starts_with("libstdc++");
             m_needs.faults.push_back(
-                {standard ? "libstdc++" : "library.version",
+                {standard ? Rule::libstdcxx : Rule::library_version,
                  culprit.importance == Importance::other ? Severity::warning : Severity::refusal,
                  fmt::format("{} needs {}, which the copy that the loader will use lacks: {} of {}",
                              culprit.describe(), lacking, found.path, found.file->package->label()),

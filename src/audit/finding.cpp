@@ -3,27 +3,63 @@
 #include "base/error.hpp"
 #include "base/report.hpp"
 
+#include <map>
+
 namespace envpack {
 
-const Strings& refusal_names() {
-    static const Strings names{"glibc",         "libstdc++",  "library.version", "library.missing",
-                               "execstack",     "cpu.avx",    "cuda.driver",     "gpu.architecture",
-                               "prefix.length", "disk.space", "disk.inodes",     "disk.noexec",
-                               "disk.links",    "disk.case",  "python.base"};
+namespace {
+
+const std::map<Rule, std::string_view>& rule_names() {
+    static const std::map<Rule, std::string_view> names{
+        {Rule::glibc, "glibc"},
+        {Rule::libstdcxx, "libstdc++"},
+        {Rule::library_version, "library.version"},
+        {Rule::library_missing, "library.missing"},
+        {Rule::executable_stack, "execstack"},
+        {Rule::cpu_avx, "cpu.avx"},
+        {Rule::cuda_driver, "cuda.driver"},
+        {Rule::gpu_architecture, "gpu.architecture"},
+        {Rule::prefix_length, "prefix.length"},
+        {Rule::disk_space, "disk.space"},
+        {Rule::disk_inodes, "disk.inodes"},
+        {Rule::disk_noexec, "disk.noexec"},
+        {Rule::disk_links, "disk.links"},
+        {Rule::disk_case, "disk.case"},
+        {Rule::python_base, "python.base"},
+    };
     return names;
 }
 
-void enforce(const Findings& findings, const Strings& allowed, std::string_view action) {
+} // namespace
+
+Strings refusal_names() {
+    Strings names;
+    for (const auto& [rule, name] : rule_names()) {
+        names.emplace_back(name);
+    }
+    return names;
+}
+
+std::optional<Rule> rule_named(std::string_view name) {
+    for (const auto& [rule, its_name] : rule_names()) {
+        if (its_name == name) {
+            return rule;
+        }
+    }
+    return std::nullopt;
+}
+
+void enforce(const Findings& findings, const AllowedRules& allowed, std::string_view action) {
     Strings causes;
     Strings hints;
     Strings flags;
     for (const Finding& finding : findings) {
-        if (finding.severity == Severity::warning || has(allowed, finding.check)) {
+        if (finding.severity == Severity::warning || allowed.contains(finding.rule)) {
             report::warn(finding.message, finding.hint);
         } else {
             causes.push_back(finding.message);
             add_unique(hints, finding.hint);
-            add_unique(flags, "--allow " + finding.check);
+            add_unique(flags, fmt::format("--allow {}", rule_names().at(finding.rule)));
         }
     }
     if (!causes.empty()) {

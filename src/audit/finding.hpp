@@ -2,13 +2,41 @@
 
 #include "base/text.hpp"
 
+#include <set>
+
 namespace envpack {
+
+/// What a finding is about.
+enum class Rule {
+    glibc,
+    libstdcxx,
+    library_version,
+    library_missing,
+    executable_stack,
+    cpu_avx,
+    cuda_driver,
+    gpu_architecture,
+    prefix_length,
+    disk_space,
+    disk_inodes,
+    disk_noexec,
+    disk_links,
+    disk_case,
+    python_base,
+    // These only ever warn, so --allow has no name for them.
+    cuda_libraries,
+    compiler,
+    prefix_characters,
+};
+
+/// The rules whose refusals --allow has turned into warnings.
+using AllowedRules = std::set<Rule>;
 
 enum class Severity { warning, refusal };
 
 /// A reason why an environment may not, or cannot, run on a machine.
 struct Finding {
-    std::string check; ///< the name that --allow takes
+    Rule rule;
     Severity severity = Severity::warning;
     std::string message;
     std::string hint;
@@ -16,9 +44,11 @@ struct Finding {
 using Findings = std::vector<Finding>;
 
 /// Every name that --allow takes.
-const Strings& refusal_names();
+Strings refusal_names();
+/// Nothing unless `name` is one of those.
+std::optional<Rule> rule_named(std::string_view name);
 
-/// Warns of doubts and of what is `allowed`. Any other finding ends `action` with `Exit::unsuited`.
-void enforce(const Findings& findings, const Strings& allowed, std::string_view action);
+/// Prints the warnings, and the refusals that are `allowed`. Any other ends `action` with `Exit::unsuited`.
+void enforce(const Findings& findings, const AllowedRules& allowed, std::string_view action);
 
 } // namespace envpack

@@ -24,7 +24,7 @@ void audit_driver(const RuntimeNeeds& needs, const Target& target, Findings& fin
     for (const CudaDemand& demand : needs.cuda) {
         if (!driver_runs(target, demand.version)) {
             findings.push_back(
-                {"cuda.driver", demand.certain ? Severity::refusal : Severity::warning,
+                {Rule::cuda_driver, demand.certain ? Severity::refusal : Severity::warning,
                  fmt::format("{} is for CUDA {}, and {} runs CUDA up to {}", demand.package->label(),
                              demand.version, driver, target.driver_cuda),
                  fmt::format("choose builds for CUDA {}, or update the driver to {} or later",
@@ -40,7 +40,7 @@ void audit_driver(const RuntimeNeeds& needs, const Target& target, Findings& fin
     });
     if (packed != libraries.end() && before(target.driver_cuda, ".") == "12" &&
         compare_versions(target.driver_cuda, "12.4") < 0) {
-        findings.push_back({"cuda.driver", Severity::warning,
+        findings.push_back({Rule::cuda_driver, Severity::warning,
                             fmt::format("{} has compressed GPU code that {} may not unpack",
                                         Culprit{packed->file}.describe(), driver),
                             "update the driver to 550 or later, or choose a build for CUDA 12.1"});
@@ -63,12 +63,12 @@ Findings audit_capability(const RuntimeNeeds& needs, const Target& target, const
             add_unique(unusable, fmt::format("{} of {}", path::name(file->path), file->package->label()));
         } else if (covered.with_newer >= least_share) {
             findings.push_back(
-                {"gpu.architecture", Severity::refusal,
+                {Rule::gpu_architecture, Severity::refusal,
                  fmt::format("{} has only PTX for compute capability {}, too new for a driver for CUDA {}",
                              Culprit{file}.describe(), gpu, target.driver_cuda),
                  "update the driver, or " + other_build});
         } else {
-            findings.push_back({"gpu.architecture", Severity::refusal,
+            findings.push_back({Rule::gpu_architecture, Severity::refusal,
                                 fmt::format("{} has no code for compute capability {}, only for {}",
                                             Culprit{file}.describe(), gpu,
                                             join(native_capabilities(code, least_share), ", ")),
@@ -77,14 +77,15 @@ Findings audit_capability(const RuntimeNeeds& needs, const Target& target, const
     }
     for (const CudaDemand& demand : findings.empty() ? needs.cuda : std::vector<CudaDemand>()) {
         if (has_dropped(demand.version, gpu)) {
-            findings.push_back({"gpu.architecture", demand.certain ? Severity::refusal : Severity::warning,
+            findings.push_back({Rule::gpu_architecture,
+                                demand.certain ? Severity::refusal : Severity::warning,
                                 fmt::format("{} is for CUDA {}, which has dropped compute capability {}",
                                             demand.package->label(), demand.version, gpu),
                                 other_build});
         }
     }
     if (findings.empty() && !compiled.empty()) {
-        findings.push_back({"gpu.architecture", Severity::warning,
+        findings.push_back({Rule::gpu_architecture, Severity::warning,
                             fmt::format("the driver must compile {} for compute capability {} on first use, "
                                         "which can take many minutes "
                                         "and may fail",
@@ -92,7 +93,7 @@ Findings audit_capability(const RuntimeNeeds& needs, const Target& target, const
                             other_build});
     } else if (findings.empty() && !unusable.empty()) {
         findings.push_back(
-            {"gpu.architecture", Severity::warning,
+            {Rule::gpu_architecture, Severity::warning,
              fmt::format("there is no code for compute capability {} in {}", gpu, join_some(unusable)),
              "this matters only if you use that part of the package"});
     }
@@ -101,8 +102,7 @@ Findings audit_capability(const RuntimeNeeds& needs, const Target& target, const
 
 } // namespace
 
-void audit_gpus(const RuntimeNeeds& needs, const Target& target, Tolerate tolerate,
-                Findings& findings) {
+void audit_gpus(const RuntimeNeeds& needs, const Target& target, Tolerate tolerate, Findings& findings) {
     if (!target.driver_cuda.empty()) {
         audit_driver(needs, target, findings);
     }
@@ -116,7 +116,8 @@ void audit_gpus(const RuntimeNeeds& needs, const Target& target, Tolerate tolera
         all.insert(all.end(), found.begin(), found.end());
     }
     for (Finding& finding : all) {
-        finding.severity = tolerate == Tolerate::some_gpus && one_works ? Severity::warning : finding.severity;
+        finding.severity =
+            tolerate == Tolerate::some_gpus && one_works ? Severity::warning : finding.severity;
         findings.push_back(std::move(finding));
     }
 }

@@ -1,7 +1,9 @@
 #include "audit/needs.hpp"
 #include "base/error.hpp"
 #include "base/path.hpp"
+#include "known/frameworks.hpp"
 #include "known/libraries.hpp"
+#include "known/packages.hpp"
 
 #include <algorithm>
 
@@ -12,10 +14,10 @@ namespace {
 /// bring PTX for a good part. NVIDIA's own hold many containers for one GPU each, so only next to none is a
 /// verdict.
 double least_share_of(std::string_view name) {
-    if (has({"libtorch_cuda.so", "libtorch_cuda_cu.so", "core_avx.so", "core_noavx.so", "libpaddle.so",
-             "libphi.so", "libphi_gpu.so", "libphi_kernel_gpu.so"},
-            name)) {
-        return 0.5;
+    for (const Framework& framework : frameworks()) {
+        if (has(framework.kernel_libraries, name)) {
+            return 0.5;
+        }
     }
     return name.starts_with("libcublas.so") || name.starts_with("libcudnn_ops") ||
                    name.starts_with("libcudnn.so.7") || name.starts_with("libnccl.so")
@@ -66,29 +68,47 @@ void add_cuda_versions(const Index& index, const Plan& plan, std::vector<CudaDem
     }
 }
 
-/// Paddle opens cuBLAS and cuDNN by name, and declares neither.
-void check_paddle_libraries(const Package& paddle, const Plan& plan, Findings& faults) {
-    for (const auto& [library, version, package] :
-         {std::tuple("libcublas.so", paddle.cuda, "cudatoolkit"), {"libcudnn.so", paddle.cudnn, "cudnn"}}) {
-        Strings majors;
-        for (const PlannedFile& file : plan.files) {
-            if (file.entry->elf && libraries::unversioned(path::name(file.path)) == library &&
-                !libraries::is_decoy(file.path) && !path::within(file.path, library_folder)) {
-                add_unique(majors, std::string(before(after(file.entry->elf->soname, ".so."), ".")));
-            }
+/// The major versions in which the bundle has a library.
+Strings major_versions_of(const std::string& library, const Plan& plan, const Layout& layout) {
+    Strings majors;
+    for (const PlannedFile& file : plan.files) {
+        const bool is_that_library =
+            file.entry->elf && libraries::unversioned(path::name(file.path)) == library;
+        if (is_that_library && !libraries::is_decoy(file.path) &&
+            !path::within(file.path, layout.library_links)) {
+            const std::string_view version = after(file.entry->elf->soname, ".so.");
+            add_unique(majors, std::string(before(version, ".")));
         }
-        if (!version.empty() && !has(majors, before(version, "."))) {
-            const std::string name =
-                std::string_view(package) == "cudatoolkit" && compare_versions(version, "12") >= 0
-                    ? "cuda-libraries"
-                    : package;
-            faults.push_back(
-                {"cuda.libraries", Severity::warning,
-                 fmt::format("{} is built for {} {} and opens {}, but the bundle has {}", paddle.label(),
-                             package, version, library,
-                             majors.empty() ? "none" : "version " + join(majors, " and ")),
-                 fmt::format("add {}={} to conda.packages, unless the server has it", name,
-                             name == "cudnn" ? std::string(before(version, ".")) : major_minor(version))});
+    }
+    return majors;
+}
+
+void check_opened_library(const OpenedLibrary& library, const Package& package, const Strings& majors,
+                          Findings& faults) {
+    const std::string& version = library.part == CudaPart::toolkit ? package.cuda : package.cudnn;
+    if (version.empty() || has(majors, before(version, "."))) {
+        return;
+    }
+    const std::string found = majors.empty() ? "none" : "version " + join(majors, " and ");
+    faults.push_back(
+        {.rule = Rule::cuda_libraries,
+         .severity = Severity::warning,
+         .message = fmt::format("{} is built for {} {} and opens {}, but the bundle has {}", package.label(),
+                                name_of(library.part), version, library.name, found),
+         .hint = fmt::format("add {} to conda.packages, unless the server has it",
+                             conda_spec_for(library.part, version))});
+}
+
+void check_opened_libraries(const Index& index, const Plan& plan, Findings& faults) {
+    for (const Package& package : index.packages) {
+        for (const Framework& framework : frameworks()) {
+            if (package.cuda.empty() || !framework.has_package(package.name)) {
+                continue;
+            }
+            for (const OpenedLibrary& library : framework.opened_libraries) {
+                check_opened_library(library, package,
+                                     major_versions_of(library.name, plan, index.target.layout()), faults);
+            }
         }
     }
 }
@@ -115,11 +135,7 @@ void add_gpu_needs(const Index& index, const Plan& plan, RuntimeNeeds& needs) {
                 ? 0
                 : library.least_share;
     }
-    for (const Package& package : index.packages) {
-        if (package.name.starts_with("paddlepaddle") && !package.cuda.empty()) {
-            check_paddle_libraries(package, plan, needs.faults);
-        }
-    }
+    check_opened_libraries(index, plan, needs.faults);
 }
 
 } // namespace envpack

@@ -1,5 +1,6 @@
 #include "audit/loader.hpp"
 
+#include "activate/activation.hpp"
 #include "base/path.hpp"
 
 #include <algorithm>
@@ -25,7 +26,7 @@ Loader::Loader(const Index& index, const Plan& plan) : m_plan(plan) {
         m_python = python->path;
     }
     const std::string root = "/prefix";
-    const Activation activation = make_activation(root, index.name, index.variables);
+    const Activation activation = make_activation(root, index.name, index.variables, index.target.layout());
     for (const auto& folder : words(activation.prepend.at("LD_LIBRARY_PATH"), ":")) {
         if (path::within(folder, root)) {
             m_library_path.push_back(path::relative(path::normal(folder), root));
@@ -76,8 +77,9 @@ void Loader::load_into(LinkMap& process, const std::string& path, const LoadedOb
                                      [&](const LoadedObject& one) { return one.file == file; });
             }
             const LoadedObject* loaded = found != objects.end() ? &*found
-                                   : file != nullptr      ? &objects.emplace_back(LoadedObject{place, file, &by})
-                                                          : nullptr;
+                                         : file != nullptr
+                                             ? &objects.emplace_back(LoadedObject{place, file, &by})
+                                             : nullptr;
             process.needs.push_back({&by, name, loaded});
         }
     }

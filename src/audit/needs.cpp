@@ -2,64 +2,91 @@
 
 #include "base/error.hpp"
 #include "base/path.hpp"
+#include "known/packages.hpp"
 
 #include <algorithm>
 
 namespace envpack {
 namespace {
 
-void check_compiler(const Index& index, const Plan& plan, Findings& faults) {
-    const Strings compilers{"bin/gcc", "bin/cc", "bin/clang", "bin/x86_64-conda-linux-gnu-gcc",
-                            "bin/x86_64-conda-linux-gnu-cc"};
-    Strings users;
-    for (const Package& package : index.packages) {
-        append(users, has({"triton", "pytorch-triton", "torchtriton", "deepspeed"}, package.name)
-                          ? Strings{package.label()}
-                          : Strings());
-    }
-    if (!users.empty() && std::none_of(compilers.begin(), compilers.end(),
-                                       [&](const auto& path) { return plan.find(path) != nullptr; })) {
-        faults.push_back(
-            {"compiler", Severity::warning,
-             fmt::format(
-                 "{} compiles code on first use, as under torch.compile, and the bundle has no compiler",
-                 join(users, " and ")),
-             "if you use that and the server has no gcc, add gcc_linux-64 and gxx_linux-64 to "
-             "conda.packages"});
-    }
+bool has_compiler(const Plan& plan, const Platform& platform) {
+    const Strings names{"gcc", "cc", "clang", platform.conda_triplet + "-gcc",
+                        platform.conda_triplet + "-cc"};
+    return std::ranges::any_of(
+        names, [&](const auto& name) { return plan.find(platform.layout.program(name)) != nullptr; });
 }
 
-/// Before 2.7, PyPI's PyTorch and what is built on it use the old C++ ABI, and conda-forge's the new one.
-void check_torch_abi(const Index& index, const Plan& plan, Findings& faults) {
-    const auto torch = std::find_if(index.packages.begin(), index.packages.end(), [](const Package& package) {
-        return package.name == "pytorch" && !package.build.starts_with("py") &&
-               compare_versions(package.version, "2.7") < 0;
-    });
+void check_compiler(const Index& index, const Plan& plan, Findings& faults) {
+    Strings users;
+    for (const Package& package : index.packages) {
+        if (compiles_on_first_use(package.name)) {
+            users.push_back(package.label());
+        }
+    }
+    const Platform& platform = index.target.platform();
+    if (users.empty() || has_compiler(plan, platform)) {
+        return;
+    }
+    faults.push_back(
+        {.rule = Rule::compiler,
+         .severity = Severity::warning,
+         .message = fmt::format("{} compiles code on first use, as under {}, and the bundle has no compiler",
+                                join(users, " and "), first_use_example),
+         .hint = fmt::format(
+             "if you use that and the server has no gcc, add gcc_{0} and gxx_{0} to conda.packages",
+             platform.subdir)});
+}
+
+/// conda-forge's build of the framework, if the bundle has one whose C++ ABI is not that of the wheels.
+const Package* build_with_other_abi(const Index& index, const Framework& framework) {
+    for (const Package& package : index.packages) {
+        if (package.name == framework.conda_package &&
+            !package.build.starts_with(framework.abi_split->makers_build_prefix) &&
+            compare_versions(package.version, framework.abi_split->before_version) < 0) {
+            return &package;
+        }
+    }
+    return nullptr;
+}
+
+void check_abi(const Index& index, const Plan& plan, const Framework& framework, Findings& faults) {
+    const Package* build = framework.abi_split ? build_with_other_abi(index, framework) : nullptr;
+    if (build == nullptr) {
+        return;
+    }
     Strings users;
     for (const PlannedFile& file : plan.files) {
         const auto& elf = file.entry->elf;
-        if (torch != index.packages.end() && elf && contains(file.package->file, "manylinux") &&
-            has(elf->needed, "libtorch_cpu.so")) {
+        if (elf && contains(file.package->file, "manylinux") &&
+            has(elf->needed, framework.abi_split->library)) {
             add_unique(users, file.package->label());
         }
     }
     if (!users.empty()) {
-        faults.push_back(
-            {"library.version", Severity::warning,
-             fmt::format("{} from PyPI will not link with conda-forge's {}, which has another C++ ABI",
-                         join_some(users), torch->label()),
-             "take all of them from conda, or all from PyPI"});
+        faults.push_back({.rule = Rule::library_version,
+                          .severity = Severity::warning,
+                          .message = fmt::format(
+                              "{} from PyPI will not link with conda-forge's {}, which has another C++ ABI",
+                              join_some(users), build->label()),
+                          .hint = "take all of them from conda, or all from PyPI"});
     }
 }
 
-const Package* needs_avx(const Index& index, const Plan& plan) {
-    const auto paddle =
-        std::find_if(index.packages.begin(), index.packages.end(), [](const Package& package) {
-            return has({"paddlepaddle", "paddlepaddle-gpu"}, package.name);
-        });
-    const bool can_do_without =
-        index.python && plan.find(index.python->site_packages + "/paddle/fluid/core_noavx.so") != nullptr;
-    return paddle == index.packages.end() || can_do_without ? nullptr : &*paddle;
+std::optional<AvxDemand> avx_demand(const Index& index, const Plan& plan) {
+    for (const Package& package : index.packages) {
+        for (const Framework& framework : frameworks()) {
+            if (!framework.avx || !framework.has_package(package.name)) {
+                continue;
+            }
+            const bool has_fallback =
+                index.python &&
+                plan.find(path::join(index.python->site_packages, framework.avx->fallback)) != nullptr;
+            if (!has_fallback) {
+                return AvxDemand{.package = &package, .remedy = framework.avx->remedy};
+            }
+        }
+    }
+    return std::nullopt;
 }
 
 } // namespace
@@ -75,8 +102,10 @@ RuntimeNeeds needs_of(const Index& index, const Plan& plan) {
     add_elf_needs(index, plan, needs);
     add_gpu_needs(index, plan, needs);
     check_compiler(index, plan, needs.faults);
-    check_torch_abi(index, plan, needs.faults);
-    needs.avx = needs_avx(index, plan);
+    for (const Framework& framework : frameworks()) {
+        check_abi(index, plan, framework, needs.faults);
+    }
+    needs.avx = avx_demand(index, plan);
     return needs;
 }
 

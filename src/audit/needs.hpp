@@ -39,6 +39,11 @@ struct CudaDemand {
     bool certain; ///< false for one of several runtimes, which may never be used
 };
 
+struct AvxDemand {
+    const Package* package;
+    std::string remedy; ///< for a CPU that has none
+};
+
 struct GpuLibrary {
     const PlannedFile* file;
     /// The share of its code below which it cannot work; 0 if the environment can do without it.
@@ -51,7 +56,7 @@ struct RuntimeNeeds {
     std::map<std::string, HostLibrary> libraries;
     std::vector<Culprit> executable_stacks;
     std::vector<Culprit> glibc_internals; ///< users of GLIBC_PRIVATE
-    const Package* avx = nullptr;
+    std::optional<AvxDemand> avx;
     std::vector<CudaDemand> cuda;
     std::vector<GpuLibrary> gpu_libraries;
     Findings faults; ///< of the bundle itself, whatever the machine

@@ -2,11 +2,10 @@
 
 #include <string_view>
 
-/// Files that the build links into the programs (cmake/Embed.cmake).
-namespace envpack::embedded {
+namespace envpack {
 
-std::string_view gpu_probe();
-std::string_view python_steps();
-std::string_view compile_bytecode();
+/// The bytes of a file that the build has linked into the programs (cmake/Embed.cmake), by its name without
+/// folders. Throws `std::out_of_range` for any other name.
+std::string_view embedded_file(std::string_view name);
 
-} // namespace envpack::embedded
+} // namespace envpack

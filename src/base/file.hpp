@@ -64,6 +64,9 @@ std::optional<std::string> try_read_file(const std::string& path);
 /// Makes a new file, and the folders above it.
 void write_file(const std::string& path, std::string_view bytes, Executable executable = Executable::no);
 
+/// Flushes the names in a folder.
+void sync_folder(const std::string& folder);
+
 enum class Sync { no, yes };
 
 /// A file that appears under its name at `commit`, or not at all.

@@ -65,7 +65,6 @@ void discard(const std::string& path) noexcept;
 void remove_if_empty(const std::string& folder) noexcept;
 /// Sets the time to now, if that is allowed.
 void touch(const std::string& path) noexcept;
-void sync_folder(const std::string& folder);
 
 /// A hidden name that no other thread, process or host picks.
 std::string unique_name();

@@ -1,13 +1,12 @@
 #pragma once
 
 #include "base/text.hpp"
+#include "base/variables.hpp"
 
 #include <chrono>
 #include <map>
-#include "base/variables.hpp"
 
 namespace envpack {
-
 
 Variables current_variables();
 /// Empty if it is not set.
@@ -17,8 +16,8 @@ std::optional<std::string> find_program(const std::string& name, std::string_vie
 
 /// "PID on HOST"
 std::string process_identity();
-/// Nothing for a process on another host.
-std::optional<bool> is_alive(std::string_view identity);
+enum class Liveness { dead, alive, on_another_host };
+Liveness liveness_of(std::string_view identity);
 
 struct Command {
     Strings arguments; ///< the first is looked up on the PATH of `environment`
@@ -37,6 +36,7 @@ struct ProcessResult {
     std::string err;
 
     bool ok() const { return status == 0 && signal == 0 && !timed_out; }
+    bool met_illegal_instruction() const;
     /// "exited with 3", "was killed by SIGSEGV" or "did not finish in time".
     std::string ending() const;
     /// The ending and the last lines printed, for a message.

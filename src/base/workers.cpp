@@ -5,16 +5,7 @@
 #include <mutex>
 #include <vector>
 
-#include <sched.h>
-
 namespace envpack {
-
-unsigned Workers::available_cores() {
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0
-               ? static_cast<unsigned>(CPU_COUNT(&allowed))
-               : std::max(1U, std::thread::hardware_concurrency());
-}
 
 std::future<void> Workers::on_spare_thread(const std::function<void()>& work) {
     const auto give_back = [](std::atomic<int>* spare) { ++*spare; };

@@ -11,8 +11,6 @@ class Workers {
 public:
     explicit Workers(unsigned count) : m_count(count), m_spare(static_cast<int>(count) - 1) {}
 
-    /// The cores that this process may use.
-    static unsigned available_cores();
     unsigned count() const { return m_count; }
 
     /// Calls `work(0)` to `work(count - 1)`, started in that order. The first exception stops further

@@ -1,6 +1,7 @@
 #include "binary/elf.hpp"
 
 #include "binary/fatbin.hpp"
+#include "platform/platform.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -21,10 +22,11 @@ public:
     std::optional<ElfFacts> read() {
         const auto header = at<Elf64_Ehdr>(0);
         if (m_file.slice(0, elf_magic.size()) != elf_magic || header.e_ident[EI_CLASS] != ELFCLASS64 ||
-            header.e_machine != EM_X86_64 || (header.e_type != ET_DYN && header.e_type != ET_EXEC)) {
+            !is_supported_elf_machine(header.e_machine) ||
+            (header.e_type != ET_DYN && header.e_type != ET_EXEC)) {
             return std::nullopt;
         }
-        m_facts.executable_stack = true; // what x86-64 assumes of a file that does not say
+        m_facts.executable_stack = true; // what the loader assumes of a file that does not say
         for (size_t i = 0; i < std::min<size_t>(header.e_phnum, max_entries); ++i) {
             read_segment(at<Elf64_Phdr>(header.e_phoff + i * sizeof(Elf64_Phdr)));
         }
@@ -51,11 +53,10 @@ public:
         return {};
     }
 
-    std::vector<Site> repair() const {
-        std::vector<Site> sites;
+    std::vector<ByteEdit> repair() const {
+        std::vector<ByteEdit> sites;
         const auto copy = [&](uint64_t table, uint64_t stride, size_t length) {
-            sites.push_back({.kind = SiteKind::fixed,
-                             .offset = table + m_dl_sym * stride,
+            sites.push_back({.offset = table + m_dl_sym * stride,
                              .original = m_file.slice(table + m_dl_sym * stride, length),
                              .replacement = m_file.slice(table + m_dlsym * stride, length)});
         };
@@ -64,11 +65,11 @@ public:
             copy(table(DT_VERSYM), sizeof(Elf64_Half), sizeof(Elf64_Half));
         }
         std::sort(sites.begin(), sites.end(),
-                  [](const Site& a, const Site& b) { return a.offset < b.offset; });
+                  [](const ByteEdit& a, const ByteEdit& b) { return a.offset < b.offset; });
         const bool sound = !sites.empty() && sites[0].offset + sites[0].original.size() <= sites[1].offset &&
                            sites[0].original.size() + sites[1].original.size() == 6 &&
                            sites[0].replacement.size() + sites[1].replacement.size() == 6;
-        return sound ? sites : std::vector<Site>();
+        return sound ? sites : std::vector<ByteEdit>();
     }
 
 private:
@@ -243,7 +244,7 @@ std::pair<uint64_t, uint64_t> search_path_span(const ByteSource& file) {
     return reader.search_path_span();
 }
 
-std::vector<Site> dl_sym_repair(const ByteSource& file) {
+std::vector<ByteEdit> dl_sym_repair(const ByteSource& file) {
     ElfReader reader(file);
     reader.read();
     return reader.repair();

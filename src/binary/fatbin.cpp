@@ -13,12 +13,12 @@ constexpr uint32_t container_magic = 0xBA55ED50;
 constexpr uint64_t container_header = 16;
 constexpr uint64_t entry_header = 64; // at least
 constexpr size_t max_kinds = 4096;
-constexpr size_t max_entries = 256; // in one container; real ones have about a dozen
+constexpr size_t max_fatbin_entries = 256; // in one container; real ones have about a dozen
 
 std::string describe_container(const ByteSource& file, uint64_t at, uint64_t end) {
     Strings targets;
     bool zstd = false;
-    while (end - at >= entry_header && targets.size() < max_entries) {
+    while (end - at >= entry_header && targets.size() < max_fatbin_entries) {
         const std::string header = file.slice(at, entry_header);
         const auto kind = load<uint16_t>(header, 0);
         const uint64_t header_size = load<uint32_t>(header, 4);

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "bundle/table.hpp"
+#include "base/bytes.hpp"
+#include "binary/elf_facts.hpp"
 
 namespace envpack {
 

@@ -21,7 +21,7 @@ struct Image {
 
 } // namespace
 
-std::string forwarder_library(std::string_view library, std::string_view rpath) {
+std::string forwarder_library(std::string_view library, std::string_view rpath, const Platform& platform) {
     std::string strings(1, '\0');
     strings.append(library).append(1, '\0').append(rpath).append(1, '\0');
     const uint64_t size = sizeof(Image) + strings.size();
@@ -30,7 +30,7 @@ std::string forwarder_library(std::string_view library, std::string_view rpath) 
     Image image{};
     image.header = {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
                     .e_type = ET_DYN,
-                    .e_machine = EM_X86_64,
+                    .e_machine = platform.elf_machine,
                     .e_version = EV_CURRENT,
                     .e_entry = 0,
                     .e_phoff = offsetof(Image, segments),
@@ -43,7 +43,7 @@ std::string forwarder_library(std::string_view library, std::string_view rpath) 
                     .e_shnum = 0,
                     .e_shstrndx = SHN_UNDEF};
     image.segments = {
-        {{PT_LOAD, PF_R | PF_W, 0, 0, 0, size, size, 4096},
+        {{PT_LOAD, PF_R | PF_W, 0, 0, 0, size, size, platform.page_size},
          {PT_DYNAMIC, PF_R | PF_W, dynamic, dynamic, dynamic, sizeof image.dynamic, sizeof image.dynamic, 8},
          {PT_GNU_STACK, PF_R | PF_W, 0, 0, 0, 0, 0, 16}}};
     image.hash = {1, 1, 0, 0};

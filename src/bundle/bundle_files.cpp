@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/fs.hpp"
 #include "base/interrupt.hpp"
+#include "bundle/damage.hpp"
 
 #include <algorithm>
 #include <deque>
@@ -96,19 +97,22 @@ void BundleFiles::expect(uint64_t size) const {
     size += m_form.launcher.size();
     const uint64_t step = m_form.part_size == 0 ? size : m_form.part_size;
     Strings faults;
+    Strings wrong;
     for (uint64_t start = 0; start < size && faults.size() < max_parts; start += step) {
         const std::string file = m_form.part_size == 0 ? m_name : part_name(m_name, start / step);
         const std::string subject = m_form.part_size == 0 ? "it" : file;
         const uint64_t right = std::min(step, size - start);
         if (const fs::Status found = fs::status(file, fs::Follow::yes); found.kind == fs::Kind::absent) {
             faults.push_back(subject + " is missing");
+            wrong.push_back(file);
         } else if (found.size != right) {
             faults.push_back(fmt::format("{} is {}, with {} bytes instead of {}", subject,
                                          found.size < right ? "cut short" : "too long", found.size, right));
+            wrong.push_back(file);
         }
     }
     if (!faults.empty()) {
-        throw Error(Exit::damaged, join_some(faults, 20));
+        throw WrongParts(join_some(faults, 20), wrong);
     }
 }
 
@@ -130,8 +134,8 @@ Strings BundleFiles::damaged_parts() const {
     return damaged;
 }
 
-Strings write_bundle_files(const std::string& path, const BundleForm& form, const ByteSource& bundle, uint64_t size,
-                      uint64_t seal_offset, Seal seal) {
+Strings write_bundle_files(const std::string& path, const BundleForm& form, const ByteSource& bundle,
+                           uint64_t size, uint64_t seal_offset, Seal seal) {
     const uint64_t body = seal_offset + seal_size(bundle.slice(seal_offset, seal_header_size));
     const uint64_t seal_start = form.launcher.size() + seal_offset;
     seal.part_size = form.part_size;

@@ -52,7 +52,7 @@ uint64_t launcher_size(const File& file);
 
 /// Writes the `size` bytes of `bundle` in that form, with `seal` in place of the one at `seal_offset`. Each
 /// file appears whole. Returns their paths.
-Strings write_bundle_files(const std::string& path, const BundleForm& form, const ByteSource& bundle, uint64_t size,
-                      uint64_t seal_offset, Seal seal);
+Strings write_bundle_files(const std::string& path, const BundleForm& form, const ByteSource& bundle,
+                           uint64_t size, uint64_t seal_offset, Seal seal);
 
 } // namespace envpack

@@ -229,9 +229,9 @@ Strings package_changes(const Index& before, const Index& now) {
 }
 
 void to_json(Json& json, const Target& target) {
-    json = {{"platform", target.platform}, {"glibc", target.glibc},
-            {"driver", target.driver},     {"driver_cuda", target.driver_cuda},
-            {"gpus", target.gpus},         {"cpu_features", target.cpu_features}};
+    json = {{"platform", target.subdir}, {"glibc", target.glibc},
+            {"driver", target.driver},   {"driver_cuda", target.driver_cuda},
+            {"gpus", target.gpus},       {"cpu_features", target.cpu_features}};
 }
 
 std::string encode_index(const Index& index) {

@@ -51,19 +51,24 @@ uint64_t Plan::total_size() const {
     return total;
 }
 
-std::string installer_file() {
-    return path::join(state_folder, offline_member);
+std::map<const Package*, uint64_t> Plan::package_sizes() const {
+    std::map<const Package*, uint64_t> sizes;
+    for (const PlannedFile& file : files) {
+        sizes[file.package] += file.entry->size;
+    }
+    return sizes;
 }
 
-bool is_reserved_path(std::string_view path) {
-    return path::within(path, state_folder) || path::within(path, "conda-meta") ||
-           path::within(path, "bin/activate") || path::within(path, "bin/activate.fish") ||
-           path::within(path, "bin/activate.csh");
+bool is_reserved_path(std::string_view path, const Layout& layout) {
+    return path::within(path, state_folder) || path::within(path, conda_meta_folder) ||
+           path::within(path, layout.sh_activation) || path::within(path, layout.fish_activation) ||
+           path::within(path, layout.csh_activation);
 }
 
 Plan make_plan(const Index& index, const Tables& tables) {
-    Plan plan;
-    path::Set folders{"bin", std::string(state_folder), std::string(library_folder), "lib"};
+    const Layout& layout = index.target.layout();
+    Plan plan{.tables = tables};
+    path::Set folders{layout.programs, layout.libraries, layout.library_links, std::string(state_folder)};
     for (const Package& package : index.packages) {
         for (const LayerUse& layer : package.layers) {
             for (const FileEntry& entry : *tables.at(layer.id)) {
@@ -71,7 +76,7 @@ Plan make_plan(const Index& index, const Tables& tables) {
                     continue;
                 }
                 std::string path = layer.placement.place(entry.path);
-                if (!path::is_safe(path) || is_reserved_path(path)) {
+                if (!path::is_safe(path) || is_reserved_path(path, layout)) {
                     refuse(path, "is outside the prefix, or one of envpack's own");
                 }
                 if (path.size() > max_path_size || plan.files.size() + folders.size() > max_planned) {
@@ -102,6 +107,10 @@ Plan make_plan(const Index& index, const Tables& tables) {
     }
     plan.folders.assign(folders.begin(), folders.end());
     return plan;
+}
+
+Plan read_plan(const Bundle& bundle, Workers& workers) {
+    return make_plan(bundle.index(), bundle.read_tables(workers));
 }
 
 } // namespace envpack

@@ -3,6 +3,7 @@
 #include "base/fs.hpp"
 #include "base/report.hpp"
 #include "base/zstd.hpp"
+#include "bundle/damage.hpp"
 #include "bundle/signature.hpp"
 #include "bundle/tar.hpp"
 
@@ -154,7 +155,10 @@ void Bundle::read_head(const Strings& trusted) {
         }
         read_head_members();
     } catch (const Error& error) {
-        throw error.code() == Exit::damaged ? blame(error) : error.during("use the bundle " + m_name);
+        if (error.code() == Exit::damaged) {
+            rethrow_with_blame();
+        }
+        throw error.during("use the bundle " + m_name);
     }
 }
 
@@ -268,23 +272,43 @@ void Bundle::verify_body(Workers& workers) const {
     expect_end();
 }
 
-Error Bundle::blame(const Error& error) const {
-    if (error.code() != Exit::damaged || contains(error.what(), "cannot use the ")) {
-        return error;
+Strings Bundle::files() const {
+    return m_files != nullptr ? m_files->files(size()) : Strings();
+}
+
+void Bundle::rethrow_with_blame() const {
+    try {
+        throw;
+    } catch (const LocatedDamage&) {
+        throw;
+    } catch (const WrongParts& error) {
+        throw LocatedDamage(blame(error, error.parts()));
+    } catch (const Error& error) {
+        if (error.code() != Exit::damaged) {
+            throw;
+        }
+        throw LocatedDamage(blame(error, {}));
     }
-    const Strings parts =
-        m_files != nullptr && error.hint().empty() ? m_files->damaged_parts() : Strings();
-    const std::string hint =
-        !error.hint().empty() ? error.hint()
-        : parts.empty()
-            ? "copy the bundle again; compare `sha256sum` on both machines to find the step that damages it"
-            : fmt::format("copy {} again; the other parts need not be", join(parts, " and "));
-    const bool named = parts.empty() || contains(error.what(), parts[0]);
-    return Error(Exit::damaged,
-                 named ? error.what()
-                       : fmt::format("the damage is in {}: {}", join_some(parts, 20), error.what()),
-                 hint)
-        .during("use the bundle " + m_name);
+}
+
+Error Bundle::blame(const Error& error, const Strings& named_parts) const {
+    const std::string action = "use the bundle " + m_name;
+    if (!error.hint().empty()) {
+        return error.during(action);
+    }
+    const Strings parts = m_files != nullptr ? m_files->damaged_parts() : Strings();
+    if (parts.empty()) {
+        return Error(Exit::damaged, error.what(),
+                     "copy the bundle again; compare `sha256sum` on both machines to find the step that "
+                     "damages it")
+            .during(action);
+    }
+    std::string cause = error.what();
+    if (!has(named_parts, parts[0])) {
+        cause = fmt::format("the damage is in {}: {}", join_some(parts, 20), cause);
+    }
+    const std::string hint = fmt::format("copy {} again; the other parts need not be", join(parts, " and "));
+    return Error(Exit::damaged, cause, hint).during(action);
 }
 
 Bundle target_of(const Bundle& delta, const Bundle& base) {

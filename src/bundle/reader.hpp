@@ -43,6 +43,8 @@ public:
     bool is_pipe() const { return m_pipe; }
     /// Nothing for a pipe.
     const BundleFiles* on_disk() const { return m_files; }
+    /// The file or the parts that hold it. None for a pipe.
+    Strings files() const;
     const ByteSource& source() const { return *m_source; }
     uint64_t position(const Member& member) const { return m_members_start + member.offset; }
     /// Fails if anything follows the last member.
@@ -50,11 +52,22 @@ public:
     /// Checks every byte that follows the head.
     void verify_body(Workers& workers) const;
 
-    /// Names this bundle in an error about its bytes; other errors stay as they are.
-    Error blame(const Error& error) const;
+    /// Returns `work()`. An error about damaged bytes then names this bundle, and the parts to copy again.
+    /// Other errors stay as they are.
+    template <typename Work>
+    auto blaming(Work work) const {
+        try {
+            return work();
+        } catch (const Error&) {
+            rethrow_with_blame();
+        }
+    }
 
 private:
     Bundle() = default;
+    /// Only while an `Error` is being handled.
+    [[noreturn]] void rethrow_with_blame() const;
+    Error blame(const Error& error, const Strings& named_parts) const;
     void read_head(const Strings& trusted);
     void extend_head(uint64_t length);
     void read_index_frame();

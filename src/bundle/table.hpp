@@ -2,32 +2,12 @@
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "binary/elf_facts.hpp"
 #include "patchers/site.hpp"
 
 #include <map>
 
 namespace envpack {
-
-/// How many of a library's fatbin containers hold each set of code. A set reads "ptx_80:7.8 sm_70 sm_90a",
-/// where 7.8 is the PTX's version, and ends in "zstd" if it is compressed so.
-using GpuCode = std::map<std::string, uint64_t>;
-
-/// What the dynamic loader reads from an x86-64 program or library.
-struct ElfFacts {
-    std::string interpreter; ///< set for programs
-    std::string soname;
-    Strings needed;
-    Strings rpath;
-    Strings runpath;
-    std::map<std::string, Strings> versions_needed; ///< by library
-    Strings versions_defined;
-    bool executable_stack = false;
-    bool uses_dl_sym = false; ///< and could not be repaired
-    GpuCode gpu_code = {};
-    bool is_module = false; ///< it has a PyInit_ symbol
-
-    bool operator==(const ElfFacts&) const = default;
-};
 
 enum class FileType { file, link, folder };
 

@@ -37,15 +37,15 @@ void copy_frame(const Copy& copy, const File& output, uint64_t base, report::Pro
 }
 
 /// Offsets count from the end of the seal.
-struct Layout {
+struct Assembly {
     std::string index_frame;
     std::vector<std::pair<uint64_t, std::string>> headers;
     std::vector<Copy> copies;
     uint64_t end = 0;
 };
 
-Layout lay_out(Index index, const std::vector<MemberContent>& contents) {
-    Layout layout;
+Assembly lay_out(Index index, const std::vector<MemberContent>& contents) {
+    Assembly layout;
     uint64_t& end = layout.end;
     const auto start_member = [&](std::string_view name, uint64_t size, std::string_view header) {
         PackedFrame packed = pack_frame(header, level);
@@ -81,7 +81,7 @@ std::string index_frame_of(Index index, const std::vector<MemberContent>& conten
 
 WrittenBundle write_bundle(const File& output, Index index, const std::vector<MemberContent>& contents,
                            Workers& workers) {
-    const Layout layout = lay_out(std::move(index), contents);
+    const Assembly layout = lay_out(std::move(index), contents);
     const Digest id = sha256(layout.index_frame);
     const std::string head = layout.index_frame + encode_seal({id});
     output.write_at(0, head);

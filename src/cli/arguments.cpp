@@ -1,5 +1,7 @@
 #include "cli/arguments.hpp"
 
+#include "base/system.hpp"
+
 #include <algorithm>
 
 #include <CLI/App.hpp>
@@ -46,7 +48,7 @@ void refuse_unknown_command(const std::string& program, const std::vector<Comman
 unsigned jobs_from(const Arguments& arguments) {
     const auto given = arguments.given.find("--jobs");
     if (given == arguments.given.end()) {
-        return Workers::available_cores();
+        return system_info::available_cores();
     }
     const uint64_t jobs = parse_number(given->second.back()).value_or(0);
     if (jobs == 0 || jobs > max_jobs) {

@@ -1,11 +1,10 @@
 #include "cli/console.hpp"
 
 #include "base/process.hpp"
+#include "base/system.hpp"
 
 #include <algorithm>
 #include <cstdio>
-
-#include <unistd.h>
 
 namespace envpack::cli {
 namespace {
@@ -23,7 +22,7 @@ std::string describe(const report::Progress& progress, std::chrono::duration<dou
 
 } // namespace
 
-Console::Console() : m_terminal(isatty(STDERR_FILENO) != 0 && variable("TERM") != "dumb") {
+Console::Console() : m_terminal(system_info::standard_error_is_terminal() && variable("TERM") != "dumb") {
     report::listen(this);
 }
 

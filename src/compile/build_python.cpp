@@ -77,4 +77,8 @@ const std::string& BuildPython::program() {
     return m_program.emplace(fault.empty() ? program : "");
 }
 
+PythonProvider python_provider(BuildContext& context) {
+    return [&context](const std::vector<CondaPin>& pins) { return BuildPython(context, pins).program(); };
+}
+
 } // namespace envpack

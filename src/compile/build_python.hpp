@@ -1,6 +1,7 @@
 #pragma once
 
 #include "resolve/build_context.hpp"
+#include "resolve/python_provider.hpp"
 
 namespace envpack {
 
@@ -21,5 +22,8 @@ private:
     std::vector<const CondaPin*> m_pins; ///< Python is the last
     std::optional<std::string> m_program;
 };
+
+/// Installs a `BuildPython` whenever it is asked for one. `context` must outlive it.
+PythonProvider python_provider(BuildContext& context);
 
 } // namespace envpack

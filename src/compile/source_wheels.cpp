@@ -49,8 +49,7 @@ std::string get_source(const PipPin& pin, BuildContext& context, const fs::TempF
     } else if (pin.source == PipSource::folder) {
         copy_project(sources.location_of(pin.url), context.manifest, folder / "source");
     } else if (pin.subdirectory.empty()) {
-        copy_file(context.cache.download(sources.downloader().fetch(sources.wanted(pin))),
-                  folder / pin.file);
+        copy_file(context.cache.download(sources.downloader().fetch(sources.wanted(pin))), folder / pin.file);
         return folder / pin.file;
     } else {
         throw Error(Exit::usage,
@@ -117,6 +116,14 @@ PipPin wheel_for(const PipPin& pin, BuildContext& context, BuildPython& python) 
     fs::touch(cache.download(wheel.sha256));
     wheel.size = fs::status(cache.download(wheel.sha256)).size;
     return wheel;
+}
+
+std::vector<PipPin> wheels_for(const Lock& lock, BuildContext& context, BuildPython& python) {
+    std::vector<PipPin> wheels;
+    for (const PipPin& pin : lock.pip) {
+        wheels.push_back(wheel_for(pin, context, python));
+    }
+    return wheels;
 }
 
 } // namespace envpack

@@ -94,9 +94,9 @@ void settle_clobbers(Draft& draft) {
             claim + 1 != claims.end() && claim[1].path == claim->path ? from(claim->path + '\0') - 1 : claim;
         const auto below = from(claim->path + "/");
         const bool is_folder = below != claims.end() && path::within(below->path, claim->path);
-        const bool ours =
-            is_reserved_path(claim->path) || claim->path.empty() ||
-            (claim->entry->type != FileType::folder && path::within(library_folder, claim->path));
+        const bool ours = is_reserved_path(claim->path, draft.index.target.layout()) || claim->path.empty() ||
+                          (claim->entry->type != FileType::folder &&
+                           path::within(draft.index.target.layout().library_links, claim->path));
         if (ours) {
             claim->withdraw();
             report::detail(fmt::format("{} of {} is left out: envpack writes that itself", claim->path,

@@ -105,7 +105,7 @@ void Composer::add_conda(const CondaPin& pin, const LayerPtr& layer, bool reques
                     record_of(pin, *layer)};
     if (layer->facts.noarch_python) {
         const Python& python = python_for(package);
-        place(package, layer, noarch_placement(python));
+        place(package, layer, noarch_placement(python, m_draft.index.target.layout()));
         GeneratedFiles scripts;
         add_entry_points(scripts, package, *layer, python.executable);
         place(package, scripts.layer(m_store), {});
@@ -130,7 +130,7 @@ void Composer::add_wheel(const Artifact& pin, const LayerPtr& layer, bool reques
                     requested};
     const Python& python = python_for(package);
     package.dist_info = path::join(python.site_packages, layer->facts.dist_info);
-    place(package, layer, wheel_placement(*layer, python));
+    place(package, layer, wheel_placement(*layer, python, m_draft.index.target.layout()));
     GeneratedFiles files;
     add_entry_points(files, package, *layer, "bin/python");
     files.add(package.dist_info + "/INSTALLER", "envpack\n");
@@ -145,8 +145,8 @@ void Composer::add_archive(const Artifact& pin, const LayerPtr& layer, const Arc
     auto& packages = m_draft.index.packages;
     if (!layer->facts.conda_index.empty() && !layout.is_given()) {
         const Json index = Json::parse(layer->facts.conda_index);
-        CondaPin lone{pin, string_at(index, "build"), "local", index.value("subdir", "linux-64"),
-                      strings_at(index, "depends")};
+        CondaPin lone{pin, string_at(index, "build"), "local",
+                      index.value("subdir", m_draft.index.target.subdir), strings_at(index, "depends")};
         lone.name = string_at(index, "name");
         lone.version = string_at(index, "version");
         lone.url.clear();
@@ -162,7 +162,7 @@ void Composer::add_archive(const Artifact& pin, const LayerPtr& layer, const Arc
         return;
     }
     Package package{PackageKind::archive, pin.name, "", "", pin.file, pin.sha256.hex(), "", true};
-    place(package, layer, archive_placement(*layer, pin.name, layout));
+    place(package, layer, archive_placement(*layer, pin.name, layout, m_draft.index.target.platform()));
     packages.push_back(std::move(package));
 }
 

@@ -19,7 +19,7 @@ DeltaBase base_from(const Bundle& bundle, Workers& workers) {
     const std::string frame = bundle.content(bundle.member(target_member));
     const std::string text = index_text(frame);
     DeltaBase base{decode_index(text), sha256(text),
-              fmt::format("{} ({})", bundle.index().name, short_id(sha256(frame)))};
+                   fmt::format("{} ({})", bundle.index().name, short_id(sha256(frame)))};
     for (const Package& package : base.index.packages) {
         for (const LayerUse& layer : package.layers) {
             if (const Member* table = bundle.find_member(table_member(layer.id))) {

@@ -3,7 +3,6 @@
 #include "audit/audit.hpp"
 #include "base/fs.hpp"
 #include "base/report.hpp"
-#include "compile/source_wheels.hpp"
 #include "compose/bytecode_layers.hpp"
 #include "compose/clobbers.hpp"
 #include "compose/composer.hpp"
@@ -73,7 +72,8 @@ void add_packages(Draft& draft, BuildContext& context, const Lock& lock, const s
 
 } // namespace
 
-Draft draft_bundle(BuildContext& context, const Lock& lock) {
+Draft draft_bundle(BuildContext& context, const Lock& lock, const std::vector<PipPin>& wheels,
+                   const std::function<std::string()>& python) {
     const Manifest& manifest = context.manifest;
     Draft draft{{manifest.name,
                  "envpack " ENVPACK_VERSION,
@@ -82,24 +82,18 @@ Draft draft_bundle(BuildContext& context, const Lock& lock) {
                  {},
                  manifest.variables,
                  manifest.checks}};
-    BuildPython python(context, lock.conda);
-    std::vector<PipPin> wheels;
-    for (const PipPin& pin : lock.pip) {
-        wheels.push_back(wheel_for(pin, context, python));
-    }
     add_packages(draft, context, lock, wheels);
     settle_clobbers(draft);
     if (draft.index.python) {
-        add_bytecode(
-            draft, context.layers, python.pin().sha256.hex(), [&] { return python.program(); },
-            context.workers);
+        add_bytecode(draft, context.layers, find_pin(lock.conda, "python")->sha256.hex(), python,
+                     context.workers);
         settle_clobbers(draft);
     }
     add_library_links(draft, context.layers);
     return draft;
 }
 
-void audit_draft(Draft& draft, const Strings& allowed) {
+void audit_draft(Draft& draft, const AllowedRules& allowed) {
     const Plan plan = draft.plan();
     draft.index.imported = imported_extensions(draft, plan);
     for (const PlannedFile& file : plan.files) {

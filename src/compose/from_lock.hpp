@@ -1,14 +1,17 @@
 #pragma once
 
+#include "audit/finding.hpp"
 #include "compose/draft.hpp"
 #include "resolve/build_context.hpp"
 
 namespace envpack {
 
-/// Everything that the lock and the manifest put in the prefix.
-Draft draft_bundle(BuildContext& context, const Lock& lock);
+/// Everything that the lock and the manifest put in the prefix. `wheels` has a wheel for each of the
+/// lock's pip pins. `python` is asked for the target's interpreter only if there is bytecode to compile.
+Draft draft_bundle(BuildContext& context, const Lock& lock, const std::vector<PipPin>& wheels,
+                   const std::function<std::string()>& python);
 
 /// Refuses a draft that cannot run on its target, but for the checks that are `allowed`, and warns of doubts.
-void audit_draft(Draft& draft, const Strings& allowed);
+void audit_draft(Draft& draft, const AllowedRules& allowed);
 
 } // namespace envpack

@@ -34,17 +34,8 @@ private:
         m_pending.push_back(parent);
         add_extension(stem);
         add_extension(stem + "/__init__");
-        // These load their core in ways that cannot be followed.
-        for (const auto& [package, core] : {std::pair("cv2", "cv2"),
-                                            {"torch", "_C"},
-                                            {"numpy", "_core/_multiarray_umath"},
-                                            {"numpy", "core/_multiarray_umath"},
-                                            {"paddle", "base/libpaddle"},
-                                            {"paddle", "fluid/libpaddle"},
-                                            {"paddle", "fluid/core_avx"}}) {
-            if (module == package) {
-                add_extension(path::join(stem, core));
-            }
+        for (const auto& core : core_modules_of(module)) {
+            add_extension(path::join(stem, core));
         }
         if (const PlannedFile* package = m_plan.find(stem + "/__init__.py")) {
             follow(*package, module);

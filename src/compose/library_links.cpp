@@ -41,7 +41,9 @@ bool belongs_to_host(std::string_view name) {
 
 class Linker {
 public:
-    Linker(const Index& index, const Plan& plan) : m_plan(plan), m_loader(index, plan) {
+    Linker(const Index& index, const Plan& plan)
+        : m_platform(index.target.platform()), m_layout(m_platform.layout), m_plan(plan),
+          m_loader(index, plan) {
         for (const PlannedFile& named : plan.files) {
             const std::string name(path::name(named.path));
             const bool brought =
@@ -65,12 +67,12 @@ public:
                 chosen = offer.beats(chosen) ? offer : chosen;
             }
         }
-        const auto from_here = [](std::string_view path) {
-            return "$ORIGIN/" + path::relative(path, library_folder);
+        const auto from_here = [&](std::string_view path) {
+            return "$ORIGIN/" + path::relative(path, m_layout.library_links);
         };
         const auto add = [&](const std::string& name, const std::string& library, const std::string& rpath) {
-            if (const std::string place = path::join(library_folder, name); is_free(place)) {
-                files.add(place, forwarder_library(library, rpath), Executable::yes);
+            if (const std::string place = path::join(m_layout.library_links, name); is_free(place)) {
+                files.add(place, forwarder_library(library, rpath, m_platform), Executable::yes);
             }
         };
         for (const auto& [name, offer] : best) {
@@ -94,7 +96,7 @@ public:
             });
             if (member && offer.file->package->name.starts_with("nvidia-") &&
                 name == offer.file->entry->elf->soname &&
-                !link_in(std::string(library_folder), offer.name->path)) {
+                !link_in(m_layout.library_links, offer.name->path)) {
                 m_loader.links.clear();
                 return;
             }
@@ -156,7 +158,7 @@ private:
             return;
         }
         const ElfFacts& elf = need.by->elf();
-        Strings folders{std::string(library_folder)};
+        Strings folders{m_layout.library_links};
         append(folders, need.by->folders_in(elf.runpath.empty() ? elf.rpath : elf.runpath));
         for (const auto& folder : folders) {
             const auto before = m_loader.links;
@@ -191,7 +193,7 @@ private:
         if (!is_free(link)) {
             return m_loader.elf_at(link) == m_loader.elf_at(library);
         }
-        if (folder == library_folder && !may_be_public(name)) {
+        if (folder == m_layout.library_links && !may_be_public(name)) {
             return false;
         }
         const LinkMap at_home = m_loader.load(library);
@@ -209,6 +211,8 @@ private:
                            [&](const auto& other) { return link_in(folder, other); });
     }
 
+    const Platform& m_platform;
+    const Layout& m_layout;
     const Plan& m_plan;
     Loader m_loader;
     std::map<std::string, std::vector<Offer>> m_offers; ///< by file name

@@ -37,7 +37,8 @@ void check_output(const OutputOptions& options) {
     std::for_each(made.rbegin(), made.rend(), fs::remove_if_empty);
 }
 
-WrittenOutput write_output(Draft draft, const OutputOptions& options, const LayerStore& store, Workers& workers) {
+WrittenOutput write_output(Draft draft, const OutputOptions& options, const LayerStore& store,
+                           Workers& workers) {
     if (options.max_frame != 0) {
         split_long_frames(draft, options.max_frame, store, workers);
     }
@@ -50,7 +51,8 @@ WrittenOutput write_output(Draft draft, const OutputOptions& options, const Laye
                             : write_bundle(file, draft.index, draft.contents(offline), workers);
     };
 
-    WrittenOutput written{.changes = options.base ? package_changes(options.base->index, draft.index) : Strings()};
+    WrittenOutput written{.changes =
+                              options.base ? package_changes(options.base->index, draft.index) : Strings()};
     if (options.self_extracting || options.part_size != 0) {
         const File plain = File::scratch(store.scratch_folder());
         const WrittenBundle bundle = write(plain);

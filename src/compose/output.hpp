@@ -8,7 +8,7 @@ struct OutputOptions {
     std::string file; ///< absolute
     bool self_extracting = false;
     uint64_t part_size = 0;
-    uint64_t max_frame = 0;        ///< see `split_long_frames`; 0 for no limit
+    uint64_t max_frame = 0;             ///< see `split_long_frames`; 0 for no limit
     std::optional<DeltaBase> base = {}; ///< makes it a delta
 };
 
@@ -24,6 +24,7 @@ void check_output(const OutputOptions& options);
 
 /// Writes the bundle, with the envpack-offline that stands beside this program. It appears whole or not at
 /// all.
-WrittenOutput write_output(Draft draft, const OutputOptions& options, const LayerStore& store, Workers& workers);
+WrittenOutput write_output(Draft draft, const OutputOptions& options, const LayerStore& store,
+                           Workers& workers);
 
 } // namespace envpack

@@ -3,7 +3,7 @@
 #include "base/fs.hpp"
 #include "base/path.hpp"
 #include "binary/elf.hpp"
-#include "host/host.hpp"
+#include "host/host_libraries.hpp"
 #include "package/archive_reader.hpp"
 
 namespace envpack {
@@ -180,10 +180,10 @@ BaseImage read_base_image(const std::string& archive, const std::string& prefix,
     }
     try {
         return read_image(Members(archive, folder), prefix, workers);
+    } catch (const NotAnArchive& error) {
+        throw Error(error.code(), error.what(), how_to_save).during(action);
     } catch (const Error& error) {
-        throw Error(error.code(), error.what(),
-                    contains(error.what(), "not a tar") ? how_to_save : error.hint())
-            .during(action);
+        throw error.during(action);
     } catch (const Json::exception& problem) {
         throw Error(Exit::damaged, problem.what(), how_to_save).during(action);
     }

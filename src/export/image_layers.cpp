@@ -22,10 +22,7 @@ struct Group {
 };
 
 std::vector<const Package*> big_packages(const Plan& plan) {
-    std::map<const Package*, uint64_t> sizes;
-    for (const PlannedFile& file : plan.files) {
-        sizes[file.package] += file.entry->size;
-    }
+    std::map<const Package*, uint64_t> sizes = plan.package_sizes();
     std::vector<const Package*> big;
     for (const auto& [package, size] : sizes) {
         if (size >= big_package) {

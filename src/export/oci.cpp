@@ -28,15 +28,17 @@ void check_base(const BaseImage& base, const Index& index, const Plan& plan, con
     Findings findings;
     if (!base.glibc.empty()) {
         findings = audit_for_target(needs, {.glibc = base.glibc});
-        std::erase_if(findings, [](const Finding& one) { return !has({"glibc", "execstack"}, one.check); });
+        std::erase_if(findings, [](const Finding& one) {
+            return one.rule != Rule::glibc && one.rule != Rule::executable_stack;
+        });
     } else if (!needs.glibc.empty()) {
-        findings.push_back({"glibc", Severity::refusal, "that image has no glibc",
+        findings.push_back({Rule::glibc, Severity::refusal, "that image has no glibc",
                             "choose one such as Debian, Ubuntu or Rocky Linux; Alpine will not do"});
     }
     if (const auto& python = index.python;
         python && !python->base.empty() && !has(base.programs, path::name(python->base))) {
         findings.push_back(
-            {"python.base", Severity::refusal,
+            {Rule::python_base, Severity::refusal,
              fmt::format("it is a virtualenv that needs {}, which that image lacks", python->base),
              "choose an image that has it, or build from a manifest with `python:`"});
     }
@@ -98,8 +100,7 @@ std::string tag_for(const std::string& name) {
 
 Image write_image(const Bundle& bundle, const ImageOptions& options, const File& output, Workers& workers) {
     const fs::TempFolder folder(options.scratch);
-    const Tables tables = bundle.read_tables(workers);
-    const Plan plan = make_plan(bundle.index(), tables);
+    const Plan plan = bundle.blaming([&] { return read_plan(bundle, workers); });
     BaseImage base;
     if (options.base.empty()) {
         report::warn("with no --base-image the image has no glibc, so nothing in it can run",
@@ -115,7 +116,7 @@ Image write_image(const Bundle& bundle, const ImageOptions& options, const File&
                                .sync = Sync::no,
                                .allowed = options.allowed,
                                .destdir = folder / "root"};
-    const PrefixState state = install(bundle, place, workers).state;
+    const PrefixState state = install(bundle, plan, place, workers).state;
     const std::vector<ImageLayer> layers =
         make_image_layers(plan, place.root(), options.prefix, folder.path(), workers);
     Json settings = settings_for(member_of(base.config, "config"), state, place.root());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "audit/finding.hpp"
 #include "bundle/reader.hpp"
 
 namespace envpack {
@@ -8,7 +9,7 @@ struct ImageOptions {
     std::string prefix;
     std::string base;    ///< an image archive; none if empty
     std::string scratch; ///< a folder with room for the unpacked environment and its layers
-    Strings allowed;
+    AllowedRules allowed;
 };
 
 struct Image {

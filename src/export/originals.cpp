@@ -16,7 +16,7 @@ void extend_channel(BuildContext& context, const Lock& lock, const std::string& 
         layers.add(pin);
     }
     layers.make();
-    for (const std::string subdir : {supported_platform.data(), "noarch"}) {
+    for (const auto& subdir : Strings{context.manifest.target.subdir, "noarch"}) {
         const std::string file = fmt::format("{}/{}/repodata.json", channel, subdir);
         Json index = parse_json(try_read_file(file).value_or(R"({"packages": {}, "packages.conda": {}})"),
                                 file, Exit::failure);

@@ -145,8 +145,9 @@ Digest Downloader::fetch(const Download& wanted, report::Progress* progress) {
         return *wanted.sha256;
     }
     std::vector<DownloadSource> sources = wanted.sources;
-    std::stable_partition(sources.begin(), sources.end(),
-                          [&](const DownloadSource& source) { return !m_http.is_unresponsive(source.location); });
+    std::stable_partition(sources.begin(), sources.end(), [&](const DownloadSource& source) {
+        return !m_http.is_unresponsive(source.location);
+    });
     Strings names;
     for (const DownloadSource& source : sources) {
         names.push_back(m_http.hide_secrets(source.location));

@@ -5,6 +5,7 @@
 #include "base/report.hpp"
 #include "fetch/cache.hpp"
 #include "fetch/failover.hpp"
+#include "fetch/http_message.hpp"
 
 #include <mutex>
 #include <set>
@@ -17,19 +18,6 @@ struct NetworkSettings {
     Strings insecure_hosts = {};
     std::map<std::string, std::string> proxies = {}; ///< by scheme; the usual variables beat them
     Strings known_urls = {}; ///< whose credentials serve every request to the same origin
-};
-
-struct HttpRequest {
-    std::string location;
-    bool pinned = false; ///< the bytes will be checked against a known hash, so `insecure_hosts` applies
-    bool resume = false; ///< keep what the file holds, and ask for the rest
-    std::string validator = {}; ///< a header such as If-None-Match, from an earlier `HttpResponse`
-    report::Progress* progress = nullptr;
-};
-
-struct HttpResponse : Attempt {
-    std::string final_url = {};
-    std::string validator = {};
 };
 
 /// Single requests, from any thread. Credentials are expanded here, and nowhere else.

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "fetch/http.hpp"
+#include "base/file.hpp"
+#include "fetch/http_message.hpp"
 
 namespace envpack {
 

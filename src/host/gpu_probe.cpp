@@ -2,7 +2,7 @@
 
 #include "base/embedded.hpp"
 #include "base/error.hpp"
-#include "host/host.hpp"
+#include "host/kernel_driver.hpp"
 
 #include <algorithm>
 #include <array>
@@ -82,7 +82,7 @@ Diagnosis from_status(const StepReport& step) {
 } // namespace
 
 GpuProbe::GpuProbe(const Activation* activation)
-    : m_activation(activation), m_program(embedded::gpu_probe()) {}
+    : m_activation(activation), m_program(embedded_file("gpu-probe")) {}
 
 StepReport GpuProbe::run(Strings arguments, std::chrono::seconds timeout) const {
     arguments.insert(arguments.begin(), m_program.path());

@@ -1,8 +1,9 @@
 #pragma once
 
-#include "bundle/index.hpp"
-#include "bundle/table.hpp"
 #include "host/step.hpp"
+#include "platform/target.hpp"
+
+#include <nlohmann/json_fwd.hpp>
 
 namespace envpack {
 
@@ -25,28 +26,7 @@ enum class AskDriver { no, yes };
 Host describe_host(AskDriver ask);
 nlohmann::json host_json(const Host& host);
 
-/// The newest version that `libc` defines symbols for, which may be a little older than libc itself.
-std::string glibc_version_of(const ElfFacts& libc);
-
 /// From the probe's "devices" step.
 std::vector<Gpu> gpus_in(const StepReport& listing);
-
-/// Whether the kernel sees an NVIDIA GPU, with or without a driver for it.
-bool host_has_nvidia_device();
-/// Of the kernel's module. Empty if none is loaded.
-std::string kernel_driver_version();
-/// From the text of /proc/driver/nvidia/version.
-std::string driver_version_in(std::string_view text);
-
-/// The libraries that this host's loader finds outside any prefix.
-class HostLibraries {
-public:
-    HostLibraries();
-    /// `folders` are searched first.
-    std::optional<ElfFacts> find(const std::string& name, const Strings& folders = {}) const;
-
-private:
-    Strings m_cached; ///< the paths in ld.so.cache
-};
 
 } // namespace envpack

@@ -9,27 +9,65 @@
 namespace envpack {
 namespace {
 
+/// A framework that was asked for, and its build in a stack.
 struct Part {
-    std::string title;
-    std::string module;
     const Framework* framework;
+    const StackBuild* build;
 };
 
+/// Fewer than were asked for, if the stack lacks one.
 std::vector<Part> parts_of(const Stack& stack, const StarterOptions& request) {
     std::vector<Part> parts;
-    if (request.torch) {
-        parts.push_back({"PyTorch", "torch", &stack.torch});
-    }
-    if (request.paddle) {
-        parts.push_back({"Paddle", "paddle", &stack.paddle});
+    for (const Framework* framework : request.frameworks) {
+        for (const StackBuild& build : stack.builds) {
+            if (build.framework == framework->module) {
+                parts.push_back({.framework = framework, .build = &build});
+            }
+        }
     }
     return parts;
+}
+
+/// The lines of `exclude` that leave one OpenMP library in the environment.
+std::string openmp_exclusions(const Stack& stack, const std::vector<Part>& parts) {
+    const auto keeper =
+        std::ranges::find_if(parts, [](const Part& part) { return part.framework->own_openmp.empty(); });
+    if (!stack.openmp_clashes || keeper == parts.end()) {
+        return {};
+    }
+    std::string lines;
+    for (const Part& part : parts) {
+        if (!part.framework->own_openmp.empty()) {
+            lines += fmt::format("  - \"{}\"  # beside {}'s OpenMP, it makes Python hang at exit\n",
+                                 part.framework->own_openmp, keeper->framework->title);
+        }
+    }
+    return lines;
+}
+
+void require_avx(const StarterOptions& request, const Target& server, const std::string& action) {
+    if (server.cpu_features.empty() || has(server.cpu_features, "avx")) {
+        return;
+    }
+    Strings alternatives;
+    for (const Framework& framework : frameworks()) {
+        if (!framework.avx) {
+            alternatives.push_back("--framework " + framework.module);
+        }
+    }
+    for (const Framework* framework : request.frameworks) {
+        if (framework->avx) {
+            throw Error(Exit::unsuited, framework->title + " needs AVX, which that CPU lacks",
+                        "try " + join(alternatives, " or "))
+                .during(action);
+        }
+    }
 }
 
 std::string summary_of(const Stack& stack, const std::vector<Part>& parts) {
     Strings titles;
     for (const Part& part : parts) {
-        titles.push_back(part.title + " " + part.framework->version);
+        titles.push_back(part.framework->title + " " + part.build->version);
     }
     return fmt::format("{} on {}", join(titles, " and "),
                        stack.cuda.empty() ? "the CPU" : "CUDA " + stack.cuda);
@@ -45,7 +83,7 @@ std::string lack_of(const Stack& stack, const std::vector<Part>& parts, const Ta
         return fmt::format("a driver for CUDA {} or later", stack.driver_cuda);
     }
     for (const Part& part : parts) {
-        const Framework& one = *part.framework;
+        const StackBuild& one = *part.build;
         for (const auto& gpu : stack.cuda.empty() ? Strings() : server.gpus) {
             if (compare_versions(gpu, one.oldest_gpu) < 0 || compare_versions(gpu, one.newest_gpu) > 0) {
                 return fmt::format("GPUs of compute capability {} to {}", one.oldest_gpu, one.newest_gpu);
@@ -90,9 +128,9 @@ std::string text_of(const Stack& stack, const std::vector<Part>& parts, const St
     Strings pip;
     Strings modules;
     for (const Part& part : parts) {
-        append(conda, part.framework->conda);
-        append(pip, part.framework->pip);
-        modules.push_back(part.module);
+        append(conda, part.build->conda);
+        append(pip, part.build->pip);
+        modules.push_back(part.framework->module);
     }
     append(conda, stack.conda);
     return fmt::format(
@@ -122,10 +160,7 @@ check:
 )",
         summary_of(stack, parts), yaml_scalar(request.name), stack.python,
         target_section(stack, server, request.server.has_value()), package_list(conda), package_list(pip),
-        stack.openmp_clashes && parts.size() == 2
-            ? "  - \"**/paddle/libs/libiomp5.so\"  # beside PyTorch's OpenMP, it makes Python hang at exit\n"
-            : "",
-        join(modules, ", "));
+        openmp_exclusions(stack, parts), join(modules, ", "));
 }
 
 } // namespace
@@ -133,17 +168,12 @@ check:
 Starter starter_manifest(const StarterOptions& request) {
     const Target server = request.server.value_or(Target{.glibc = "2.17"});
     const std::string action = "choose versions for " + server.describe();
-    if (request.paddle && !server.cpu_features.empty() && !has(server.cpu_features, "avx")) {
-        throw Error(Exit::unsuited, "Paddle needs AVX, which that CPU lacks", "try --framework torch")
-            .during(action);
-    }
+    require_avx(request, server, action);
     const bool on_gpu = !request.cpu_only && (!request.server || server.has_gpu());
     std::string reasons;
     for (const Stack& stack : stacks()) {
         const std::vector<Part> parts = parts_of(stack, request);
-        if (stack.cuda.empty() == on_gpu || std::any_of(parts.begin(), parts.end(), [](const Part& part) {
-                return part.framework->version.empty();
-            })) {
+        if (stack.cuda.empty() == on_gpu || parts.size() < request.frameworks.size()) {
             continue;
         }
         const std::string lack = lack_of(stack, parts, server);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "known/frameworks.hpp"
 #include "platform/target.hpp"
 
 #include <optional>
@@ -8,8 +9,7 @@ namespace envpack {
 
 struct StarterOptions {
     std::string name;
-    bool torch = false;
-    bool paddle = false;
+    std::vector<const Framework*> frameworks; ///< in the order of their table
     bool cpu_only = false;
     std::optional<Target> server = {}; ///< from `probe`
 };

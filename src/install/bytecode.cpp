@@ -15,7 +15,7 @@ void compile_batch(const std::string& python, std::span<const PythonSource> sour
                    std::span<std::string> results) {
     // Sets are stored in hash order, which follows the hash seed and, for None, its address.
     Command command{
-        {python, "-S", "-s", "-B", "-W", "ignore", "-c", std::string(embedded::compile_bytecode())},
+        {python, "-S", "-s", "-B", "-W", "ignore", "-c", std::string(embedded_file("compile_bytecode.py"))},
         {{"PYTHONHASHSEED", "0"}, {"LC_ALL", "C"}},
         "/"};
     command.fixed_addresses = true;

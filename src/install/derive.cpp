@@ -129,10 +129,12 @@ std::string record_path(const Package& package) {
                                                 : "";
 }
 
-PrefixState derive_files(const Bundle& bundle, const Plan& plan, const Derivation& derivation, Workers& workers) {
+PrefixState derive_files(const Bundle& bundle, const Plan& plan, const Derivation& derivation,
+                         Workers& workers) {
     const Index& index = bundle.index();
-    PrefixState state{index.name, bundle.id(),  derivation.prefix, index.python ? index.python->executable : "",
-                {},         index.checks, derivation.kept};
+    PrefixState state{
+        index.name, bundle.id(),  derivation.prefix, index.python ? index.python->executable : "",
+        {},         index.checks, derivation.kept};
     if (const auto installer = Digest::from_hex(index.installer)) {
         state.derived[installer_file()] = *installer;
     }

@@ -14,11 +14,10 @@ struct Derivation {
 
 /// Makes the files that depend on the prefix as a whole: bytecode for patched sources, conda's and pip's
 /// records, the activation scripts and the copy of the bundle's head.
-PrefixState derive_files(const Bundle& bundle, const Plan& plan, const Derivation& derivation, Workers& workers);
+PrefixState derive_files(const Bundle& bundle, const Plan& plan, const Derivation& derivation,
+                         Workers& workers);
 
 /// Empty for a package that has none.
 std::string record_path(const Package& package);
-
-constexpr std::string_view history_file = "conda-meta/history";
 
 } // namespace envpack

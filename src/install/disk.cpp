@@ -43,20 +43,20 @@ Findings check_disk(const Plan& plan, const std::string& root) {
     }
     Findings findings;
     if (space->bytes && needed > *space->bytes) {
-        findings.push_back({"disk.space", Severity::refusal,
+        findings.push_back({Rule::disk_space, Severity::refusal,
                             fmt::format("it needs {}, and {} has {} free", human_size(needed), folder,
                                         human_size(*space->bytes)),
                             "free some space, or choose another disk"});
     }
     if (space->inodes && entries > *space->inodes) {
         findings.push_back(
-            {"disk.inodes", Severity::refusal,
+            {Rule::disk_inodes, Severity::refusal,
              fmt::format("it needs {} inodes, and {} has {} free", entries, folder, *space->inodes),
              "remove some files, or choose another disk"});
     }
     if (!space->runs_programs && std::any_of(plan.files.begin(), plan.files.end(),
                                              [](const auto& file) { return file.entry->elf != nullptr; })) {
-        findings.push_back({"disk.noexec", Severity::refusal,
+        findings.push_back({Rule::disk_noexec, Severity::refusal,
                             fmt::format("{} is mounted noexec, so no program runs from it", folder),
                             "choose another disk"});
     }
@@ -71,7 +71,7 @@ Findings try_file_system(const Plan& plan, const std::string& folder) {
     if (!fs::try_link(trial, ".")) {
         if (link != plan.files.end()) {
             findings.push_back(
-                {"disk.links", Severity::refusal,
+                {Rule::disk_links, Severity::refusal,
                  fmt::format("the file system has no symbolic links, and {} is one", link->path),
                  "choose a disk with a Linux file system"});
         }
@@ -79,7 +79,7 @@ Findings try_file_system(const Plan& plan, const std::string& folder) {
     }
     if (const auto twins = fs::exists(path::join(folder, "trial")) ? case_twins(plan) : std::nullopt) {
         findings.push_back(
-            {"disk.case", Severity::refusal,
+            {Rule::disk_case, Severity::refusal,
              fmt::format("the file system ignores letter case, and the bundle has both {}", *twins),
              "choose another disk, or build again with those under `exclude`, as in exclude: "
              "[share/terminfo]"});

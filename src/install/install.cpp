@@ -13,7 +13,8 @@
 namespace envpack {
 namespace {
 
-InstallResult found_installed(const PrefixState& existing, const Bundle& bundle, const InstallOptions& options) {
+InstallResult found_installed(const PrefixState& existing, const Bundle& bundle,
+                              const InstallOptions& options) {
     if (existing.bundle_id != bundle.id()) {
         throw Error(Exit::failure,
                     fmt::format("cannot install at {}: it holds another bundle, {} ({})", options.root(),
@@ -30,7 +31,7 @@ InstallResult found_installed(const PrefixState& existing, const Bundle& bundle,
 }
 
 InstallResult install_plan(const Bundle& bundle, const Plan& plan, const InstallOptions& options,
-                       Workers& workers) {
+                           Workers& workers) {
     const std::string root = options.root();
     const std::string action = "install at " + root;
     enforce(preflight(bundle.index(), plan, options), options.allowed, action);
@@ -75,12 +76,13 @@ InstallResult install(const Bundle& bundle, const InstallOptions& options, Worke
                         bundle.name(), delta->base),
             "apply it to such an install with `envpack update`; for a new prefix, give the full bundle");
     }
-    try {
-        const Tables tables = bundle.read_tables(workers);
-        return install_plan(bundle, make_plan(bundle.index(), tables), options, workers);
-    } catch (const Error& error) {
-        throw bundle.blame(error);
-    }
+    const Plan plan = bundle.blaming([&] { return read_plan(bundle, workers); });
+    return install(bundle, plan, options, workers);
+}
+
+InstallResult install(const Bundle& bundle, const Plan& plan, const InstallOptions& options,
+                      Workers& workers) {
+    return bundle.blaming([&] { return install_plan(bundle, plan, options, workers); });
 }
 
 } // namespace envpack

@@ -25,7 +25,7 @@ void check_room(const Plan& plan, const std::string& prefix, Findings& findings)
     }
     if (tightest != nullptr) {
         findings.push_back(
-            {"prefix.length", Severity::refusal,
+            {Rule::prefix_length, Severity::refusal,
              fmt::format("the prefix has {} bytes, but {} of {} has room for {}", prefix.size(),
                          tightest->path, tightest->package->label(), limit),
              fmt::format("choose a prefix of at most {} bytes; a short symbolic link to a folder will do",
@@ -49,7 +49,7 @@ void check_shell_characters(const Plan& plan, const std::string& prefix, Finding
     }
     if (!scripts.empty()) {
         findings.push_back(
-            {"prefix.characters", Severity::warning,
+            {Rule::prefix_characters, Severity::warning,
              fmt::format("the prefix contains '{}', which packages' own shell scripts may not quote: {}",
                          prefix[odd], join_some(scripts)),
              "if you need those scripts, choose a prefix without it"});
@@ -63,7 +63,7 @@ void check_base_python(const Index& index, Findings& findings) {
     const std::string wanted = major_minor(index.python->version);
     if (const std::string found = python_version(index.python->base); major_minor(found) != wanted) {
         findings.push_back(
-            {"python.base", Severity::refusal,
+            {Rule::python_base, Severity::refusal,
              fmt::format("it is a virtualenv that needs Python {} at {}, where this host has {}", wanted,
                          index.python->base, found.empty() ? "none" : found),
              fmt::format("install the system's python{}, or build from a manifest with `python: {}`, which "
@@ -117,15 +117,15 @@ void warn_of_mentions(const Strings& paths, const Strings& prefixes) {
 }
 
 Findings preflight(const Index& index, const Plan& plan, const InstallOptions& options) {
-    if (index.target.platform != supported_platform) {
+    if (index.target.subdir != native_platform().subdir) {
         throw Error(Exit::unsuited, fmt::format("cannot install {}: it is for {}, and this program is for {}",
-                                                index.name, index.target.platform, supported_platform));
+                                                index.name, index.target.subdir, native_platform().subdir));
     }
     Findings findings = check_prefix(plan, options.prefix);
     if (options.destdir.empty()) {
         const RuntimeNeeds needs = needs_of(index, plan);
-        for (Finding& finding : audit_for_host(
-                 needs, describe_host(needs.uses_gpu() ? AskDriver::yes : AskDriver::no))) {
+        for (Finding& finding :
+             audit_for_host(needs, describe_host(needs.uses_gpu() ? AskDriver::yes : AskDriver::no))) {
             findings.push_back(std::move(finding));
         }
         check_base_python(index, findings);

@@ -8,6 +8,7 @@
 #include "install/preflight.hpp"
 #include "patchers/prefix_scan.hpp"
 #include "prefix/installation.hpp"
+#include "prefix/origin.hpp"
 #include "prefix/swap.hpp"
 
 #include <algorithm>
@@ -74,7 +75,8 @@ public:
         swap.move_in(fs::list_files(staging), {});
         recompile(bytecode, staging);
         if (m_own != nullptr) {
-            PrefixState state = derive_files(m_own->head, m_own->plan, {m_root, staging, m_root, kept}, m_workers);
+            PrefixState state =
+                derive_files(m_own->head, m_own->plan, {m_root, staging, m_root, kept}, m_workers);
             state.trusted = m_own->state.trusted;
             state.scripted = scripted;
             write_file(path::join(staging, state_file), encode_state(state));

@@ -21,7 +21,7 @@ public:
     Update(const Installation& old, const Bundle& bundle, const Bundle& target, const InstallOptions& options,
            Workers& workers)
         : m_old(old), m_bundle(bundle), m_target(target), m_options(options), m_workers(workers),
-          m_tables(target.read_tables(workers)), m_plan(make_plan(target.index(), m_tables)) {}
+          m_plan(read_plan(target, workers)) {}
 
     void decide() {
         const std::string action = "update " + m_old.root;
@@ -64,8 +64,8 @@ public:
         swap.take_out(m_clearance.out, pruned);
         swap.move_in(fs::list_files(staging), m_changes.coming.folders);
 
-        PrefixState state = derive_files(m_target, m_plan, {m_old.root, staging, m_options.prefix, m_changes.kept},
-                                   m_workers);
+        PrefixState state = derive_files(m_target, m_plan,
+                                         {m_old.root, staging, m_options.prefix, m_changes.kept}, m_workers);
         state.trusted = m_options.trusted;
         swap.move_in(fs::list_files(staging), {});
         state.scripted = m_changes.scripted;
@@ -113,7 +113,6 @@ private:
     const Bundle& m_target; ///< has the index; the same, unless the other is a delta
     const InstallOptions& m_options;
     Workers& m_workers;
-    const Tables m_tables;
     const Plan m_plan;
     Changes m_changes;
     Clearance m_clearance;
@@ -153,12 +152,15 @@ InstallResult update_to(const Bundle& bundle, InstallOptions options, Workers& w
 
 } // namespace
 
-InstallResult update(const Bundle& bundle, const InstallOptions& options, Workers& workers) {
-    try {
-        return update_to(bundle, options, workers);
-    } catch (const Error& error) {
-        throw bundle.blame(error);
+std::optional<PrefixState> recovered_state(const InstallOptions& options) {
+    if (!options.dry_run) {
+        Swap::recover(options.root());
     }
+    return read_state(options.root());
+}
+
+InstallResult update(const Bundle& bundle, const InstallOptions& options, Workers& workers) {
+    return bundle.blaming([&] { return update_to(bundle, options, workers); });
 }
 
 } // namespace envpack

@@ -25,7 +25,6 @@ std::string_view package_of_module(std::string_view module) {
                                                                   {"jwt", "PyJWT"},
                                                                   {"levenshtein", "python-Levenshtein"},
                                                                   {"openssl", "pyOpenSSL"},
-                                                                  {"paddle", "paddlepaddle-gpu"},
                                                                   {"pil", "Pillow"},
                                                                   {"pkg_resources", "setuptools<81"},
                                                                   {"pynvml", "nvidia-ml-py"},
@@ -33,6 +32,10 @@ std::string_view package_of_module(std::string_view module) {
                                                                   {"sklearn", "scikit-learn"},
                                                                   {"yaml", "PyYAML"},
                                                                   {"zmq", "pyzmq"}};
+    const Framework* framework = find_framework(lower(module));
+    if (framework != nullptr && framework->gpu_package != framework->module) {
+        return framework->gpu_package;
+    }
     const auto found = packages.find(lower(module));
     return found == packages.end() ? std::string_view() : found->second;
 }
@@ -73,6 +76,18 @@ std::string_view package_of_library(std::string_view name) {
     return found == packages.end() ? std::string_view() : found->second;
 }
 
+std::string_view name_of(CudaPart part) {
+    return part == CudaPart::toolkit ? "cudatoolkit" : "cudnn";
+}
+
+std::string conda_spec_for(CudaPart part, std::string_view version) {
+    if (part == CudaPart::cudnn) {
+        return fmt::format("cudnn={}", before(version, "."));
+    }
+    const bool is_split_up = compare_versions(version, "12") >= 0;
+    return fmt::format("{}={}", is_split_up ? "cuda-libraries" : "cudatoolkit", major_minor(version));
+}
+
 std::string remedy_for_library(std::string_view name) {
     const std::string_view package = package_of_library(name);
     if (package.empty()) {
@@ -81,6 +96,42 @@ std::string remedy_for_library(std::string_view name) {
     }
     return fmt::format("add {} to conda.packages, for {}{}", package, name,
                        package == "libgl" ? "; or, for OpenCV, use opencv-python-headless" : "");
+}
+
+bool is_misleading_pypi_name(std::string_view name) {
+    for (const Framework& framework : frameworks()) {
+        const bool is_namesake = name == framework.module && !framework.namesake_advice.empty();
+        const bool is_conda_name = name == framework.conda_package && !framework.is_pypi_package(name);
+        if (is_namesake || is_conda_name) {
+            return true;
+        }
+    }
+    return has({"yaml", "sklearn", "cv2", "pil", "crypto", "fitz", "attr"}, name);
+}
+
+bool has_cpu_and_cuda_builds(std::string_view conda_package) {
+    for (const Framework& framework : frameworks()) {
+        if (conda_package == framework.conda_package) {
+            return true;
+        }
+    }
+    return has({"tensorflow", "jaxlib"}, conda_package);
+}
+
+bool compiles_on_first_use(std::string_view package) {
+    return has({"triton", "pytorch-triton", "torchtriton", "deepspeed"}, package);
+}
+
+Strings core_modules_of(std::string_view module) {
+    static const std::map<std::string_view, Strings> others{
+        {"cv2", {"cv2"}},
+        {"numpy", {"_core/_multiarray_umath", "core/_multiarray_umath"}},
+    };
+    if (const Framework* framework = find_framework(module)) {
+        return framework->core_modules;
+    }
+    const auto found = others.find(module);
+    return found == others.end() ? Strings() : found->second;
 }
 
 } // namespace envpack

@@ -1,5 +1,8 @@
 #pragma once
 
+#include "base/text.hpp"
+#include "known/frameworks.hpp"
+
 #include <string>
 #include <string_view>
 
@@ -8,8 +11,23 @@ namespace envpack {
 /// The PyPI package that installs a module of another name, such as PyYAML for `yaml`. Empty for the rest.
 std::string_view package_of_module(std::string_view module);
 
+/// Whether PyPI has a package of this name that is not what people who ask for it mean.
+bool is_misleading_pypi_name(std::string_view name);
+/// Whether conda's solver may choose a build of it for the CPU, though there are builds for CUDA.
+bool has_cpu_and_cuda_builds(std::string_view conda_package);
+/// Whether it runs a C compiler on the server.
+bool compiles_on_first_use(std::string_view package);
+/// Where users meet that.
+constexpr std::string_view first_use_example = "torch.compile";
+/// The extension modules below `module` that it loads in ways that cannot be followed.
+Strings core_modules_of(std::string_view module);
+
 /// The conda-forge package that has a library which servers often lack. Empty if it is not known.
 std::string_view package_of_library(std::string_view name);
+/// "cudatoolkit" or "cudnn".
+std::string_view name_of(CudaPart part);
+/// What to ask conda for, to get the libraries of that version.
+std::string conda_spec_for(CudaPart part, std::string_view version);
 std::string remedy_for_library(std::string_view name);
 
 constexpr std::string_view executable_stack_remedy =

@@ -4,12 +4,14 @@
 
 namespace envpack {
 
-struct Framework {
-    std::string version; ///< empty if the stack does not have it
-    Strings conda = {};
-    Strings pip = {};
-    std::string oldest_gpu = {};
-    std::string newest_gpu = {};
+/// One framework's build in a stack.
+struct StackBuild {
+    std::string framework; ///< its `Framework::module`
+    std::string version;
+    Strings conda;
+    Strings pip;
+    std::string oldest_gpu; ///< compute capabilities; both are empty for the CPU
+    std::string newest_gpu;
 };
 
 /// Versions that work together. tests/large/test_starters.py builds each, and holds its range of GPUs against
@@ -19,10 +21,9 @@ struct Stack {
     std::string driver_cuda; ///< the least
     std::string glibc;       ///< the least
     std::string python;
-    Strings conda; ///< what both frameworks need
-    Framework torch;
-    Framework paddle;
-    bool openmp_clashes = false; ///< conda's PyTorch brings LLVM's, and this Paddle its own from Intel
+    Strings conda; ///< what every framework needs
+    std::vector<StackBuild> builds;
+    bool openmp_clashes = false; ///< a framework's `own_openmp` hangs beside another's OpenMP
 };
 
 /// Newest first.

@@ -57,13 +57,4 @@ struct Manifest {
     std::string lock_file() const;
 };
 
-/// From the command line; they beat the file.
-struct ManifestOverrides {
-    std::string python;
-    std::string target_host;
-};
-
-/// Reads a manifest, an environment.yml or a requirements file.
-Manifest load_manifest(const std::string& file, const ManifestOverrides& overrides = {});
-
 } // namespace envpack

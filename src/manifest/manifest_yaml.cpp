@@ -8,6 +8,7 @@
 #include "manifest/target_yaml.hpp"
 
 #include <algorithm>
+#include "activate/activation.hpp"
 
 namespace envpack {
 namespace {
@@ -48,7 +49,8 @@ MirrorList mirrored_from(const Yaml& item, const Manifest& manifest) {
     if (!item.is_mapping()) {
         return {"", locations_of(item, manifest)};
     }
-    MirrorList mirrored{item.only({"name", "mirrors"})["name"].text(), locations_of(item["mirrors"], manifest)};
+    MirrorList mirrored{item.only({"name", "mirrors"})["name"].text(),
+                        locations_of(item["mirrors"], manifest)};
     if (mirrored.mirrors.empty()) {
         throw item.error("'mirrors' is missing");
     }

@@ -39,12 +39,24 @@ std::string capability_of(const Yaml& item) {
     return text;
 }
 
-void apply(const Yaml& section, Target& target) {
-    if (const std::string platform = lower(section["platform"].text());
-        !platform.empty() && platform != supported_platform) {
-        throw section["platform"].error(fmt::format("the platform {} is not supported", platform),
-                                        fmt::format("envpack builds for {} only", supported_platform));
+void read_platform(const Yaml& value, Target& target) {
+    const std::string subdir = lower(value.text());
+    if (subdir.empty()) {
+        return;
     }
+    if (find_platform(subdir) == nullptr) {
+        Strings supported;
+        for (const Platform& platform : platforms()) {
+            supported.push_back(platform.subdir);
+        }
+        throw value.error(fmt::format("the platform {} is not supported", subdir),
+                          fmt::format("envpack builds for {} only", join(supported, ", ")));
+    }
+    target.subdir = subdir;
+}
+
+void apply(const Yaml& section, Target& target) {
+    read_platform(section["platform"], target);
     read_version(section["glibc"], "2.17", "2.999", "2.17 or later, as `ldd --version` prints it",
                  target.glibc);
     if (!section["driver"].text().empty() || !section["driver_cuda"].text().empty()) {

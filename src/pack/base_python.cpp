@@ -5,6 +5,7 @@
 #include "base/json.hpp"
 #include "base/path.hpp"
 #include "patchers/prefix_scan.hpp"
+#include "prefix/origin.hpp"
 #include "resolve/lock.hpp"
 
 namespace envpack {

@@ -158,7 +158,8 @@ std::vector<FoundPackage> find_packages(const std::string& root, const Strings& 
     packages.push_back({{PackageKind::files, "other-files"}});
     for (const auto& path : paths) {
         FoundPackage& owner = owners.contains(path) ? packages[owners.at(path)] : packages.back();
-        const bool made_anew = is_reserved_path(path) || path::name(path::parent(path)) == "__pycache__" ||
+        const bool made_anew = is_reserved_path(path, native_layout()) ||
+                               path::name(path::parent(path)) == "__pycache__" ||
                                path == owner.package.dist_info + "/RECORD";
         if (!made_anew) {
             owner.paths.push_back(path);

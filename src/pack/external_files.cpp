@@ -18,7 +18,7 @@ bool ExternalFiles::is_inside(const std::string& path) const {
 }
 
 bool ExternalFiles::bring_in(const std::string& source, const std::string& path, const std::string& cause,
-                       PackedFiles& files) const {
+                             PackedFiles& files) const {
     if (!m_include || !fs::exists(source)) {
         report::warn(fmt::format("{} {}, outside the environment", cause, source),
                      fs::exists(source)

@@ -11,6 +11,7 @@
 #include "pack/existing.hpp"
 #include "patchers/prefix_scan.hpp"
 #include "prefix/installation.hpp"
+#include "prefix/origin.hpp"
 
 #include <algorithm>
 
@@ -131,7 +132,7 @@ private:
             report::warn(fmt::format("{}/ holds conda's own downloads or other environments, and is left out",
                                      before(path, "/")));
         }
-        return of_conda_itself || path::within(path, library_folder) ||
+        return of_conda_itself || path::within(path, native_layout().library_links) ||
                std::any_of(m_options.exclude.begin(), m_options.exclude.end(), matches);
     }
 

@@ -10,7 +10,7 @@
 namespace envpack {
 namespace {
 
-using Rule = std::pair<std::string, std::string>;
+using FolderRule = std::pair<std::string, std::string>;
 
 void copy_members(ArchiveReader& archive, LayerWriter& writer, bool in_package, int depth) {
     std::map<std::string, Strings> waiting_links; // cpio keeps the bytes with the last of a file's names
@@ -70,29 +70,29 @@ std::string first_names(const Strings& names, size_t count) {
 
 /// The rule for one path: past the wrappers, and past "usr/local/cuda-11.1/targets/x86_64-linux" and its
 /// like.
-std::optional<Rule> recognise(const FileEntry& entry, size_t depth) {
+std::optional<FolderRule> recognise(const FileEntry& entry, size_t depth, const Platform& platform) {
     const Strings names = words(entry.path, "/");
     const size_t folders = names.size() - 1;
-    while (depth < folders && (has({"usr", "local", "targets", "x86_64-linux"}, names[depth]) ||
+    while (depth < folders && (has({"usr", "local", "targets", platform.cuda_target}, names[depth]) ||
                                path::matches("cuda*", names[depth]))) {
         ++depth;
     }
     if (depth == folders && !libraries::unversioned(names[depth]).empty()) {
-        return Rule(entry.path, "lib/" + names[depth]);
+        return FolderRule(entry.path, "lib/" + names[depth]);
     }
     if (depth == folders || !is_standard_folder(names[depth])) {
         return std::nullopt;
     }
-    const bool multiarch = depth + 1 < folders && names[depth + 1] == "x86_64-linux-gnu";
-    return Rule(first_names(names, depth + (multiarch ? 2 : 1)),
-                names[depth] == "lib64" ? "lib" : names[depth]);
+    const bool multiarch = depth + 1 < folders && names[depth + 1] == platform.multiarch;
+    return FolderRule(first_names(names, depth + (multiarch ? 2 : 1)),
+                      names[depth] == "lib64" ? "lib" : names[depth]);
 }
 
-Placement recognised_layout(const Layer& layer, const std::string& name) {
+Placement recognised_layout(const Layer& layer, const std::string& name, const Platform& platform) {
     const size_t depth = wrapper_depth(layer.table);
-    std::set<Rule, std::greater<>> rules; // a folder after those inside it
+    std::set<FolderRule, std::greater<>> rules; // a folder after those inside it
     for (const FileEntry& entry : layer.table) {
-        if (auto rule = recognise(entry, depth)) {
+        if (auto rule = recognise(entry, depth, platform)) {
             rules.insert(std::move(*rule));
         }
     }
@@ -122,7 +122,7 @@ Placement recognised_layout(const Layer& layer, const std::string& name) {
 
 Placement given_layout(const Layer& layer, const std::string& name, const ArchiveLayout& layout) {
     const size_t strip = layout.strip.value_or(0);
-    std::set<Rule> rules;
+    std::set<FolderRule> rules;
     Placement placement;
     for (const FileEntry& entry : layer.table) {
         if (const Strings names = words(entry.path, "/"); names.size() > strip) {
@@ -167,12 +167,13 @@ void convert_archive(const std::string& file, LayerWriter& writer) {
     copy_members(archive, writer, false, 0);
 }
 
-Placement archive_placement(const Layer& layer, const std::string& name, const ArchiveLayout& layout) {
+Placement archive_placement(const Layer& layer, const std::string& name, const ArchiveLayout& layout,
+                            const Platform& platform) {
     if (layer.table.empty()) {
         throw Error(Exit::damaged, fmt::format("cannot use the archive {}: it holds no files", name));
     }
     Placement placement =
-        layout.is_given() ? given_layout(layer, name, layout) : recognised_layout(layer, name);
+        layout.is_given() ? given_layout(layer, name, layout) : recognised_layout(layer, name, platform);
     redirect_links(layer, placement);
     return placement;
 }

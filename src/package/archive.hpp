@@ -16,6 +16,7 @@ struct ArchiveLayout {
 
 /// As `layout` says; without one, finds the folders of libraries, headers and programs, and lands them in
 /// lib/, include/ and bin/. Links are changed so that they reach the same files.
-Placement archive_placement(const Layer& layer, const std::string& name, const ArchiveLayout& layout);
+Placement archive_placement(const Layer& layer, const std::string& name, const ArchiveLayout& layout,
+                            const Platform& platform);
 
 } // namespace envpack

@@ -66,10 +66,10 @@ void ArchiveReader::fail() const {
         std::rethrow_exception(m_input_failure);
     }
     const char* cause = archive_error_string(m_archive.get());
-    throw Error(Exit::damaged,
-                fmt::format("it is damaged, or not a tar, zip, rpm or deb ({})",
-                            trim(cause != nullptr ? cause : "unreadable")),
-                "download it again; a single plain file belongs under `files`");
+    throw NotAnArchive(Exit::damaged,
+                       fmt::format("it is damaged, or not a tar, zip, rpm or deb ({})",
+                                   trim(cause != nullptr ? cause : "unreadable")),
+                       "download it again; a single plain file belongs under `files`");
 }
 
 std::optional<ArchiveEntry> ArchiveReader::next() {

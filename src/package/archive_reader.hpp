@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/error.hpp"
 #include "bundle/table.hpp"
 
 #include <exception>
@@ -7,6 +8,12 @@
 struct archive;
 
 namespace envpack {
+
+/// libarchive cannot read the file: it is damaged, or is something else.
+class NotAnArchive : public Error {
+public:
+    using Error::Error;
+};
 
 struct ArchiveEntry {
     FileEntry file;

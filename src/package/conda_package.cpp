@@ -219,8 +219,8 @@ bool is_conda_package(const std::string& file, std::string_view name) {
     return read_info(archive).contains("info/index.json");
 }
 
-Placement noarch_placement(const Python& python) {
-    return {{{"site-packages", python.site_packages}, {"python-scripts", "bin"}}};
+Placement noarch_placement(const Python& python, const Layout& layout) {
+    return {{{"site-packages", python.site_packages}, {"python-scripts", layout.programs}}};
 }
 
 } // namespace envpack

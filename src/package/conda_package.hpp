@@ -12,6 +12,6 @@ void convert_conda(const std::string& file, LayerWriter& writer);
 bool is_conda_package(const std::string& file, std::string_view name);
 
 /// Where a `noarch: python` package's files go.
-Placement noarch_placement(const Python& python);
+Placement noarch_placement(const Python& python, const Layout& layout);
 
 } // namespace envpack

@@ -4,6 +4,7 @@
 #include "base/zstd.hpp"
 #include "binary/elf.hpp"
 #include "bundle/tar.hpp"
+#include "known/frameworks.hpp"
 #include "package/python_source.hpp"
 #include "patchers/scan.hpp"
 
@@ -32,7 +33,12 @@ void examine(FileEntry& entry, const ByteSource& file, const Scan& scan) {
     }
     if (auto facts = read_elf(file)) {
         if (facts->uses_dl_sym && entry.patches.empty()) {
-            entry.patches.sites = dl_sym_repair(file);
+            for (const ByteEdit& edit : dl_sym_repair(file)) {
+                entry.patches.sites.push_back({.kind = SiteKind::fixed,
+                                               .offset = edit.offset,
+                                               .original = edit.original,
+                                               .replacement = edit.replacement});
+            }
             facts->uses_dl_sym = entry.patches.empty();
         }
         entry.elf = std::make_shared<const ElfFacts>(std::move(*facts));
@@ -44,10 +50,11 @@ void read_python_source(const std::string& path, std::string_view source, Packag
         !imports.empty() && is_utf8(imports) && is_utf8(path)) {
         facts.imports[path] = std::move(imports);
     }
-    const std::string_view module = contains(path, "site-packages/") ? after(path, "site-packages/") : path;
-    if (has({"torch/version.py", "paddle/version.py", "paddle/version/__init__.py"}, module)) {
-        facts.cuda = assigned_version(source, {"cuda", "cuda_version"});
-        facts.cudnn = assigned_version(source, {"cudnn_version"});
+    for (const Framework& framework : frameworks()) {
+        if (has(framework.version_files, below_site_packages(path))) {
+            facts.cuda = assigned_version(source, {"cuda", "cuda_version"});
+            facts.cudnn = assigned_version(source, {"cudnn_version"});
+        }
     }
 }
 

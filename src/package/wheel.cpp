@@ -72,13 +72,14 @@ void convert_wheel(const std::string& file, LayerWriter& writer) {
     }
 }
 
-Placement wheel_placement(const Layer& layer, const Python& python) {
+Placement wheel_placement(const Layer& layer, const Python& python, const Layout& layout) {
     const std::string& name = layer.facts.distributions.at(0).name;
     const std::map<std::string, std::string, std::less<>> scheme{
         {"purelib", python.site_packages},
         {"platlib", python.site_packages},
-        {"scripts", "bin"},
-        {"headers", fmt::format("include/{}/{}", path::name(path::parent(python.site_packages)), name)},
+        {"scripts", layout.programs},
+        {"headers",
+         fmt::format("{}/{}/{}", layout.headers, path::name(path::parent(python.site_packages)), name)},
         {"data", ""}};
     std::map<std::string, std::string> folders;
     for (const FileEntry& entry : layer.table) {

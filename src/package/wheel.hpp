@@ -8,7 +8,7 @@ namespace envpack {
 void convert_wheel(const std::string& file, LayerWriter& writer);
 
 /// Where pip would put a wheel's files.
-Placement wheel_placement(const Layer& layer, const Python& python);
+Placement wheel_placement(const Layer& layer, const Python& python, const Layout& layout);
 
 /// Writes a wheel that holds only `distribution`'s metadata into `folder`, and returns its path.
 std::string write_stub_wheel(const Distribution& distribution, const std::string& folder);

@@ -4,8 +4,13 @@
 
 namespace envpack {
 
+const Platform& Target::platform() const {
+    const Platform* found = find_platform(subdir);
+    return found != nullptr ? *found : platforms().front();
+}
+
 std::string Target::describe() const {
-    std::string text = fmt::format("{}, glibc {}", platform, glibc);
+    std::string text = fmt::format("{}, glibc {}", subdir, glibc);
     if (!driver.empty()) {
         text += ", driver " + driver;
     }

@@ -3,6 +3,7 @@
 #include "base/fs.hpp"
 #include "base/path.hpp"
 #include "base/report.hpp"
+#include "bundle/damage.hpp"
 
 #include <algorithm>
 
@@ -16,17 +17,17 @@ Bundle head_at(const std::string& root, const PrefixState& state) {
             return head;
         }
     }
-    throw Error(
+    throw LocatedDamage(Error(
         Exit::damaged,
         fmt::format("cannot use the environment {}: its {} is missing, or another bundle's", root, head_file),
-        "install the bundle again");
+        "install the bundle again"));
 }
 
 } // namespace
 
 Installation::Installation(std::string folder, Workers& workers)
     : root(std::move(folder)), state(finished_state(root)), head(head_at(root, state)),
-      tables(head.read_tables(workers)), plan(make_plan(head.index(), tables)) {}
+      plan(read_plan(head, workers)) {}
 
 std::string Installation::operator/(std::string_view path) const {
     return path::join(root, path);

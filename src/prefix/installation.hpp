@@ -23,7 +23,6 @@ public:
     const std::string root;
     const PrefixState state;
     const Bundle head;
-    const Tables tables;
     const Plan plan;
 
     std::string operator/(std::string_view path) const;

@@ -16,14 +16,14 @@ std::optional<FileLock> lock_prefix(const std::string& folder, const std::string
     lock->file().append(own + "\n");
     while (lock->has_its_name()) {
         Strings claims = words(lock->file().slice(0, mib), "\n");
-        std::erase_if(claims, [](const auto& claim) { return is_alive(claim) == false; });
+        std::erase_if(claims, [](const auto& claim) { return liveness_of(claim) == Liveness::dead; });
         if (!has(claims, own)) { // the last holder has wiped the file
             break;
         }
         if (claims[0] == own) {
             return lock;
         }
-        if (!is_alive(claims[0])) {
+        if (liveness_of(claims[0]) == Liveness::on_another_host) {
             throw Error(
                 Exit::failure,
                 fmt::format(

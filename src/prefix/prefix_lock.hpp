@@ -1,10 +1,9 @@
 #pragma once
 
 #include "base/file_lock.hpp"
+#include "platform/layout.hpp"
 
 namespace envpack {
-
-constexpr std::string_view lock_file = ".envpack/lock";
 
 /// The lock that whatever changes a prefix holds, at `lock_file` in `folder`. As `FileLock::acquire`, but it
 /// holds on a file system with no locks too: there, each process signs the file, and the first that still

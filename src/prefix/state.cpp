@@ -4,9 +4,10 @@
 #include "base/fs.hpp"
 #include "base/json.hpp"
 #include "base/path.hpp"
+#include "bundle/damage.hpp"
 #include "bundle/plan.hpp"
-#include "patchers/prefix_scan.hpp"
 #include "patchers/quote.hpp"
+#include "prefix/origin.hpp"
 
 namespace envpack {
 namespace {
@@ -62,8 +63,8 @@ std::optional<PrefixState> read_state(const std::string& root) {
         }
         const Json& check = json.at("check");
         PrefixState state{json.at("name"),   json.at("bundle_id"),
-                    json.at("prefix"), json.at("python"),
-                    json.at("env"),    {strings_at(check, "imports"), strings_at(check, "commands")}};
+                          json.at("prefix"), json.at("python"),
+                          json.at("env"),    {strings_at(check, "imports"), strings_at(check, "commands")}};
         for (const auto& item : json.at("derived").items()) {
             state.derived[percent_decode(item.key())] = item.value();
         }
@@ -111,8 +112,8 @@ PrefixState finished_state(const std::string& root) {
         return std::move(*state);
     }
     require_install(root);
-    throw unusable(root, Exit::damaged, fmt::format("its {} is missing", state_file),
-                   "install the bundle again");
+    throw LocatedDamage(unusable(root, Exit::damaged, fmt::format("its {} is missing", state_file),
+                                 "install the bundle again"));
 }
 
 bool is_at_home(const PrefixState& state, const std::string& prefix) {
@@ -151,7 +152,7 @@ Environment open_environment(const std::string& prefix) {
         !former.empty()) {
         throw moved(prefix, former[0]);
     }
-    return {make_activation(prefix, std::string(path::name(prefix)), {}),
+    return {make_activation(prefix, std::string(path::name(prefix)), {}, native_layout()),
             has_path("bin/python") ? path::join(prefix, "bin/python") : "",
             {}};
 }

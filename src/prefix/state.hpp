@@ -1,13 +1,9 @@
 #pragma once
 
 #include "base/file.hpp"
-#include "selfcheck/self_check.hpp"
+#include "selfcheck/environment.hpp"
 
 namespace envpack {
-
-constexpr std::string_view state_file = ".envpack/state.json";
-/// The bundle's head: its index, seal and file tables.
-constexpr std::string_view head_file = ".envpack/index.tar.zst";
 
 /// `.envpack/state.json`: what was installed, and for which path. It is written last.
 struct PrefixState {
@@ -23,7 +19,7 @@ struct PrefixState {
     std::map<std::string, std::string> scripted = {};
     Strings trusted = {}; ///< public keys, one of which must have signed an update
 
-    Activation activation() const { return make_activation(prefix, name, variables); }
+    Activation activation() const { return make_activation(prefix, name, variables, native_layout()); }
     Environment environment() const;
 };
 

@@ -5,6 +5,7 @@
 #include "base/json.hpp"
 #include "base/path.hpp"
 #include "base/report.hpp"
+#include "bundle/damage.hpp"
 #include "bundle/plan.hpp"
 #include "prefix/prefix_lock.hpp"
 #include "prefix/state.hpp"
@@ -37,9 +38,9 @@ SwapRecord read_record(const std::string& file) {
     return read_json(read_file(file), file, Exit::damaged, [&](const Json& json) {
         const auto safe = [&](const std::string& text) {
             if (!path::is_safe(percent_decode(text))) {
-                throw Error(
+                throw LocatedDamage(Error(
                     Exit::damaged,
-                    fmt::format("cannot use the journal {}: it names a path outside the prefix", file));
+                    fmt::format("cannot use the journal {}: it names a path outside the prefix", file)));
             }
             return percent_decode(text);
         };
@@ -242,8 +243,8 @@ void Swap::commit(Backup backup) {
     move(*this / journal_file, path::join(folder, backup == Backup::keep ? kept_record : spent_record));
     m_journalled = false;
     if (m_sync == Sync::yes) {
-        fs::sync_folder(folder);
-        fs::sync_folder(*this / state_folder);
+        sync_folder(folder);
+        sync_folder(*this / state_folder);
     }
 }
 

@@ -14,8 +14,6 @@
 namespace envpack {
 namespace {
 
-constexpr std::string_view inner_staging = ".envpack/staging";
-
 Strings names_in(const std::string& folder) {
     Strings names = fs::list(folder);
     std::erase(names, state_folder);
@@ -28,12 +26,12 @@ void clear_state_folder(const std::string& root) {
     const std::string folder = path::join(root, state_folder);
     for (const auto& name : fs::list(folder)) {
         if (name != path::name(lock_file) && name != path::name(journal_file) &&
-            name != path::name(inner_staging)) {
+            name != path::name(staging_folder)) {
             fs::remove_tree(path::join(folder, name));
         }
     }
     fs::remove_tree(path::join(root, journal_file));
-    fs::remove_tree(path::join(root, inner_staging));
+    fs::remove_tree(path::join(root, staging_folder));
 }
 
 void clear(const std::string& root, const Strings& keep) {
@@ -179,7 +177,7 @@ bool Transaction::try_inside() {
         m_found = names_in(m_root);
         refuse_other_files(m_root, m_found);
     }
-    m_staging = path::join(m_root, inner_staging);
+    m_staging = path::join(m_root, staging_folder);
     clear_state_folder(m_root);
     fs::make_folders(path::join(m_staging, state_folder));
     return true;
@@ -209,7 +207,7 @@ void Transaction::undo_journal() {
     report::step(fmt::format("Undoing an unfinished install at {}", m_root));
     const std::string journal = path::join(m_root, journal_file);
     const bool scripts = read_json(read_file(journal), journal, Exit::damaged, [&](const Json& json) {
-        const Strings unmoved = fs::list(path::join(m_root, inner_staging));
+        const Strings unmoved = fs::list(path::join(m_root, staging_folder));
         for (const auto& name : names_in(m_root)) {
             if (has(strings_at(json, "names"), escape_bytes(name)) && !has(unmoved, name)) {
                 fs::remove_tree(path::join(m_root, name));
@@ -268,7 +266,7 @@ void Transaction::commit(const PrefixState& state, const std::function<void()>& 
         fs::remove_tree(path::join(m_root, journal_file));
     }
     if (m_sync == Sync::yes) {
-        fs::sync_folder(journalled ? path::join(m_root, state_folder) : std::string(path::parent(m_root)));
+        sync_folder(journalled ? path::join(m_root, state_folder) : std::string(path::parent(m_root)));
     }
     m_committed = true;
     withdraw_claims(*m_lock);

@@ -12,20 +12,35 @@ constexpr std::string_view word_separators = " \t\n,()`";
 
 /// The package that someone who asks the index for `name` means. Empty if that is `name` itself.
 std::string meant_on_pypi(const std::string& name) {
-    return name == "pytorch" ? "torch" : std::string(package_of_module(replace_all(name, "-", ".")));
+    for (const Framework& framework : frameworks()) {
+        if (name == framework.conda_package && !framework.is_pypi_package(name)) {
+            return framework.gpu_package;
+        }
+    }
+    return std::string(package_of_module(replace_all(name, "-", ".")));
+}
+
+/// The same for conda's channels.
+std::string meant_on_conda(const std::string& name) {
+    for (const Framework& framework : frameworks()) {
+        if (framework.is_pypi_package(name) && name != framework.conda_package) {
+            return framework.conda_package;
+        }
+    }
+    return lower(package_of_module(name));
 }
 
 std::string name_hint(const Requirement& requirement) {
-    const std::string meant = meant_on_pypi(requirement.name);
-    if (requirement.name == "paddle") {
-        return fmt::format("{}: the package paddle is unrelated to PaddlePaddle; write paddlepaddle-gpu, or "
-                           "paddlepaddle for "
-                           "the CPU",
-                           requirement.origin);
+    const Framework* framework = find_framework(requirement.name);
+    if (framework != nullptr && !framework->namesake_advice.empty()) {
+        return fmt::format("{}: {}", requirement.origin, framework->namesake_advice);
     }
-    return meant.empty() ? ""
-                         : fmt::format("{}: the package that gives {} is named {}", requirement.origin,
-                                       requirement.name, meant);
+    const std::string meant = meant_on_pypi(requirement.name);
+    if (meant.empty()) {
+        return {};
+    }
+    return fmt::format("{}: the package that gives {} is named {}", requirement.origin, requirement.name,
+                       meant);
 }
 
 std::string_view name_in(std::string_view word) {
@@ -62,14 +77,14 @@ std::string disputed_pin(const std::string& explanation) {
 }
 
 std::string absence_hint(const MatchSpec& request) {
-    if (const std::string meant =
-            request.name == "torch" ? "pytorch" : lower(package_of_module(request.name));
-        !meant.empty()) {
+    if (const std::string meant = meant_on_conda(request.name); !meant.empty()) {
         return fmt::format("the package that gives {} is named {}", request.name, meant);
     }
-    if (request.name.starts_with("paddlepaddle")) {
-        return fmt::format("conda-forge has no {}: add Paddle's own channel, or list it under pip",
-                           request.name);
+    for (const Framework& framework : frameworks()) {
+        if (framework.is_pypi_package(request.name) && framework.conda_package.empty()) {
+            return fmt::format("conda-forge has no {}: add {}'s own channel, or list it under pip",
+                               request.name, framework.title);
+        }
     }
     return fmt::format("no channel has {}{}", request.name,
                        request.rest.empty()
@@ -77,30 +92,41 @@ std::string absence_hint(const MatchSpec& request) {
                            : " in that version and build: add its maker's channel, or loosen the pin");
 }
 
-/// Paddle's 2.3.2.post111 and PyTorch's 1.10.1+cu113 name a CUDA, and are not on the usual index.
+/// Versions such as 2.3.2.post111 and 1.10.1+cu113 name a CUDA, and are not on the usual index.
 bool is_makers_own_build(const Requirement& requirement) {
-    return contains(requirement.specifier, "+") ||
-           (requirement.name == "paddlepaddle-gpu" && contains(requirement.specifier, ".post"));
+    for (const Framework& framework : frameworks()) {
+        if (requirement.name == framework.gpu_package && !framework.own_index_mark.empty() &&
+            contains(requirement.specifier, framework.own_index_mark)) {
+            return true;
+        }
+    }
+    return contains(requirement.specifier, "+");
 }
 
 bool has_package(const Lock& lock, std::string_view name) {
     return find_pin(lock.conda, name) != nullptr || find_pin(lock.pip, name) != nullptr;
 }
 
-void review_paddle(const Lock& lock) {
-    const bool cpu = has_package(lock, "paddlepaddle");
-    const bool gpu = has_package(lock, "paddlepaddle-gpu");
-    if (cpu && gpu) {
-        report::warn(
-            "paddlepaddle and paddlepaddle-gpu both own the folder paddle/, so one overwrites the other",
-            "keep only paddlepaddle-gpu: it runs on the CPU too");
+void review_framework(const Framework& framework, const Lock& lock) {
+    const bool for_cpu = has_package(lock, framework.cpu_package);
+    const bool for_gpu = has_package(lock, framework.gpu_package);
+    if (for_cpu && for_gpu) {
+        report::warn(fmt::format("{} and {} both own the folder {}/, so one overwrites the other",
+                                 framework.cpu_package, framework.gpu_package, framework.module),
+                     fmt::format("keep only {}: it runs on the CPU too", framework.gpu_package));
     }
-    for (const char* toolkit : {"paddlenlp", "paddleocr", "paddlehub", "paddleseg", "paddleclas", "paddledet",
-                                "paddlespeech", "paddleslim", "paddlex"}) {
-        if (!cpu && !gpu && has_package(lock, toolkit)) {
-            report::warn(
-                fmt::format("{} needs Paddle, which it does not declare and the manifest lacks", toolkit),
-                "add paddlepaddle-gpu, or paddlepaddle for the CPU");
+    if (for_cpu || for_gpu || has_package(lock, framework.conda_package)) {
+        return;
+    }
+    std::string hint = "add " + framework.gpu_package;
+    if (!framework.cpu_package.empty()) {
+        hint += fmt::format(", or {} for the CPU", framework.cpu_package);
+    }
+    for (const auto& toolkit : framework.toolkits) {
+        if (has_package(lock, toolkit)) {
+            report::warn(fmt::format("{} needs {}, which it does not declare and the manifest lacks", toolkit,
+                                     framework.title),
+                         hint);
         }
     }
 }
@@ -115,18 +141,21 @@ void review_cpu_builds(const Manifest& manifest, const Lock& lock) {
         const auto asked = [&](const MatchSpec& one) {
             return one.name == pin.name && contains(one.rest, "cpu");
         };
-        if (has({"pytorch", "tensorflow", "jaxlib"}, pin.name) && contains(pin.build, "cpu") &&
+        if (has_cpu_and_cuda_builds(pin.name) && contains(pin.build, "cpu") &&
             std::none_of(manifest.conda_packages.begin(), manifest.conda_packages.end(), asked)) {
             warn(pin, fmt::format("pin a CUDA build in conda.packages: \"{}=*=*cuda*\"", pin.name));
         }
     }
-    if (const PipPin* torch = find_pin(lock.pip, "torch");
-        torch != nullptr && torch->version.ends_with("+cpu")) {
-        warn(*torch, "take torch from an index of CUDA builds, and pin a version without +cpu");
-    }
-    if (const PipPin* paddle = find_pin(lock.pip, "paddlepaddle");
-        paddle != nullptr && !has_package(lock, "paddlepaddle-gpu")) {
-        warn(*paddle, "ask for paddlepaddle-gpu instead");
+    for (const Framework& framework : frameworks()) {
+        const PipPin* gpu_pin = find_pin(lock.pip, framework.gpu_package);
+        if (gpu_pin != nullptr && gpu_pin->version.ends_with("+cpu")) {
+            warn(*gpu_pin, fmt::format("take {} from an index of CUDA builds, and pin a version without +cpu",
+                                       gpu_pin->name));
+        }
+        const PipPin* cpu_pin = find_pin(lock.pip, framework.cpu_package);
+        if (cpu_pin != nullptr && !has_package(lock, framework.gpu_package)) {
+            warn(*cpu_pin, fmt::format("ask for {} instead", framework.gpu_package));
+        }
     }
 }
 
@@ -197,7 +226,8 @@ Error explain_pip_failure(const Manifest& manifest, const PipProblem& problem, c
         }
     }
     const size_t misnamed = hints.size();
-    for (const auto& [distribution, package] : conflict ? problem.provided : std::vector<CondaDistribution>()) {
+    for (const auto& [distribution, package] :
+         conflict ? problem.provided : std::vector<CondaDistribution>()) {
         if (mentions(text, distribution.name)) {
             text += fmt::format("\n{} {} comes from the conda package {}.", distribution.name,
                                 distribution.version, package);
@@ -249,8 +279,7 @@ Error explain_pip_failure(const Manifest& manifest, const PipProblem& problem, c
 
 void review_solution(const Manifest& manifest, const Lock& lock) {
     for (const Requirement& requirement : manifest.pip.packages) {
-        if (has({"paddle", "yaml", "pytorch", "sklearn", "cv2", "pil", "crypto", "fitz", "attr"},
-                requirement.name)) {
+        if (is_misleading_pypi_name(requirement.name)) {
             report::warn(name_hint(requirement));
         }
     }
@@ -261,7 +290,9 @@ void review_solution(const Manifest& manifest, const Lock& lock) {
                          "choose one with `python:` in a manifest, or with --python");
         }
     }
-    review_paddle(lock);
+    for (const Framework& framework : frameworks()) {
+        review_framework(framework, lock);
+    }
     if (manifest.target.has_gpu()) {
         review_cpu_builds(manifest, lock);
     }

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "resolve/pip_solver.hpp"
+#include "manifest/manifest.hpp"
+#include "resolve/pip_problem.hpp"
 
 namespace envpack {
 

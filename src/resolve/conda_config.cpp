@@ -101,7 +101,8 @@ void CondaConfig::expand_into(std::vector<Channel>& all, const MirrorList& chann
              channel.name == "defaults" && texts.empty() ? strings_at(m_values, "default_channels") : texts) {
             add_channel(members, text, "/");
         }
-        for (MirrorList& member : members) { // the user's own mirrors of "main" come before its default address
+        for (MirrorList& member :
+             members) { // the user's own mirrors of "main" come before its default address
             for (const MirrorList& listed : m_listed) {
                 if (listed.name == member.name) {
                     member.mirrors.insert(member.mirrors.begin(), listed.mirrors.begin(),

@@ -38,7 +38,7 @@ public:
             try {
                 m_channels.push_back(
                     {&channel, alias,
-                     fetch_channel(channel.name, channel.mirrors, m_manifest.target.platform,
+                     fetch_channel(channel.name, channel.mirrors, m_manifest.target.subdir,
                                    m_folder / ("channels/" + alias), m_sources.http(), m_cache)});
             } catch (const Error& error) {
                 if (!channel.optional) {
@@ -79,7 +79,7 @@ public:
         Command command = solver_command(
             "micromamba", {"create", "--yes", "--dry-run", "--json", "--rc-file", m_folder / "settings.yaml",
                            "--root-prefix", m_folder / "root", "--prefix", m_folder / "prefix", "--platform",
-                           m_manifest.target.platform, "--ssl-verify",
+                           m_manifest.target.subdir, "--ssl-verify",
                            "<false>", // it reads only local files, yet would want a CA bundle
                            "--override-channels", "--channel-alias", url::from_path(m_folder / "channels")});
         for (const LocalChannel& local : m_channels) {

@@ -2,7 +2,6 @@
 
 #include "base/path.hpp"
 #include "manifest/yaml.hpp"
-#include "platform/target.hpp"
 
 #include <algorithm>
 #include <set>
@@ -113,11 +112,11 @@ std::vector<const CondaPin*> closure(const std::vector<CondaPin>& pins, const St
     return ordered;
 }
 
-std::string encode_lock(const Lock& lock) {
+std::string encode_lock(const Lock& lock, std::string_view subdir) {
     std::string text = fmt::format(
         "{} Any mirror may serve these files: a url is only a hint.\nformat: {}\nplatforms:\n  {}:\n"
         "    requests:\n",
-        heading, lock_format, supported_platform);
+        heading, lock_format, subdir);
     for (const auto& [kind, lines] : lock.requests) {
         text += fmt::format("      {}:\n", kind);
         for (const auto& line : lines) {
@@ -128,13 +127,13 @@ std::string encode_lock(const Lock& lock) {
            section("archives", lock.archives);
 }
 
-Lock decode_lock(const std::string& text, const std::string& file) {
+Lock decode_lock(const std::string& text, const std::string& file, std::string_view subdir) {
     const Yaml root = Yaml::parse(text, file);
     if (root["format"].number() != lock_format) {
         throw root["format"].error(root["format"].is_absent() ? "it has no format"
                                                               : "a later envpack wrote this lock");
     }
-    const Yaml platform = root["platforms"][supported_platform];
+    const Yaml platform = root["platforms"][subdir];
     Lock lock;
     const Yaml requests = platform["requests"];
     for (const Yaml& entry : requests.entries()) {

@@ -64,8 +64,8 @@ const Pin* find_pin(const std::vector<Pin>& pins, std::string_view name) {
 std::vector<const CondaPin*> closure(const std::vector<CondaPin>& pins, const Strings& roots,
                                      std::string_view except = {});
 
-std::string encode_lock(const Lock& lock);
-Lock decode_lock(const std::string& text, const std::string& file);
+std::string encode_lock(const Lock& lock, std::string_view subdir);
+Lock decode_lock(const std::string& text, const std::string& file, std::string_view subdir);
 /// Whether envpack wrote this text, even if it no longer parses.
 bool is_lock_text(std::string_view text);
 

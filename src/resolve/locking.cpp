@@ -2,7 +2,6 @@
 
 #include "base/fs.hpp"
 #include "base/report.hpp"
-#include "compile/build_python.hpp"
 #include "fetch/url.hpp"
 #include "manifest/user_text.hpp"
 #include "package/metadata.hpp"
@@ -17,13 +16,14 @@
 namespace envpack {
 namespace {
 
-std::optional<Lock> read_lock(const std::string& file, const LockOptions& options) {
+std::optional<Lock> read_lock(const Manifest& manifest, const LockOptions& options) {
+    const std::string file = manifest.lock_file();
     if (!fs::exists(file)) {
         return std::nullopt;
     }
     const std::string text = read_user_text(file, 64 * mib);
     try {
-        return decode_lock(text, file);
+        return decode_lock(text, file, manifest.target.subdir);
     } catch (const Error& error) {
         if (!is_lock_text(text)) {
             throw Error(Exit::usage, fmt::format("cannot use {} as the lock: envpack did not write it", file),
@@ -101,15 +101,15 @@ bool hand_over_pip(const Manifest& manifest, Lock& lock, PipProblem& problem) {
     return !problem.extra_packages.empty();
 }
 
-void lock_pip(BuildContext& context, const Lock& old, Lock& lock) {
+void lock_pip(BuildContext& context, const PythonProvider& provide_python, const Lock& old, Lock& lock) {
     const Manifest& manifest = context.manifest;
-    BuildPython python(context, lock.conda);
-    PipProblem problem{{python.pin().version, python.pin().build.ends_with('t'), manifest.target.glibc},
+    const CondaPin& python = *find_pin(lock.conda, "python");
+    PipProblem problem{{python.version, python.build.ends_with('t'), manifest.target.glibc},
                        {},
                        provided_by(lock.conda, context),
                        {},
                        old.pip};
-    problem.interpreter = python.program();
+    problem.interpreter = provide_python(lock.conda);
     report::step("Resolving the pip packages for Python " + problem.target.python);
     try {
         lock.pip = solve_pip(manifest, context.sources(), context.cache, problem);
@@ -147,7 +147,8 @@ void lock_archives(BuildContext& context, const Lock& old, Lock& lock) {
               [](const auto& a, const auto& b) { return a.name < b.name; });
 }
 
-Lock resolve(BuildContext& context, const Lock& old, const LockInputs& requests) {
+Lock resolve(BuildContext& context, const PythonProvider& provide_python, const Lock& old,
+             const LockInputs& requests) {
     const Manifest& manifest = context.manifest;
     const auto unchanged = [&](const char* kind) {
         return old.requests.contains(kind) && old.requests.at(kind) == requests.at(kind);
@@ -165,7 +166,7 @@ Lock resolve(BuildContext& context, const Lock& old, const LockInputs& requests)
                 : solve_conda(manifest, context.sources(), context.cache, old.conda);
     }
     if (!manifest.pip.packages.empty()) {
-        lock_pip(context, old, lock);
+        lock_pip(context, provide_python, old, lock);
     }
     lock_archives(context, old, lock);
     return lock;
@@ -198,10 +199,11 @@ Strings changes_between(const Lock& before, const Lock& now) {
 
 } // namespace
 
-LockResult ensure_lock(BuildContext& context, const LockOptions& options) {
+LockResult ensure_lock(BuildContext& context, const LockOptions& options,
+                       const PythonProvider& provide_python) {
     const Manifest& manifest = context.manifest;
     const std::string file = manifest.lock_file();
-    const std::optional<Lock> old = read_lock(file, options);
+    const std::optional<Lock> old = read_lock(manifest, options);
     const LockInputs requests = lock_inputs_of(manifest);
     LockResult locked;
     if (old && !options.upgrade && is_current(*old, requests, manifest)) {
@@ -215,8 +217,8 @@ LockResult ensure_lock(BuildContext& context, const LockOptions& options) {
                     "run `envpack lock` on the manifest, or leave out --locked");
     } else {
         const Lock kept = old && options.upgrade ? without(*old, *options.upgrade) : old.value_or(Lock());
-        locked.lock = resolve(context, kept, requests);
-        const std::string text = encode_lock(locked.lock);
+        locked.lock = resolve(context, provide_python, kept, requests);
+        const std::string text = encode_lock(locked.lock, manifest.target.subdir);
         locked.written = try_read_file(file) != text;
         locked.changes = old ? changes_between(*old, locked.lock) : Strings();
         if (locked.written) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "resolve/build_context.hpp"
+#include "resolve/python_provider.hpp"
 
 namespace envpack {
 
@@ -16,6 +17,7 @@ struct LockResult {
 };
 
 /// The manifest's lock. If it is absent or stale it is resolved and written, keeping the pins that still fit.
-LockResult ensure_lock(BuildContext& context, const LockOptions& options);
+LockResult ensure_lock(BuildContext& context, const LockOptions& options,
+                       const PythonProvider& provide_python);
 
 } // namespace envpack

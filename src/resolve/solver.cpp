@@ -3,7 +3,7 @@
 #include "base/error.hpp"
 #include "base/fs.hpp"
 #include "base/path.hpp"
-#include "host/host.hpp"
+#include "host/host_libraries.hpp"
 
 namespace envpack {
 

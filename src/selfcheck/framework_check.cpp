@@ -1,92 +1,147 @@
 #include "selfcheck/framework_check.hpp"
 
+#include "base/embedded.hpp"
 #include "base/error.hpp"
 #include "selfcheck/python_check.hpp"
+
+#include <algorithm>
 
 namespace envpack {
 namespace {
 
-CheckResult on_cpu(const std::string& name, const StepReport& step, const Environment& environment,
-                   const Devices& devices) {
-    if (step["cpu"] == "right") {
-        return {"cpu." + name, CheckStatus::pass,
-                fmt::format("{} {}: a forward and backward pass is right", name, step["version"])};
+std::string script_of(const Framework& framework) {
+    return std::string(embedded_file(framework.check_script));
+}
+
+/// For a module that has a framework's name, and none of its functions.
+CheckResult namesake(std::string name, const Framework& framework, const StepReport& step) {
+    CheckResult result{.name = std::move(name),
+                       .status = CheckStatus::warn,
+                       .detail = fmt::format("the module {} is not the framework of that name: {}",
+                                             framework.module, step["error"])};
+    if (!framework.namesake_advice.empty()) {
+        result.hint = fmt::format("the package is named {}, not {}", framework.gpu_package, framework.module);
     }
-    CheckResult result = python_failure("cpu." + name, step, environment);
+    return result;
+}
+
+CheckResult on_cpu(const Framework& framework, const StepReport& step, const Environment& environment,
+                   const Devices& devices) {
+    const std::string name = "cpu." + framework.module;
+    if (step["cpu"] == "right") {
+        return {.name = name,
+                .status = CheckStatus::pass,
+                .detail = fmt::format("{} {}: a forward and backward pass is right", framework.module,
+                                      step["version"])};
+    }
     if (step["foreign_api"] == "yes") {
-        result = {result.name, CheckStatus::warn,
-                  fmt::format("the module {} is not the framework of that name: {}", name, step["error"]),
-                  name == "paddle" ? "the package is named paddlepaddle-gpu, not paddle" : ""};
-    } else if (devices.absent && contains(result.detail, "libcuda.so.1")) {
-        result = {result.name, CheckStatus::skip, "this build needs NVIDIA's driver even on the CPU"};
-    } else if (devices.absent && !step["cuda"].empty()) {
+        return namesake(name, framework, step);
+    }
+    if (devices.absent && lacks_driver(step)) {
+        return {.name = name,
+                .status = CheckStatus::skip,
+                .detail = "this build needs NVIDIA's driver even on the CPU"};
+    }
+    CheckResult result = python_failure(name, step, environment);
+    if (devices.absent && !step["cuda"].empty()) {
         result.status = CheckStatus::warn;
         result.hint = "this build may need NVIDIA's driver even on the CPU; check again on a node with a GPU";
     }
     return result;
 }
 
-CheckResult on_gpus(const std::string& name, const StepReport& step, const Environment& environment,
+CheckResult on_gpus(const Framework& framework, const StepReport& step, const Environment& environment,
                     const Devices& devices) {
-    const std::string check = "gpu." + name;
+    const std::string name = "gpu." + framework.module;
     if (devices.gpus.empty()) {
-        return devices.unavailable(check);
+        return devices.unavailable(name);
     }
-    const size_t right = step.all("right").size();
     if (!step.succeeded()) {
-        CheckResult result = python_failure(check, step, environment);
-        result.detail =
-            (step["device"].empty() ? "" : fmt::format("GPU {}: ", step["device"])) + result.detail;
+        CheckResult result = python_failure(name, step, environment);
+        if (!step["device"].empty()) {
+            result.detail = fmt::format("GPU {}: {}", step["device"], result.detail);
+        }
         return result;
     }
     if (step["cuda"].empty()) {
-        return {check, devices.required ? CheckStatus::fail : CheckStatus::warn,
-                fmt::format("{} {} is a build for the CPU only", name, step["version"]),
-                name == "paddle" ? "ask for paddlepaddle-gpu, and not paddlepaddle"
-                                 : "pin a CUDA build of it"};
+        return {.name = name,
+                .status = devices.required ? CheckStatus::fail : CheckStatus::warn,
+                .detail = fmt::format("{} {} is a build for the CPU only", framework.module, step["version"]),
+                .hint = framework.cpu_build_remedy};
     }
+    const size_t right = step.all("right").size();
     if (right < devices.gpus.size()) {
-        return {check, CheckStatus::fail,
-                fmt::format("{} for CUDA {} finds {} of the driver's {}", name, step["cuda"], right,
-                            counted(devices.gpus.size(), "GPU")),
-                "the driver may be too old for that CUDA: see `envpack inspect`"};
+        return {.name = name,
+                .status = CheckStatus::fail,
+                .detail = fmt::format("{} for CUDA {} finds {} of the driver's {}", framework.module,
+                                      step["cuda"], right, counted(devices.gpus.size(), "GPU")),
+                .hint = "the driver may be too old for that CUDA: see `envpack inspect`"};
     }
-    return with_libraries({check, CheckStatus::pass,
-                           fmt::format("CUDA {}: {} agree with the CPU", step["cuda"],
-                                       right == 1 ? "the GPU's results" : counted(right, "GPU"))},
-                          step, environment.activation.prefix);
+    const std::string agreeing = right == 1 ? "the GPU's results" : counted(right, "GPU");
+    const CheckResult result{.name = name,
+                             .status = CheckStatus::pass,
+                             .detail = fmt::format("CUDA {}: {} agree with the CPU", step["cuda"], agreeing)};
+    return with_libraries(result, step, environment.activation.prefix);
 }
 
-/// `run_check` returns normally when it has used only the CPU or one GPU, so its words decide.
-CheckResult paddle_on_several(const Environment& environment, const CheckOptions& options, size_t count) {
-    const StepReport step = run_python(environment, options, {"paddle-run-check"});
-    if (step.succeeded() &&
-        contains(step.outcome.out + step.outcome.err, fmt::format("works well on {} GPUs", count))) {
-        return {"gpu.paddle.multi", CheckStatus::pass,
-                fmt::format("paddle.utils.run_check() works on {} GPUs", count)};
+/// Such a test may return normally when it has used only the CPU or one GPU, so its words decide.
+CheckResult on_several_gpus(const Framework& framework, const Environment& environment,
+                            const CheckOptions& options, size_t count) {
+    const MultiGpuCheck& check = *framework.multi_gpu_check;
+    const std::string name = fmt::format("gpu.{}.multi", framework.module);
+    const StepReport step =
+        run_python(environment, options, {"several-gpus", framework.module, script_of(framework)});
+    const std::string success = replace_all(check.success, "{}", std::to_string(count));
+    if (step.succeeded() && contains(step.outcome.out + step.outcome.err, success)) {
+        return {.name = name,
+                .status = CheckStatus::pass,
+                .detail = fmt::format("{} works on {} GPUs", check.title, count)};
     }
-    return {"gpu.paddle.multi", CheckStatus::fail,
-            fmt::format("paddle.utils.run_check() does not work on {} GPUs: {}", count,
-                        step["error"].empty() ? "it " + step.outcome.summary(8) : step["error"]),
-            "Paddle needs NCCL for that: see gpu.nccl, or add nccl to the manifest"};
+    const std::string cause = step["error"].empty() ? "it " + step.outcome.summary(8) : step["error"];
+    return {.name = name,
+            .status = CheckStatus::fail,
+            .detail = fmt::format("{} does not work on {} GPUs: {}", check.title, count, cause),
+            .hint = check.remedy};
 }
 
-CheckResult together(const Environment& environment, const CheckOptions& options) {
+StepReport import_in_order(const Strings& modules, const Environment& environment,
+                           const CheckOptions& options) {
+    Strings arguments{"import"};
+    append(arguments, modules);
+    return run_python(environment, options, arguments);
+}
+
+/// Imports the frameworks into one process, in their order and in the reverse one.
+CheckResult together(const std::vector<const Framework*>& working, const Environment& environment,
+                     const CheckOptions& options) {
     const std::string name = "frameworks.together";
-    const StepReport torch_first = run_python(environment, options, {"import", "torch", "paddle"});
-    const StepReport paddle_first = run_python(environment, options, {"import", "paddle", "torch"});
-    if (torch_first.succeeded() && paddle_first.succeeded()) {
-        return {name, CheckStatus::pass, "torch and paddle import into one process, in either order"};
+    Strings modules;
+    Strings openmp_copies;
+    for (const Framework* framework : working) {
+        modules.push_back(framework->module);
+        if (!framework->own_openmp.empty()) {
+            openmp_copies.push_back(framework->own_openmp);
+        }
     }
-    CheckResult result = python_failure(name, torch_first.succeeded() ? paddle_first : torch_first, environment);
+    const Strings reversed(modules.rbegin(), modules.rend());
+    const StepReport forwards = import_in_order(modules, environment, options);
+    const StepReport backwards = import_in_order(reversed, environment, options);
+    if (forwards.succeeded() && backwards.succeeded()) {
+        return {.name = name,
+                .status = CheckStatus::pass,
+                .detail = join(modules, " and ") + " import into one process, in either order"};
+    }
+
+    CheckResult result = python_failure(name, forwards.succeeded() ? backwards : forwards, environment);
     result.hint = "use them in separate processes, or choose versions that are built on one CUDA";
-    if (torch_first.succeeded() || paddle_first.succeeded()) {
+    if (forwards.succeeded() || backwards.succeeded()) {
         result.status = CheckStatus::warn;
-        result.hint = torch_first.succeeded() ? "import torch before paddle" : "import paddle before torch";
+        result.hint = "import " + join(forwards.succeeded() ? modules : reversed, " before ");
     }
-    if (torch_first.outcome.timed_out || paddle_first.outcome.timed_out) {
-        result.hint +=
-            "; two OpenMP libraries hang like this, so try exclude: [\"**/paddle/libs/libiomp5.so\"]";
+    const bool hung = forwards.outcome.timed_out || backwards.outcome.timed_out;
+    if (hung && !openmp_copies.empty()) {
+        result.hint += fmt::format("; two OpenMP libraries hang like this, so try exclude: [\"{}\"]",
+                                   join(openmp_copies, "\", \""));
     }
     return result;
 }
@@ -94,24 +149,28 @@ CheckResult together(const Environment& environment, const CheckOptions& options
 } // namespace
 
 void check_frameworks(const Environment& environment, const CheckOptions& options, const Devices& devices,
-                      const Strings& frameworks, CheckResults& results) {
+                      const std::vector<const Framework*>& present, CheckResults& results) {
     const auto start = std::chrono::steady_clock::now();
-    size_t working = 0;
-    for (const auto& name : frameworks) {
-        const StepReport step = run_python(environment, options, {"train", name, std::to_string(devices.gpus.size())});
-        results.push_back(on_cpu(name, step, environment, devices));
-        working += results.back().status == CheckStatus::pass ? 1 : 0;
-        results.push_back(on_gpus(name, step, environment, devices));
-        if (name == "paddle" && devices.gpus.size() > 1 && step.all("right").size() > 1) {
-            results.push_back(paddle_on_several(environment, options, devices.gpus.size()));
+    const size_t gpus = devices.gpus.size();
+    std::vector<const Framework*> working;
+    for (const Framework* framework : present) {
+        const StepReport step = run_python(
+            environment, options, {"train", framework->module, script_of(*framework), std::to_string(gpus)});
+        results.push_back(on_cpu(*framework, step, environment, devices));
+        if (results.back().status == CheckStatus::pass) {
+            working.push_back(framework);
+        }
+        results.push_back(on_gpus(*framework, step, environment, devices));
+        if (framework->multi_gpu_check && step.all("right").size() > 1) {
+            results.push_back(on_several_gpus(*framework, environment, options, gpus));
         }
     }
-    if (working == 2) {
-        // Both have just been imported, so a much longer wait means a hang.
+    if (working.size() > 1) {
+        // Each has just been imported, so a much longer wait means a hang.
         const auto taken = std::chrono::ceil<std::chrono::seconds>(std::chrono::steady_clock::now() - start);
         CheckOptions sooner = options;
         sooner.timeout = std::min(options.timeout, std::chrono::seconds(30) + 3 * taken);
-        results.push_back(together(environment, sooner));
+        results.push_back(together(working, environment, sooner));
     }
 }
 

@@ -5,6 +5,7 @@
 #include "base/path.hpp"
 #include "base/workers.hpp"
 #include "host/gpu_probe.hpp"
+#include "host/kernel_driver.hpp"
 #include "known/libraries.hpp"
 
 #include <algorithm>
@@ -43,7 +44,7 @@ CheckResult check_precisions(const std::vector<Gpu>& gpus) {
 /// What to give `dlopen`: the name that Paddle gives if that leads into the prefix, else a path. Empty if the
 /// environment has no such library.
 std::string find_library(const std::string& prefix, const std::string& name) {
-    if (fs::exists(fmt::format("{}/{}/{}", prefix, library_folder, name))) {
+    if (fs::exists(fmt::format("{}/{}/{}", prefix, native_layout().library_links, name))) {
         return name;
     }
     Strings folders{prefix + "/lib"};
@@ -100,7 +101,8 @@ CheckResult check_computes(const GpuProbe& probe, const CudaLibrary& library, co
         labels.push_back(collective ? counted(gpus.size(), "GPU") : label_of(gpus, i));
         step = probe.run({library.key, file, std::to_string(collective ? gpus.size() : i)}, options.timeout);
         if (!step.succeeded()) {
-            return with_libraries(failure(name, labels.back() + ": ", step), step, environment.activation.prefix);
+            return with_libraries(failure(name, labels.back() + ": ", step), step,
+                                  environment.activation.prefix);
         }
     }
     const std::string bandwidth =

@@ -1,7 +1,8 @@
 #pragma once
 
 #include "host/host.hpp"
-#include "selfcheck/self_check.hpp"
+#include "selfcheck/environment.hpp"
+#include "selfcheck/result.hpp"
 
 namespace envpack {
 

@@ -7,8 +7,6 @@
 #include "host/gpu_probe.hpp"
 #include "known/packages.hpp"
 
-#include <csignal>
-
 namespace envpack {
 namespace {
 
@@ -37,6 +35,11 @@ Strings shadowing_libraries(const std::string& prefix) {
     return found;
 }
 
+/// Python's own words for why a step failed.
+std::string cause_of(const StepReport& step) {
+    return step["error"].empty() ? "Python " + step.outcome.summary(5) : step["error"];
+}
+
 std::string remedy_for_import(const std::string& error, const StepReport& step, const std::string& prefix) {
     if (const std::string module(before(after(error, "No module named '"), "'")); !module.empty()) {
         const std::string_view top = module.starts_with("google") ? "google.protobuf" : before(module, ".");
@@ -57,7 +60,7 @@ std::string remedy_for_import(const std::string& error, const StepReport& step, 
                                  suspects.empty() ? variable("LD_LIBRARY_PATH") : join_some(suspects))
                    : "a library is older than its user needs: build again with target.host set";
     }
-    if (step.outcome.signal == SIGILL) {
+    if (step.outcome.met_illegal_instruction()) {
         return "this CPU lacks an instruction that the package uses, most often AVX";
     }
     return step.outcome.timed_out ? "if the disk is slow, give more time with --timeout" : remedy_for(error);
@@ -66,23 +69,33 @@ std::string remedy_for_import(const std::string& error, const StepReport& step, 
 } // namespace
 
 StepReport run_python(const Environment& environment, const CheckOptions& options, const Strings& arguments) {
-    Strings command{environment.python, "-c", std::string(embedded::python_steps())};
+    Strings command{environment.python, "-c", std::string(embedded_file("python_steps.py"))};
     append(command, arguments);
     return run_step(environment.activation, command, options.timeout);
 }
 
-CheckResult python_failure(std::string name, const StepReport& step, const Environment& environment) {
-    const std::string cause = step["error"].empty() ? "Python " + step.outcome.summary(5) : step["error"];
-    const std::string hint = remedy_for_import(cause, step, environment.activation.prefix);
-    return with_intruders(
-        {std::move(name), CheckStatus::fail, cause, hint.empty() ? "try it yourself with `envpack run`" : hint},
-        step, environment);
+bool lacks_driver(const StepReport& step) {
+    return contains(cause_of(step), "libcuda.so.1");
 }
 
-CheckResult check_python(const Environment& environment, const CheckOptions& options, Strings& frameworks) {
-    const StepReport step = run_python(environment, options, {"start"});
+CheckResult python_failure(std::string name, const StepReport& step, const Environment& environment) {
+    const std::string cause = cause_of(step);
+    const std::string hint = remedy_for_import(cause, step, environment.activation.prefix);
+    return with_intruders({std::move(name), CheckStatus::fail, cause,
+                           hint.empty() ? "try it yourself with `envpack run`" : hint},
+                          step, environment);
+}
+
+CheckResult check_python(const Environment& environment, const CheckOptions& options,
+                         std::vector<const Framework*>& present) {
+    Strings arguments{"start"};
+    for (const Framework& framework : frameworks()) {
+        arguments.push_back(framework.module);
+    }
+    const StepReport step = run_python(environment, options, arguments);
     if (!step.succeeded()) {
-        return {"python", CheckStatus::fail, fmt::format("{} {}", environment.python, step.outcome.summary(5)),
+        return {"python", CheckStatus::fail,
+                fmt::format("{} {}", environment.python, step.outcome.summary(5)),
                 variable("PYTHONPATH").empty()
                     ? "compare this host with what `envpack inspect` says that the bundle needs"
                     : "PYTHONPATH is set; try again without it"};
@@ -91,7 +104,11 @@ CheckResult check_python(const Environment& environment, const CheckOptions& opt
         return {"python", CheckStatus::fail,
                 fmt::format("{} takes {} for its prefix", environment.python, step["prefix"])};
     }
-    frameworks = step.all("framework");
+    for (const Framework& framework : frameworks()) {
+        if (has(step.all("framework"), framework.module)) {
+            present.push_back(&framework);
+        }
+    }
     return with_intruders({"python", CheckStatus::pass, "Python " + step["version"]}, step, environment);
 }
 
@@ -106,7 +123,8 @@ CheckResult check_import(const Environment& environment, const CheckOptions& opt
         return python_failure("import." + module, step, environment);
     }
     return with_intruders(
-        {"import." + module, CheckStatus::pass, std::string(trim(module + " " + step["version"]))}, step, environment);
+        {"import." + module, CheckStatus::pass, std::string(trim(module + " " + step["version"]))}, step,
+        environment);
 }
 
 } // namespace envpack

@@ -1,14 +1,27 @@
-"""The self-check's steps that run in the environment's own Python, 3.6 or later."""
+"""The self-check's steps that run in the environment's own Python, 3.6 or later.
+
+A framework's check script, from known/checks/, arrives as an argument. It defines a class `Check`, made from the
+imported module, which has:
+
+    cuda                   the CUDA version of the build, or "" for a CPU build
+    count_gpus()           how many GPUs the framework finds
+    train(network, gpu)    one forward and backward pass of `Network`, on the CPU if `gpu` is negative; it returns
+                           the loss, and then the loss's gradient for the kernel
+    check_several_gpus()   only if the framework's row has a `multi_gpu_check`
+"""
 
 import importlib.util
 import os
 import sys
-from typing import Any, List
+from typing import Any, Dict, List
 
-# The network: a 3x3 convolution over one 4x4 image, a dot product, and half its square as the loss.
-IMAGE = [[(3 * row + 5 * column) % 7 / 4 for column in range(4)] for row in range(4)]
-KERNEL = [[(row - 2 * column + 2) / 8 for column in range(3)] for row in range(3)]
-WEIGHTS = [[1.0], [-0.5], [0.25], [2.0]]
+
+class Network:
+    """A 3x3 convolution over one 4x4 image, a dot product, and half its square as the loss."""
+
+    image = [[(3 * row + 5 * column) % 7 / 4 for column in range(4)] for row in range(4)]
+    kernel = [[(row - 2 * column + 2) / 8 for column in range(3)] for row in range(3)]
+    weights = [[1.0], [-0.5], [0.25], [2.0]]
 
 
 def report(key: str, value: object) -> None:
@@ -34,10 +47,10 @@ def report_origins() -> None:
                 report("foreign", f"{name} ({origin})")
 
 
-def start() -> None:
+def start(frameworks: List[str]) -> None:
     report("version", sys.version.split()[0])
     report("prefix", sys.prefix)
-    for name in ("torch", "paddle"):
+    for name in frameworks:
         found = importlib.util.find_spec(name)
         if found is not None and found.has_location:
             report("framework", name)
@@ -52,51 +65,11 @@ def import_module(name: str) -> Any:
 
 def expected() -> List[float]:
     """The loss, then its gradient for the kernel, worked out by hand."""
-    places = [(row, column, WEIGHTS[2 * row + column][0]) for row in range(2) for column in range(2)]
+    places = [(row, column, Network.weights[2 * row + column][0]) for row in range(2) for column in range(2)]
     taps = [(i, j) for i in range(3) for j in range(3)]
-    slopes = [sum(weight * IMAGE[row + i][column + j] for row, column, weight in places) for i, j in taps]
-    output = sum(KERNEL[i][j] * slopes[3 * i + j] for i, j in taps)
+    slopes = [sum(weight * Network.image[row + i][column + j] for row, column, weight in places) for i, j in taps]
+    output = sum(Network.kernel[i][j] * slopes[3 * i + j] for i, j in taps)
     return [output * output / 2] + [output * slope for slope in slopes]
-
-
-class Torch:
-    def __init__(self, torch: Any) -> None:
-        self.torch = torch
-        self.cuda = torch.version.cuda or ""
-
-    def count_gpus(self) -> int:
-        self.torch.cuda.init()  # says why, where device_count would only give 0
-        return int(self.torch.cuda.device_count())
-
-    def train(self, gpu: int) -> List[float]:
-        torch, device = self.torch, "cpu" if gpu < 0 else f"cuda:{gpu}"
-        kernel = torch.tensor([[KERNEL]], device=device, requires_grad=True)
-        features = torch.nn.functional.conv2d(torch.tensor([[IMAGE]], device=device), kernel).reshape(1, 4)
-        loss = (torch.matmul(features, torch.tensor(WEIGHTS, device=device)) ** 2).sum() / 2
-        loss.backward()
-        if loss.is_cuda != (gpu >= 0):
-            raise RuntimeError(f"it ran on {loss.device}")
-        return [loss.item(), *kernel.grad.flatten().tolist()]
-
-
-class Paddle:
-    def __init__(self, paddle: Any) -> None:
-        self.paddle = paddle
-        self.cuda = getattr(paddle.version, "cuda_version", "?") if paddle.is_compiled_with_cuda() else ""
-
-    def count_gpus(self) -> int:
-        return len(self.paddle.static.cuda_places())
-
-    def train(self, gpu: int) -> List[float]:
-        paddle = self.paddle
-        paddle.set_device("cpu" if gpu < 0 else f"gpu:{gpu}")
-        kernel = paddle.to_tensor([[KERNEL]], "float32", stop_gradient=False)
-        features = paddle.nn.functional.conv2d(paddle.to_tensor([[IMAGE]], "float32"), kernel).reshape([1, 4])
-        loss = (paddle.matmul(features, paddle.to_tensor(WEIGHTS, "float32")) ** 2).sum() / 2
-        loss.backward()
-        if loss.place.is_gpu_place() != (gpu >= 0):
-            raise RuntimeError(f"it ran on {loss.place}")
-        return [float(loss), *kernel.grad.flatten().tolist()]
 
 
 def compare(found: List[float], wanted: List[float]) -> None:
@@ -105,20 +78,28 @@ def compare(found: List[float], wanted: List[float]) -> None:
             raise ArithmeticError(f"wrong result: value {i} is {found[i]} instead of {right}")
 
 
-def train(name: str, gpus: int) -> None:
+def load_check(name: str, script: str) -> Any:
     module = import_module(name)
+    definitions: Dict[str, Any] = {}
+    exec(script, definitions)
     try:
-        framework = Torch(module) if name == "torch" else Paddle(module)
+        return definitions["Check"](module)
     except AttributeError:
         report("foreign_api", "yes")
         raise
+
+
+def train(name: str, script: str, gpus: int) -> None:
+    framework = load_check(name, script)
     report("cuda", framework.cuda)
-    on_cpu = framework.train(-1)
+    on_cpu = framework.train(Network, -1)
     compare(on_cpu, expected())
     report("cpu", "right")
-    for gpu in range(min(gpus, framework.count_gpus()) if gpus and framework.cuda else 0):
+    if gpus == 0 or not framework.cuda:
+        return
+    for gpu in range(min(gpus, framework.count_gpus())):
         report("device", gpu)
-        compare(framework.train(gpu), on_cpu)
+        compare(framework.train(Network, gpu), on_cpu)
         report("right", gpu)
 
 
@@ -128,11 +109,11 @@ def main() -> int:
     del sys.argv[1:]  # some modules parse them when imported
     try:
         if step == "start":
-            start()
+            start(arguments)
         elif step == "train":
-            train(arguments[0], int(arguments[1]))
-        elif step == "paddle-run-check":
-            import_module("paddle").utils.run_check()
+            train(arguments[0], arguments[1], int(arguments[2]))
+        elif step == "several-gpus":
+            load_check(arguments[0], arguments[1]).check_several_gpus()
         else:
             for name in arguments:
                 import_module(name)

@@ -23,7 +23,7 @@ CheckResult with_libraries(CheckResult result, const StepReport& step, const std
         const std::string_view name = path::name(file);
         const bool ours = path::within(file, root);
         if ((libraries::is_gpu(name) || name.starts_with("libcuda.so")) &&
-            !path::within(file, path::join(root, library_folder))) {
+            !path::within(file, path::join(root, native_layout().library_links))) {
             add_unique(result.libraries, file);
         }
         const auto supplied = [&](const auto& folder) { return fs::real_path(folder) == path::parent(file); };

@@ -1,5 +1,5 @@
 #include "binary/fatbin.hpp"
-#include "host/host.hpp"
+#include "host/kernel_driver.hpp"
 #include "known/drivers.hpp"
 #include "known/libraries.hpp"
 #include "package/python_source.hpp"

@@ -86,12 +86,16 @@ TEST_CASE("a lock reads back as it was written") {
                           "noarch",
                           {"b >=1,<2"}});
     lock.pip.push_back({{"p", "1", "", sha256("b")}, PipSource::git, true, "abc123", "python"});
-    const Lock read = decode_lock(encode_lock(lock), "f");
-    CHECK(encode_lock(read) == encode_lock(lock));
+    const Lock read = decode_lock(encode_lock(lock, "linux-64"), "f", "linux-64");
+    CHECK(encode_lock(read, "linux-64") == encode_lock(lock, "linux-64"));
     CHECK(read.conda.at(0).version == "1.10");
     CHECK(read.requests == lock.requests);
-    CHECK_THROWS_AS(decode_lock(replace_all(encode_lock(lock), "no-1.10-0.conda", "../up"), "f"), Error);
-    CHECK_THROWS_AS(decode_lock(replace_all(encode_lock(lock), "format: 1", "format: 2"), "f"), Error);
+    CHECK_THROWS_AS(
+        decode_lock(replace_all(encode_lock(lock, "linux-64"), "no-1.10-0.conda", "../up"), "f", "linux-64"),
+        Error);
+    CHECK_THROWS_AS(
+        decode_lock(replace_all(encode_lock(lock, "linux-64"), "format: 1", "format: 2"), "f", "linux-64"),
+        Error);
 }
 
 TEST_CASE("YAML that nests or repeats without bound is refused") {

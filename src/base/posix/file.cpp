@@ -1,9 +1,7 @@
 #include "base/file.hpp"
 
 #include "base/error.hpp"
-#include "base/fs.hpp"
 #include "base/interrupt.hpp"
-#include "base/path.hpp"
 
 #include <array>
 #include <utility>
@@ -84,12 +82,6 @@ File File::edit(const std::string& path) {
     return open_with(path, O_RDWR | O_CREAT | O_NOFOLLOW, 0666, "write");
 }
 
-File File::scratch(const std::string& folder) {
-    File file = create(path::join(folder, fs::unique_name()));
-    fs::remove_tree(file.path());
-    return file;
-}
-
 File File::standard_input() {
     return {fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), "standard input"};
 }
@@ -124,14 +116,6 @@ void File::write_at(uint64_t offset, std::string_view bytes) const {
     if (written != bytes.size()) {
         throw system_error("write", m_path, ENOSPC);
     }
-}
-
-uint64_t File::write_all(uint64_t offset, const Chunks& chunks) const {
-    uint64_t count = 0;
-    for (auto chunk = chunks(); !chunk.empty(); count += chunk.size(), chunk = chunks()) {
-        write_at(offset + count, chunk);
-    }
-    return count;
 }
 
 void File::append(std::string_view bytes) const {
@@ -186,67 +170,11 @@ void File::close() {
     }
 }
 
-std::string read_file(const std::string& path) {
-    const File file = File::open(path);
-    std::string all;
-    std::string buffer(64 * kib, '\0');
-    for (size_t count = buffer.size(); count == buffer.size();) {
-        count = file.read_next(buffer);
-        all.append(buffer, 0, count);
+void sync_folder(const std::string& folder) {
+    const std::string name = folder.empty() ? "." : folder;
+    if (access(name.c_str(), R_OK) == 0) { // a drop box can be written but not opened
+        File::open(name).sync();
     }
-    return all;
-}
-
-std::optional<std::string> try_read_file(const std::string& path) {
-    try {
-        return read_file(path);
-    } catch (const Error&) {
-        return std::nullopt;
-    }
-}
-
-void write_file(const std::string& path, std::string_view bytes, Executable executable) {
-    fs::make_folders(std::string(path::parent(path)));
-    File file = File::create(path, executable);
-    file.write_at(0, bytes);
-    file.close();
-}
-
-AtomicFile::AtomicFile(std::string path, Executable executable)
-    : m_path(std::move(path)), m_temporary(path::join(path::parent(m_path), fs::unique_name())) {
-    fs::make_folders(std::string(path::parent(m_path)));
-    m_file = File::create(m_temporary, executable);
-}
-
-AtomicFile::~AtomicFile() {
-    if (!m_temporary.empty()) {
-        unlink(m_temporary.c_str());
-    }
-}
-
-void AtomicFile::commit(Sync sync) {
-    if (sync == Sync::yes) {
-        m_file.sync();
-    }
-    m_file.close();
-    fs::rename(m_temporary, m_path);
-    m_temporary.clear();
-    if (sync == Sync::yes) {
-        fs::sync_folder(std::string(path::parent(m_path)));
-    }
-}
-
-void replace_file(const std::string& path, std::string_view bytes, Sync sync) {
-    AtomicFile output(path);
-    output.file().write_at(0, bytes);
-    output.commit(sync);
-}
-
-void copy_file(const std::string& from, const std::string& to, Executable executable) {
-    const File input = File::open(from);
-    AtomicFile output(to, executable);
-    output.file().write_all(0, input.chunks());
-    output.commit(Sync::no);
 }
 
 } // namespace envpack

@@ -1,7 +1,6 @@
 #include "base/fs.hpp"
 
 #include "base/error.hpp"
-#include "base/file.hpp"
 #include "base/path.hpp"
 
 #include <algorithm>
@@ -236,13 +235,6 @@ void remove_if_empty(const std::string& folder) noexcept {
 
 void touch(const std::string& path) noexcept {
     utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
-}
-
-void sync_folder(const std::string& folder) {
-    const std::string name = folder.empty() ? "." : folder;
-    if (access(name.c_str(), R_OK) == 0) { // a drop box can be written but not opened
-        File::open(name).sync();
-    }
 }
 
 std::string unique_name() {

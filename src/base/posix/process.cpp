@@ -202,12 +202,20 @@ std::string process_identity() {
     return fmt::format("{} on {}", getpid(), host.data());
 }
 
-std::optional<bool> is_alive(std::string_view identity) {
+Liveness liveness_of(std::string_view identity) {
     const auto process = static_cast<pid_t>(parse_number(before(identity, " ")).value_or(0));
-    if (process > 0 && after(identity, " ") != after(process_identity(), " ")) {
-        return std::nullopt;
+    if (process <= 0) {
+        return Liveness::dead;
     }
-    return process > 0 && (kill(process, 0) == 0 || errno == EPERM);
+    if (after(identity, " ") != after(process_identity(), " ")) {
+        return Liveness::on_another_host;
+    }
+    const bool exists = kill(process, 0) == 0 || errno == EPERM;
+    return exists ? Liveness::alive : Liveness::dead;
+}
+
+bool ProcessResult::met_illegal_instruction() const {
+    return signal == SIGILL;
 }
 
 std::string ProcessResult::ending() const {

@@ -1,5 +1,6 @@
 #include "cli/shared/building.hpp"
 #include "cli/shared/bundling.hpp"
+#include "compile/source_wheels.hpp"
 #include "compose/from_lock.hpp"
 
 namespace envpack::cli {
@@ -10,7 +11,10 @@ Exit run(Invocation& invocation) {
     with_lock(
         invocation, [&](const Manifest& manifest) { output = output_options(invocation, manifest.name); },
         [&](BuildContext& context, const LockResult& locked) {
-            deliver(invocation, draft_bundle(context, locked.lock), output, context.layers);
+            BuildPython python(context, locked.lock.conda);
+            const std::vector<PipPin> wheels = wheels_for(locked.lock, context, python);
+            Draft draft = draft_bundle(context, locked.lock, wheels, [&] { return python.program(); });
+            deliver(invocation, std::move(draft), output, context.layers);
         });
     return Exit::ok;
 }

@@ -11,7 +11,7 @@ namespace envpack::cli {
 namespace {
 
 std::string output_of(const Invocation& invocation, const Bundle& bundle) {
-    Strings inputs = bundle.on_disk() != nullptr ? bundle.on_disk()->files(bundle.size()) : Strings();
+    Strings inputs = bundle.files();
     append(inputs, invocation.values("--base-image"));
     append(inputs, invocation.values("--trust"));
     std::string file = fs::absolute(invocation.value("--output"));
@@ -72,11 +72,7 @@ Exit run(Invocation& invocation) {
     if (format == "oci") {
         export_image(invocation, bundle, output.file());
     } else {
-        try {
-            bundle.verify_body(invocation.workers);
-        } catch (const Error& error) {
-            throw bundle.blame(error);
-        }
+        bundle.blaming([&] { bundle.verify_body(invocation.workers); });
         output.file().write_at(0, cyclonedx_sbom(bundle.index(), bundle.id()));
     }
     const uint64_t size = output.file().size();

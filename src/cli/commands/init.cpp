@@ -9,8 +9,49 @@
 #include "manifest/target_yaml.hpp"
 #include "patchers/quote.hpp"
 
+#include <algorithm>
+
 namespace envpack::cli {
 namespace {
+
+/// The name that stands for each framework that `is_in_starter`.
+constexpr std::string_view default_frameworks = "both";
+
+Strings framework_modules() {
+    Strings modules;
+    for (const Framework& framework : frameworks()) {
+        modules.push_back(framework.module);
+    }
+    std::ranges::sort(modules);
+    return modules;
+}
+
+bool answers_to(const Framework& framework, const std::string& name) {
+    if (name == default_frameworks) {
+        return framework.is_in_starter;
+    }
+    return name == framework.module || has(framework.other_names, name);
+}
+
+std::vector<const Framework*> chosen_frameworks(const Invocation& invocation) {
+    Strings names = words(lower(join(invocation.values("--framework"), ",")), ", ");
+    if (names.empty()) {
+        names.emplace_back(default_frameworks);
+    }
+    for (const auto& name : names) {
+        if (std::ranges::none_of(frameworks(), [&](const Framework& one) { return answers_to(one, name); })) {
+            throw Error(Exit::usage, fmt::format("--framework takes {} or {}, not '{}'",
+                                                 join(framework_modules(), ", "), default_frameworks, name));
+        }
+    }
+    std::vector<const Framework*> chosen;
+    for (const Framework& framework : frameworks()) {
+        if (std::ranges::any_of(names, [&](const auto& name) { return answers_to(framework, name); })) {
+            chosen.push_back(&framework);
+        }
+    }
+    return chosen;
+}
 
 StarterOptions request_from(const Invocation& invocation, const std::string& file) {
     const std::string stem(path::stem(file));
@@ -21,14 +62,7 @@ StarterOptions request_from(const Invocation& invocation, const std::string& fil
         throw Error(Exit::usage, fmt::format("'{}' cannot be a name", request.name),
                     "it becomes a file's name: use letters, digits and . _ - +");
     }
-    const Strings names = words(lower(join(invocation.values("--framework"), ",")), ", ");
-    for (const auto& name : names.empty() ? Strings{"both"} : names) {
-        if (!has({"torch", "pytorch", "paddle", "paddlepaddle", "both"}, name)) {
-            throw Error(Exit::usage, fmt::format("--framework takes paddle, torch or both, not '{}'", name));
-        }
-        request.torch = request.torch || !name.starts_with("paddle");
-        request.paddle = request.paddle || !name.ends_with("torch");
-    }
+    request.frameworks = chosen_frameworks(invocation);
     request.cpu_only = invocation.has("--cpu");
     if (invocation.has("--target-host")) {
         request.server = read_host_file(invocation.value("--target-host"));
@@ -67,7 +101,9 @@ Command init_command() {
             "Write a commented manifest, with versions that suit a server",
             "train.yaml --framework torch --target-host server.json",
             {{"manifest", Takes::one, "FILE", "The new file (default: manifest.yaml)"},
-             {"--framework", Takes::several, "paddle|torch|both", "What it is for (default: both)"},
+             {"--framework", Takes::several,
+              fmt::format("{}|{}", join(framework_modules(), "|"), default_frameworks),
+              "What it is for (default: both)"},
              {"--target-host", Takes::one, "FILE", "The server, as `envpack-offline probe` printed it there"},
              {"--cpu", Takes::nothing, "", "Choose builds that use no GPU"},
              {"--name", Takes::one, "NAME", "The environment's name (default: the file's, or its folder's)"}},

@@ -8,10 +8,7 @@ namespace envpack::cli {
 namespace {
 
 void describe_packages(const Bundle& bundle, const Plan& plan, Invocation& invocation) {
-    std::map<const Package*, uint64_t> installed;
-    for (const PlannedFile& file : plan.files) {
-        installed[file.package] += file.entry->size;
-    }
+    std::map<const Package*, uint64_t> installed = plan.package_sizes();
     std::vector<Strings> rows;
     Json& packages = invocation.document["packages"] = Json::array();
     for (const Package& package : bundle.index().packages) {
@@ -65,9 +62,8 @@ Exit run(Invocation& invocation) {
                         index.name, delta->target_id.substr(0, 12), indented(join(delta->changes, "\n")));
         return Exit::ok;
     }
-    try {
-        const Tables tables = bundle.read_tables(invocation.workers);
-        const Plan plan = make_plan(index, tables);
+    bundle.blaming([&] {
+        const Plan plan = read_plan(bundle, invocation.workers);
         invocation.document = {
             {"name", index.name},         {"id", bundle.id()},
             {"built_by", index.built_by}, {"signatures", bundle.seal().signatures.size()},
@@ -86,9 +82,7 @@ Exit run(Invocation& invocation) {
                                  {"Longest frame", human_size(longest_frame(index))}});
         invocation.text += "\n";
         report_needs(invocation, index, needs_of(index, plan));
-    } catch (const Error& error) {
-        throw bundle.blame(error);
-    }
+    });
     return Exit::ok;
 }
 

@@ -2,18 +2,11 @@
 #include "base/path.hpp"
 #include "cli/shared/checking.hpp"
 #include "cli/shared/installing.hpp"
+#include "install/update.hpp"
 #include "patchers/quote.hpp"
-#include "prefix/swap.hpp"
 
 namespace envpack::cli {
 namespace {
-
-bool holds_an_install(const InstallOptions& options) {
-    if (!options.dry_run) {
-        Swap::recover(options.root());
-    }
-    return read_state(options.root()) && !fs::is_present(path::join(options.root(), journal_file));
-}
 
 Exit run(Invocation& invocation) {
     const InstallOptions options = install_options(invocation);
@@ -21,8 +14,11 @@ Exit run(Invocation& invocation) {
         throw Error(Exit::usage, "--force goes with --update",
                     "install replaces no file that envpack did not put there");
     }
-    if (invocation.has("--update") && holds_an_install(options)) {
-        return update_command().run(invocation);
+    if (invocation.has("--update")) {
+        const std::optional<PrefixState> state = recovered_state(options);
+        if (state && !fs::is_present(path::join(options.root(), journal_file))) {
+            return update_and_report(invocation, options, state);
+        }
     }
     const InstallResult installed =
         install(Bundle::open(invocation.value("bundle"), options.trusted), options, invocation.workers);

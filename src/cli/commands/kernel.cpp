@@ -9,7 +9,8 @@ namespace {
 Exit run(Invocation& invocation) {
     const PrefixState state = open_install(prefix_of(invocation));
     const std::string name = invocation.has("--name") ? invocation.value("--name") : state.name;
-    const std::string file = write_kernel_spec(state.environment(), name, invocation.value("--to"));
+    const std::string file =
+        write_kernel_spec(state.activation(), state.environment().python, name, invocation.value("--to"));
     invocation.document = {{"name", name}, {"file", file}};
     invocation.text = fmt::format("Wrote {}\nJupyter lists it as \"Python ({})\"\n", file, name);
     return Exit::ok;

@@ -14,13 +14,10 @@ Exit run(Invocation& invocation) {
     }
     Seal seal = bundle.seal();
     const Signature signature = add_signature(seal, invocation.value("--key"));
-    try {
-        bundle.verify_body(invocation.workers);
-    } catch (const Error& error) {
-        throw bundle.blame(error);
-    }
-    const Strings files = write_bundle_files(fs::real_path(bundle.name()), bundle.on_disk()->form(),
-                                        bundle.source(), bundle.size(), bundle.index_frame().size(), seal);
+    bundle.blaming([&] { bundle.verify_body(invocation.workers); });
+    const Strings files =
+        write_bundle_files(fs::real_path(bundle.name()), bundle.on_disk()->form(), bundle.source(),
+                           bundle.size(), bundle.index_frame().size(), seal);
     invocation.document = {{"id", bundle.id()}, {"key_id", signature.key_id}, {"files", files}};
     invocation.text =
         fmt::format("{} is signed with the key {}\n", bundle.name(), short_id(signature.key_id));

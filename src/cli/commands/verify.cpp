@@ -11,14 +11,12 @@ namespace {
 Exit verify_bundle(Invocation& invocation) {
     const Strings trusted = trusted_keys(invocation);
     const Bundle bundle = Bundle::open(invocation.value("bundle"), trusted);
-    try {
+    bundle.blaming([&] {
         if (const Tables tables = bundle.read_tables(invocation.workers); !bundle.index().delta) {
             make_plan(bundle.index(), tables);
         }
         bundle.verify_body(invocation.workers);
-    } catch (const Error& error) {
-        throw bundle.blame(error);
-    }
+    });
     const size_t signatures = bundle.seal().signatures.size();
     invocation.document = {
         {"name", bundle.index().name},
@@ -27,7 +25,7 @@ Exit verify_bundle(Invocation& invocation) {
         {"trusted", !trusted.empty()},
         {"trusted_keys", trusted},
         {"target_id", bundle.index().delta ? bundle.index().delta->target_id : bundle.id().hex()},
-        {"files", bundle.on_disk() != nullptr ? bundle.on_disk()->files(bundle.size()) : Strings()}};
+        {"files", bundle.files()}};
     invocation.text = fmt::format("{} is intact{}\nId: {}\n", bundle.name(),
                                   !trusted.empty() ? ", and signed with a trusted key"
                                   : signatures > 0 ? "; --trust checks its signature"

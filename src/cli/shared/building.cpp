@@ -2,6 +2,8 @@
 
 #include "base/json.hpp"
 #include "base/report.hpp"
+#include "compile/build_python.hpp"
+#include "manifest/load.hpp"
 
 namespace envpack::cli {
 
@@ -30,9 +32,10 @@ void with_lock(Invocation& invocation, const std::function<void(const Manifest&)
     if (invocation.has("--upgrade")) {
         options.upgrade = words(join(invocation.values("--upgrade"), ","), ",");
     }
-    BuildContext context(manifest, invocation.has("--offline") ? Offline::yes : Offline::no, invocation.workers);
+    BuildContext context(manifest, invocation.has("--offline") ? Offline::yes : Offline::no,
+                         invocation.workers);
     LockResult locked;
-    with_repairs([&] { locked = ensure_lock(context, options); });
+    with_repairs([&] { locked = ensure_lock(context, options, python_provider(context)); });
     if (locked.written) {
         report::step(fmt::format("Wrote {}{}", manifest.lock_file(), indented(join(locked.changes, "\n"))));
     }

@@ -20,15 +20,17 @@ Option allow_option() {
             "Turn this refusal into a warning: " + join(refusal_names(), ", ")};
 }
 
-Strings allowed_refusals(const Invocation& invocation) {
-    Strings names = words(join(invocation.values("--allow"), ","), ",");
-    for (const auto& name : names) {
-        if (!has(refusal_names(), name)) {
+AllowedRules allowed_refusals(const Invocation& invocation) {
+    AllowedRules allowed;
+    for (const auto& name : words(join(invocation.values("--allow"), ","), ",")) {
+        const std::optional<Rule> rule = rule_named(name);
+        if (!rule) {
             throw Error(Exit::usage, fmt::format("--allow knows no check '{}'", name),
                         "the checks are " + join(refusal_names(), ", "));
         }
+        allowed.insert(*rule);
     }
-    return names;
+    return allowed;
 }
 
 Option require_gpu_option() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "audit/finding.hpp"
 #include "cli/command.hpp"
 #include "selfcheck/self_check.hpp"
 
@@ -11,7 +12,7 @@ Option prefix_option(std::string help);
 std::string prefix_of(const Invocation& invocation);
 
 Option allow_option();
-Strings allowed_refusals(const Invocation& invocation);
+AllowedRules allowed_refusals(const Invocation& invocation);
 
 Option require_gpu_option();
 Option timeout_option();

@@ -4,6 +4,8 @@
 #include "base/json.hpp"
 #include "bundle/signature.hpp"
 #include "cli/shared/checking.hpp"
+#include "install/update.hpp"
+#include "patchers/quote.hpp"
 
 namespace envpack::cli {
 
@@ -67,6 +69,26 @@ Exit report_installed(Invocation& invocation, const InstallOptions& options, con
     const bool check = !invocation.has("--no-check") && !options.dry_run && options.destdir.empty();
     return report_checks(invocation,
                          check ? self_check(state.environment(), check_options(invocation)) : CheckResults());
+}
+
+Exit update_and_report(Invocation& invocation, InstallOptions options,
+                       const std::optional<PrefixState>& installed) {
+    if (installed && options.trusted.empty()) {
+        options.trusted = installed->trusted;
+    }
+    const InstallResult updated =
+        update(Bundle::open(invocation.value("bundle"), options.trusted), options, invocation.workers);
+    const Exit code = report_installed(invocation, options, updated,
+                                       updated.was_there ? "was already up to date at"
+                                       : options.dry_run ? "can be updated at"
+                                                         : "is updated at");
+    if (code != Exit::ok) {
+        const std::string hint =
+            "go back with: envpack update --rollback --prefix " + quote_sh_if_needed(options.prefix);
+        invocation.document["error"]["hint"] = hint;
+        invocation.text += "You can " + hint + "\n";
+    }
+    return code;
 }
 
 } // namespace envpack::cli

@@ -18,4 +18,8 @@ InstallOptions install_options(const Invocation& invocation);
 Exit report_installed(Invocation& invocation, const InstallOptions& options, const InstallResult& installed,
                       std::string_view outcome);
 
+/// Updates the prefix from the invocation's bundle, and reports that. `installed` is its `recovered_state`.
+Exit update_and_report(Invocation& invocation, InstallOptions options,
+                       const std::optional<PrefixState>& installed);
+
 } // namespace envpack::cli

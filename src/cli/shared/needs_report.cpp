@@ -28,9 +28,9 @@ void add_system(const RuntimeNeeds& needs, Json& json, Rows& rows) {
             rows.push_back({"glibc", fmt::format("older than {}, for {}", limit, one->describe())});
         }
     }
-    json["cpu_features"] = needs.avx != nullptr ? Strings{"avx"} : Strings();
-    if (needs.avx != nullptr) {
-        rows.push_back({"CPU", "AVX, for " + needs.avx->label()});
+    json["cpu_features"] = needs.avx.has_value() ? Strings{"avx"} : Strings();
+    if (needs.avx.has_value()) {
+        rows.push_back({"CPU", "AVX, for " + needs.avx->package->label()});
     }
     Strings needed;
     Strings optional;
@@ -78,8 +78,8 @@ void add_gpus(const RuntimeNeeds& needs, Json& json, Rows& rows) {
 } // namespace
 
 void report_needs(Invocation& invocation, const Index& index, const RuntimeNeeds& needs) {
-    Json& json = invocation.document["requirements"] = {{"platform", supported_platform}};
-    Rows rows{{"Platform", std::string(supported_platform)}};
+    Json& json = invocation.document["requirements"] = {{"platform", index.target.subdir}};
+    Rows rows{{"Platform", index.target.subdir}};
     add_system(needs, json, rows);
     add_gpus(needs, json, rows);
     if (index.python && !index.python->base.empty()) {

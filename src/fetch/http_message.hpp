@@ -1,0 +1,21 @@
+#pragma once
+
+#include "base/report.hpp"
+#include "fetch/failover.hpp"
+
+namespace envpack {
+
+struct HttpRequest {
+    std::string location;
+    bool pinned = false; ///< the bytes will be checked against a known hash, so `insecure_hosts` applies
+    bool resume = false; ///< keep what the file holds, and ask for the rest
+    std::string validator = {}; ///< a header such as If-None-Match, from an earlier `HttpResponse`
+    report::Progress* progress = nullptr;
+};
+
+struct HttpResponse : Attempt {
+    std::string final_url = {};
+    std::string validator = {};
+};
+
+} // namespace envpack

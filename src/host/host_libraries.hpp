@@ -1,0 +1,21 @@
+#pragma once
+
+#include "binary/elf_facts.hpp"
+
+namespace envpack {
+
+/// The newest version that `libc` defines symbols for, which may be a little older than libc itself.
+std::string glibc_version_of(const ElfFacts& libc);
+
+/// The libraries that this host's loader finds outside any prefix.
+class HostLibraries {
+public:
+    HostLibraries();
+    /// `folders` are searched first.
+    std::optional<ElfFacts> find(const std::string& name, const Strings& folders = {}) const;
+
+private:
+    Strings m_cached; ///< the paths in ld.so.cache
+};
+
+} // namespace envpack

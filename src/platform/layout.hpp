@@ -1,0 +1,59 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+/// Where things are in a prefix. Every path here is relative to the prefix.
+namespace envpack {
+
+/// The places that differ from one platform to another.
+struct Layout {
+    std::string programs;
+    std::string libraries;
+    std::string headers;
+    std::string data;
+    std::string python; ///< the interpreter's name without a version
+    /// The one folder that activation adds to the loader's search path. All of `libraries` would break the
+    /// host's programs.
+    std::string library_links;
+    std::string sh_activation;
+    std::string fish_activation;
+    std::string csh_activation;
+
+    /// The path of the program `name`.
+    std::string program(std::string_view name) const;
+    /// For a Python whose own folder has that name, such as "python3.11".
+    std::string site_packages(std::string_view python_folder) const;
+    /// A conda package's scripts.
+    std::string pre_link_script(std::string_view package) const;
+    std::string post_link_script(std::string_view package) const;
+    /// Whether this is one of the three activation scripts.
+    bool is_activation_script(std::string_view path) const;
+};
+
+// envpack's own records, which docs/formats.md describes.
+constexpr std::string_view state_folder = ".envpack";
+constexpr std::string_view state_file = ".envpack/state.json";
+/// The bundle's head: its index, seal and file tables.
+constexpr std::string_view head_file = ".envpack/index.tar.zst";
+/// Present while an install, update or relocation is not complete.
+constexpr std::string_view journal_file = ".envpack/journal";
+constexpr std::string_view lock_file = ".envpack/lock";
+constexpr std::string_view staging_folder = ".envpack/staging";
+
+// What conda and Python keep at the same place on every platform.
+constexpr std::string_view conda_meta_folder = "conda-meta";
+constexpr std::string_view history_file = "conda-meta/history";
+constexpr std::string_view conda_pins_file = "conda-meta/pinned";
+constexpr std::string_view conda_state_file = "conda-meta/state";
+/// Packages' own variables, as JSON files.
+constexpr std::string_view variables_folder = "etc/conda/env_vars.d";
+constexpr std::string_view activate_hooks_folder = "etc/conda/activate.d";
+constexpr std::string_view deactivate_hooks_folder = "etc/conda/deactivate.d";
+constexpr std::string_view venv_config_file = "pyvenv.cfg";
+constexpr std::string_view site_packages_name = "site-packages";
+
+/// The rest of a path that leads through a site-packages folder. Any other path stays as it is.
+std::string_view below_site_packages(std::string_view path);
+
+} // namespace envpack

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "base/text.hpp"
+#include "platform/layout.hpp"
+
+#include <cstdint>
+
+namespace envpack {
+
+/// A kind of server that envpack builds for, by the name that each other tool has for it.
+struct Platform {
+    std::string subdir;       ///< conda's name, which is envpack's too
+    std::string machine;      ///< as `uname -m`, wheel tags, uv and conda's archspec have it
+    uint16_t elf_machine = 0; ///< `e_machine` in its programs and libraries
+    uint64_t page_size = 0;   ///< the largest that its kernels use
+    std::string oci_os;       ///< these two are what container images have
+    std::string oci_architecture;
+    std::string multiarch;     ///< Debian's folder below lib/
+    std::string cuda_target;   ///< NVIDIA's folder below targets/
+    std::string conda_triplet; ///< the start of the names of conda's compilers
+    Strings system_libraries;  ///< the folders that the loader searches last
+    std::string installer;     ///< the file name of the program that each bundle carries
+    Layout layout;
+};
+
+/// Every platform that envpack supports. The first is the one for a manifest that names none.
+const std::vector<Platform>& platforms();
+/// Null unless it is supported.
+const Platform* find_platform(std::string_view subdir);
+/// Whether a supported platform runs ELF files with this `e_machine`.
+bool is_supported_elf_machine(uint16_t machine);
+/// Whether this names a folder of a conda channel, for a supported platform or not.
+bool is_conda_subdir(std::string_view name);
+
+/// The platform that this program runs on. It is for prefixes on this machine's disk; whatever goes into a
+/// bundle follows `Target::platform`.
+const Platform& native_platform();
+const Layout& native_layout();
+/// An installed prefix's own copy of the installer.
+std::string installer_file();
+
+} // namespace envpack

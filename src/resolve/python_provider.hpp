@@ -1,0 +1,13 @@
+#pragma once
+
+#include "resolve/lock.hpp"
+
+#include <functional>
+
+namespace envpack {
+
+/// Gives the path of the Python among these conda packages, installed on this machine. The path is empty if
+/// this machine cannot run it. `compile/` installs one, out of what the folders below it make.
+using PythonProvider = std::function<std::string(const std::vector<CondaPin>& pins)>;
+
+} // namespace envpack
