@@ -52,9 +52,9 @@ add_library(envpack_builder STATIC ${builder_sources})
 target_link_libraries(envpack_builder PUBLIC envpack_core LibArchive::LibArchive CURL::libcurl yaml-cpp
     ${ZSTD_SHARED} ${DEFLATE} Iconv::Iconv OpenSSL::Crypto)
 
-set(cli_sources main arguments console shared/table shared/checking shared/installing shared/needs_report
-    commands/install commands/update commands/check commands/verify commands/relocate commands/run
-    commands/inspect commands/probe commands/kernel commands/modulefile)
+set(cli_sources main arguments console table offline/checking offline/installing offline/needs_report
+    offline/install offline/update offline/check offline/verify offline/relocate offline/run
+    offline/inspect offline/probe offline/kernel offline/modulefile)
 list(TRANSFORM cli_sources REPLACE "(.+)" "src/cli/\\1.cpp")
 add_library(envpack_cli STATIC ${cli_sources})
 target_link_libraries(envpack_cli PUBLIC envpack_core PRIVATE CLI11::CLI11)
@@ -64,20 +64,20 @@ if(ENVPACK_OFFLINE)
 else()
     find_library(ZSTD_STATIC libzstd.a REQUIRED)
     find_library(CRYPTO_STATIC libcrypto.a REQUIRED)
-    add_executable(envpack-offline src/cli/envpack_offline.cpp)
+    add_executable(envpack-offline src/cli/programs/envpack_offline.cpp)
     target_link_libraries(envpack-offline PRIVATE envpack_cli envpack_core ${ZSTD_STATIC} ${CRYPTO_STATIC})
     if(NOT ENVPACK_SANITIZE) # sanitizers need the dynamic loader
         target_link_options(envpack-offline PRIVATE -static -Wl,--gc-sections $<$<CONFIG:Release>:-s>)
     endif()
 endif()
 
-set(builder_commands all_commands shared/building shared/bundling commands/init commands/build
-    commands/lock commands/fetch commands/pack commands/sign commands/export commands/cache)
+set(builder_commands builder/commands builder/building builder/bundling builder/init builder/build
+    builder/lock builder/fetch builder/pack builder/sign builder/export builder/cache)
 list(TRANSFORM builder_commands REPLACE "(.+)" "src/cli/\\1.cpp")
 add_library(envpack_commands STATIC ${builder_commands})
 target_link_libraries(envpack_commands PUBLIC envpack_cli envpack_builder)
 
-add_executable(envpack src/cli/envpack.cpp)
+add_executable(envpack src/cli/programs/envpack.cpp)
 target_link_libraries(envpack PRIVATE envpack_commands)
 add_dependencies(envpack envpack-offline) # every bundle carries it
 

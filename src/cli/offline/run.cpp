@@ -1,6 +1,6 @@
 #include "activate/activated.hpp"
 #include "base/path.hpp"
-#include "cli/shared/checking.hpp"
+#include "cli/offline/checking.hpp"
 #include "prefix/state.hpp"
 
 namespace envpack::cli {

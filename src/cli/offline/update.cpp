@@ -1,7 +1,7 @@
 #include "install/update.hpp"
 
-#include "cli/shared/checking.hpp"
-#include "cli/shared/installing.hpp"
+#include "cli/offline/checking.hpp"
+#include "cli/offline/installing.hpp"
 
 namespace envpack::cli {
 namespace {

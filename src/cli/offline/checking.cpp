@@ -1,8 +1,8 @@
-#include "cli/shared/checking.hpp"
+#include "cli/offline/checking.hpp"
 
 #include "audit/finding.hpp"
 #include "base/json.hpp"
-#include "cli/shared/table.hpp"
+#include "cli/table.hpp"
 #include "install/preflight.hpp"
 
 namespace envpack::cli {

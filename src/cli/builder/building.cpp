@@ -1,4 +1,4 @@
-#include "cli/shared/building.hpp"
+#include "cli/builder/building.hpp"
 
 #include "base/json.hpp"
 #include "base/report.hpp"

@@ -2,7 +2,7 @@
 
 #include "base/json.hpp"
 #include "cli/command.hpp"
-#include "cli/shared/table.hpp"
+#include "cli/table.hpp"
 
 namespace envpack::cli {
 namespace {

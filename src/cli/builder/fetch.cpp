@@ -1,6 +1,6 @@
 #include "base/fs.hpp"
 #include "base/json.hpp"
-#include "cli/shared/building.hpp"
+#include "cli/builder/building.hpp"
 #include "export/originals.hpp"
 
 namespace envpack::cli {

@@ -1,6 +1,6 @@
 #include "activate/kernel_spec.hpp"
 #include "base/json.hpp"
-#include "cli/shared/checking.hpp"
+#include "cli/offline/checking.hpp"
 #include "prefix/state.hpp"
 
 namespace envpack::cli {

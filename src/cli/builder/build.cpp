@@ -1,5 +1,5 @@
-#include "cli/shared/building.hpp"
-#include "cli/shared/bundling.hpp"
+#include "cli/builder/building.hpp"
+#include "cli/builder/bundling.hpp"
 #include "compile/source_wheels.hpp"
 #include "compose/from_lock.hpp"
 

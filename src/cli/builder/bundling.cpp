@@ -1,8 +1,8 @@
-#include "cli/shared/bundling.hpp"
+#include "cli/builder/bundling.hpp"
 
 #include "base/fs.hpp"
 #include "base/json.hpp"
-#include "cli/shared/checking.hpp"
+#include "cli/offline/checking.hpp"
 #include "compose/from_lock.hpp"
 
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "cli/shared/table.hpp"
+#include "cli/table.hpp"
 
 #include <fmt/core.h>
 

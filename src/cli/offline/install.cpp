@@ -1,7 +1,7 @@
 #include "base/fs.hpp"
 #include "base/path.hpp"
-#include "cli/shared/checking.hpp"
-#include "cli/shared/installing.hpp"
+#include "cli/offline/checking.hpp"
+#include "cli/offline/installing.hpp"
 #include "install/update.hpp"
 #include "patchers/quote.hpp"
 

@@ -1,7 +1,7 @@
 #include "activate/modulefile.hpp"
 
 #include "base/json.hpp"
-#include "cli/shared/checking.hpp"
+#include "cli/offline/checking.hpp"
 #include "prefix/state.hpp"
 
 namespace envpack::cli {

@@ -1,7 +1,7 @@
 #include "base/file.hpp"
 #include "base/fs.hpp"
 #include "base/json.hpp"
-#include "cli/shared/checking.hpp"
+#include "cli/offline/checking.hpp"
 #include "host/host.hpp"
 #include "prefix/state.hpp"
 #include "prefix/swap.hpp"

@@ -1,5 +1,5 @@
 #include "base/json.hpp"
-#include "cli/shared/building.hpp"
+#include "cli/builder/building.hpp"
 
 namespace envpack::cli {
 namespace {

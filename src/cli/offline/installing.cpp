@@ -1,9 +1,9 @@
-#include "cli/shared/installing.hpp"
+#include "cli/offline/installing.hpp"
 
 #include "base/fs.hpp"
 #include "base/json.hpp"
 #include "bundle/signature.hpp"
-#include "cli/shared/checking.hpp"
+#include "cli/offline/checking.hpp"
 #include "install/update.hpp"
 #include "patchers/quote.hpp"
 

@@ -1,8 +1,8 @@
 #include "base/json.hpp"
 #include "bundle/plan.hpp"
 #include "cli/command.hpp"
-#include "cli/shared/needs_report.hpp"
-#include "cli/shared/table.hpp"
+#include "cli/offline/needs_report.hpp"
+#include "cli/table.hpp"
 
 namespace envpack::cli {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "base/fs.hpp"
 #include "base/json.hpp"
-#include "cli/shared/checking.hpp"
+#include "cli/offline/checking.hpp"
 
 namespace envpack::cli {
 namespace {

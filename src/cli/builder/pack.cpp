@@ -3,7 +3,7 @@
 #include "base/fs.hpp"
 #include "base/json.hpp"
 #include "base/path.hpp"
-#include "cli/shared/bundling.hpp"
+#include "cli/builder/bundling.hpp"
 #include "host/host.hpp"
 #include "manifest/target_yaml.hpp"
 #include "prefix/swap.hpp"

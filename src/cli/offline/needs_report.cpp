@@ -1,8 +1,8 @@
-#include "cli/shared/needs_report.hpp"
+#include "cli/offline/needs_report.hpp"
 
 #include "base/json.hpp"
 #include "binary/fatbin.hpp"
-#include "cli/shared/table.hpp"
+#include "cli/table.hpp"
 #include "known/drivers.hpp"
 
 #include <algorithm>

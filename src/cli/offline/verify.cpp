@@ -1,7 +1,7 @@
 #include "base/json.hpp"
 #include "base/report.hpp"
-#include "cli/shared/checking.hpp"
-#include "cli/shared/installing.hpp"
+#include "cli/offline/checking.hpp"
+#include "cli/offline/installing.hpp"
 #include "prefix/installation.hpp"
 #include "prefix/swap.hpp"
 
