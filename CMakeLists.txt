@@ -10,12 +10,14 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 option(ENVPACK_WERROR "Treat warnings as errors" OFF)
+option(ENVPACK_UNITY "Compile the files of each folder together" ON)
 option(ENVPACK_TESTS "Build the tests" OFF)
 set(ENVPACK_OFFLINE "" CACHE FILEPATH "A finished envpack-offline, for toolchains that have no static libraries")
 set(ENVPACK_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 
 include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
+include(cmake/CompileTime.cmake)
 
 add_library(envpack_options INTERFACE)
 target_include_directories(envpack_options INTERFACE src .)
@@ -35,28 +37,23 @@ endif()
 include(cmake/GpuProbe.cmake)
 
 # Everything that runs on the target. It has no network, archive or YAML code.
-file(GLOB offline_sources CONFIGURE_DEPENDS
-    src/base/*.cpp src/base/posix/*.cpp src/platform/*.cpp src/known/*.cpp src/binary/*.cpp patchers/*.cpp
-    src/activate/*.cpp src/bundle/*.cpp src/host/*.cpp src/audit/*.cpp src/selfcheck/*.cpp src/prefix/*.cpp
-    src/install/*.cpp)
-add_library(envpack_core STATIC ${offline_sources})
+add_library(envpack_core STATIC)
+envpack_folders(envpack_core src/base src/base/posix src/platform src/known src/binary patchers src/activate
+    src/bundle src/host src/audit src/selfcheck src/prefix src/install)
 target_link_libraries(envpack_core PUBLIC envpack_options nlohmann_json::nlohmann_json Threads::Threads)
 file(GLOB check_scripts CONFIGURE_DEPENDS src/known/checks/*.py)
 envpack_embed(envpack_core ${gpu_probe_file} ${check_scripts} ${PROJECT_SOURCE_DIR}/src/selfcheck/python_steps.py
     ${PROJECT_SOURCE_DIR}/src/install/compile_bytecode.py)
 add_dependencies(envpack_core gpu-probe)
 
-file(GLOB builder_sources CONFIGURE_DEPENDS src/package/*.cpp src/fetch/*.cpp src/manifest/*.cpp
-    src/resolve/*.cpp src/compose/*.cpp src/compile/*.cpp src/pack/*.cpp src/init/*.cpp src/export/*.cpp)
-add_library(envpack_builder STATIC ${builder_sources})
+add_library(envpack_builder STATIC)
+envpack_folders(envpack_builder src/package src/fetch src/manifest src/resolve src/compose src/compile src/pack
+    src/export src/init)
 target_link_libraries(envpack_builder PUBLIC envpack_core LibArchive::LibArchive CURL::libcurl yaml-cpp
     ${ZSTD_SHARED} ${DEFLATE} Iconv::Iconv OpenSSL::Crypto)
 
-set(cli_sources main arguments console table offline/checking offline/installing offline/needs_report
-    offline/install offline/update offline/check offline/verify offline/relocate offline/run
-    offline/inspect offline/probe offline/kernel offline/modulefile)
-list(TRANSFORM cli_sources REPLACE "(.+)" "src/cli/\\1.cpp")
-add_library(envpack_cli STATIC ${cli_sources})
+add_library(envpack_cli STATIC)
+envpack_folders(envpack_cli src/cli src/cli/offline)
 target_link_libraries(envpack_cli PUBLIC envpack_core PRIVATE CLI11::CLI11)
 
 if(ENVPACK_OFFLINE)
@@ -71,10 +68,8 @@ else()
     endif()
 endif()
 
-set(builder_commands builder/commands builder/building builder/bundling builder/init builder/build
-    builder/lock builder/fetch builder/pack builder/sign builder/export builder/cache)
-list(TRANSFORM builder_commands REPLACE "(.+)" "src/cli/\\1.cpp")
-add_library(envpack_commands STATIC ${builder_commands})
+add_library(envpack_commands STATIC)
+envpack_folders(envpack_commands src/cli/builder)
 target_link_libraries(envpack_commands PUBLIC envpack_cli envpack_builder)
 
 add_executable(envpack src/cli/programs/envpack.cpp)
@@ -86,7 +81,6 @@ if(NOT ENVPACK_SANITIZE)
     include(cmake/Install.cmake)
 endif()
 
-include(cmake/Precompile.cmake)
 envpack_precompile(envpack_core envpack_builder envpack_cli envpack_commands)
 
 if(ENVPACK_TESTS)

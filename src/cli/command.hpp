@@ -59,29 +59,4 @@ struct Command {
     Output output = Output::report;
 };
 
-Command install_command();
-Command update_command();
-Command check_command();
-Command verify_command();
-Command relocate_command();
-Command run_command();
-Command inspect_command();
-Command probe_command();
-Command kernel_command();
-Command modulefile_command();
-Command init_command();
-Command build_command();
-Command lock_command();
-Command fetch_command();
-Command pack_command();
-Command sign_command();
-Command export_command();
-Command cache_command();
-
-/// Those that `envpack-offline` has too.
-std::vector<Command> offline_commands();
-std::vector<Command> all_commands();
-
-int main(const std::string& program, const std::vector<Command>& commands, const Strings& words);
-
 } // namespace envpack::cli

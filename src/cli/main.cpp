@@ -1,3 +1,5 @@
+#include "cli/main.hpp"
+
 #include "base/interrupt.hpp"
 #include "base/json.hpp"
 #include "cli/arguments.hpp"
@@ -14,11 +16,6 @@ bool print(const std::string& text) {
 }
 
 } // namespace
-
-std::vector<Command> offline_commands() {
-    return {install_command(), update_command(),  check_command(), verify_command(), relocate_command(),
-            run_command(),     inspect_command(), probe_command(), kernel_command(), modulefile_command()};
-}
 
 int main(const std::string& program, const std::vector<Command>& commands, const Strings& words) {
     catch_interrupts();

@@ -6,7 +6,7 @@
 namespace envpack::cli {
 namespace {
 
-Exit run(Invocation& invocation) {
+Exit run_build(Invocation& invocation) {
     OutputOptions output;
     with_lock(
         invocation, [&](const Manifest& manifest) { output = output_options(invocation, manifest.name); },
@@ -23,7 +23,7 @@ Exit run(Invocation& invocation) {
 
 Command build_command() {
     return {"build", "Resolve, download and hash a manifest into one bundle", "manifest.yaml -o env.tar.zst",
-            bundling_options(manifest_options({locked_option()})), run};
+            bundling_options(manifest_options({locked_option()})), run_build};
 }
 
 } // namespace envpack::cli

@@ -7,7 +7,7 @@
 namespace envpack::cli {
 namespace {
 
-Exit run(Invocation& invocation) {
+Exit run_cache(Invocation& invocation) {
     const std::string action = invocation.value("action");
     const auto days = invocation.has("--older-than") ? parse_number(invocation.value("--older-than")) : 0;
     const bool prune = action == "prune" || invocation.has("--prune");
@@ -44,7 +44,7 @@ Command cache_command() {
             {{"action", Takes::one, "info|prune", "Show the size (the default), or remove entries"},
              {"--prune", Takes::nothing, "", "The same as `prune`"},
              {"--older-than", Takes::one, "DAYS", "Keep what a build has used within DAYS"}},
-            run,
+            run_cache,
             Output::data};
 }
 

@@ -1,4 +1,6 @@
-#include "cli/command.hpp"
+#include "cli/builder/commands.hpp"
+
+#include "cli/offline/commands.hpp"
 
 namespace envpack::cli {
 

@@ -58,7 +58,7 @@ void export_image(Invocation& invocation, const Bundle& bundle, const File& outp
         fmt::format("It holds the image {}; load it with `docker load` or `podman load`\n", image.tag);
 }
 
-Exit run(Invocation& invocation) {
+Exit run_export(Invocation& invocation) {
     const std::string format = lower(invocation.value("--format"));
     check_usage(invocation, format);
 
@@ -96,7 +96,7 @@ Command export_command() {
               "The image to put it on, from `docker save` or as an OCI archive"},
              trust_option(),
              allow_option()},
-            run};
+            run_export};
 }
 
 } // namespace envpack::cli

@@ -6,7 +6,7 @@
 namespace envpack::cli {
 namespace {
 
-Exit run(Invocation& invocation) {
+Exit run_fetch(Invocation& invocation) {
     const std::string folder = fs::absolute(invocation.value("--to"));
     with_lock(invocation, {}, [&](BuildContext& context, const LockResult& locked) {
         const SavedOriginals saved = save_originals(context, locked.lock, folder);
@@ -24,7 +24,7 @@ Command fetch_command() {
             "manifest.yaml --to downloads",
             manifest_options(
                 {{"--to", Takes::required, "DIR", "Gets conda/, wheels/ and archives/"}, locked_option()}),
-            run};
+            run_fetch};
 }
 
 } // namespace envpack::cli

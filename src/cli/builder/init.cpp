@@ -74,7 +74,7 @@ StarterOptions request_from(const Invocation& invocation, const std::string& fil
     return request;
 }
 
-Exit run(Invocation& invocation) {
+Exit run_init(Invocation& invocation) {
     const std::string file = invocation.has("manifest") ? invocation.value("manifest") : "manifest.yaml";
     if (!lower(file).ends_with(".yaml") && !lower(file).ends_with(".yml")) {
         throw Error(Exit::usage, fmt::format("cannot write {}: a manifest's name ends in .yaml", file),
@@ -107,7 +107,7 @@ Command init_command() {
              {"--target-host", Takes::one, "FILE", "The server, as `envpack-offline probe` printed it there"},
              {"--cpu", Takes::nothing, "", "Choose builds that use no GPU"},
              {"--name", Takes::one, "NAME", "The environment's name (default: the file's, or its folder's)"}},
-            run};
+            run_init};
 }
 
 } // namespace envpack::cli

@@ -4,7 +4,7 @@
 namespace envpack::cli {
 namespace {
 
-Exit run(Invocation& invocation) {
+Exit run_lock(Invocation& invocation) {
     with_lock(invocation, {}, [&](BuildContext& context, const LockResult& locked) {
         Json& packages = invocation.document["packages"] = Json::array();
         const auto list = [&](const auto& pins, const char* kind) {
@@ -32,7 +32,7 @@ Command lock_command() {
     return {
         "lock", "Resolve a manifest, and write its lock beside it", "manifest.yaml --upgrade numpy",
         manifest_options({{"--upgrade", Takes::any, "NAME", "Forget the pins of these packages, or of all"}}),
-        run};
+        run_lock};
 }
 
 } // namespace envpack::cli

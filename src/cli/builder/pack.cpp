@@ -12,7 +12,7 @@
 namespace envpack::cli {
 namespace {
 
-Exit run(Invocation& invocation) {
+Exit run_pack(Invocation& invocation) {
     const std::string root = fs::absolute(invocation.value("prefix"));
     const PackOptions options{
         root,
@@ -50,7 +50,7 @@ Command pack_command() {
                               {"--exclude", Takes::several, "PATTERN", "Leave out the files that match"},
                               {"--include-external", Takes::nothing, "",
                                "Also bundle editable installs, and what links lead to"}}),
-            run};
+            run_pack};
 }
 
 } // namespace envpack::cli

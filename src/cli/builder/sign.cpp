@@ -7,7 +7,7 @@
 namespace envpack::cli {
 namespace {
 
-Exit run(Invocation& invocation) {
+Exit run_sign(Invocation& invocation) {
     const Bundle bundle = Bundle::open(invocation.value("bundle"));
     if (bundle.on_disk() == nullptr) {
         throw Error(Exit::usage, "cannot sign a pipe", "give the bundle's file");
@@ -32,7 +32,7 @@ Command sign_command() {
             "env.tar.zst --key key.pem",
             {{"bundle", Takes::required, "FILE", "The bundle, or its first part"},
              {"--key", Takes::required, "KEY", "A private key from `openssl genpkey -algorithm ed25519`"}},
-            run};
+            run_sign};
 }
 
 } // namespace envpack::cli

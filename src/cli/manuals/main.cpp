@@ -1,7 +1,9 @@
 #include "base/file.hpp"
 #include "base/path.hpp"
 #include "cli/arguments.hpp"
+#include "cli/builder/commands.hpp"
 #include "cli/manuals/manuals.hpp"
+#include "cli/offline/commands.hpp"
 
 #include <cstdio>
 

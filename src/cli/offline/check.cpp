@@ -9,7 +9,7 @@
 namespace envpack::cli {
 namespace {
 
-Exit run(Invocation& invocation) {
+Exit run_check(Invocation& invocation) {
     const std::string prefix = prefix_of(invocation);
     const CheckOptions options = check_options(invocation);
     invocation.document["prefix"] = prefix;
@@ -36,7 +36,7 @@ Command check_command() {
          require_gpu_option(),
          timeout_option(),
          {"--report", Takes::one, "FILE", "Also save the results, with a description of this host, as JSON"}},
-        run};
+        run_check};
 }
 
 } // namespace envpack::cli

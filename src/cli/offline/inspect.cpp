@@ -48,7 +48,7 @@ uint64_t longest_frame(const Index& index) {
     return longest;
 }
 
-Exit run(Invocation& invocation) {
+Exit run_inspect(Invocation& invocation) {
     const Bundle bundle = Bundle::open(invocation.value("bundle"));
     const Index& index = bundle.index();
     if (const auto& delta = index.delta) {
@@ -91,7 +91,7 @@ Exit run(Invocation& invocation) {
 Command inspect_command() {
     return {"inspect",     "List a bundle's packages and sizes, and what its target must have",
             "env.tar.zst", {{"bundle", Takes::required, "FILE", "The bundle"}},
-            run,           Output::data};
+            run_inspect,   Output::data};
 }
 
 } // namespace envpack::cli

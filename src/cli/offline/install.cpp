@@ -8,7 +8,7 @@
 namespace envpack::cli {
 namespace {
 
-Exit run(Invocation& invocation) {
+Exit run_install(Invocation& invocation) {
     const InstallOptions options = install_options(invocation);
     if (options.force && !invocation.has("--update")) {
         throw Error(Exit::usage, "--force goes with --update",
@@ -43,7 +43,7 @@ Command install_command() {
                  prefix_option("A new or empty folder"),
                  {"--update", Takes::nothing, "", "If DIR holds another bundle, update it to this one"},
                  {"--force", Takes::nothing, "", "With --update: replace files that were changed here"}}),
-            run};
+            run_install};
 }
 
 } // namespace envpack::cli

@@ -6,7 +6,7 @@
 namespace envpack::cli {
 namespace {
 
-Exit run(Invocation& invocation) {
+Exit run_kernel(Invocation& invocation) {
     const PrefixState state = open_install(prefix_of(invocation));
     const std::string name = invocation.has("--name") ? invocation.value("--name") : state.name;
     const std::string file =
@@ -25,7 +25,7 @@ Command kernel_command() {
             {prefix_option("The environment, which must have ipykernel"),
              {"--name", Takes::one, "NAME", "The kernel's name (default: the environment's)"},
              {"--to", Takes::one, "DIR", "Jupyter's folder of kernels (default: your own)"}},
-            run};
+            run_kernel};
 }
 
 } // namespace envpack::cli

@@ -7,7 +7,7 @@
 namespace envpack::cli {
 namespace {
 
-Exit run(Invocation& invocation) {
+Exit run_modulefile(Invocation& invocation) {
     const PrefixState state = open_install(prefix_of(invocation));
     invocation.text = modulefile(state.activation(), state.name);
     invocation.document = {{"name", state.name}, {"modulefile", invocation.text}};
@@ -21,7 +21,7 @@ Command modulefile_command() {
             "Print an Environment Modules file for an installed environment",
             "--prefix /opt/env > ~/modulefiles/train",
             {prefix_option("The environment")},
-            run,
+            run_modulefile,
             Output::data};
 }
 

@@ -6,7 +6,7 @@
 namespace envpack::cli {
 namespace {
 
-Exit run(Invocation& invocation) {
+Exit run_probe(Invocation& invocation) {
     const Host host = describe_host(AskDriver::yes);
     if (host.devices.empty()) {
         report::step("No GPU answers here. If this is a login node, run it on a node that has one.");
@@ -18,8 +18,9 @@ Exit run(Invocation& invocation) {
 } // namespace
 
 Command probe_command() {
-    return {"probe",     "Describe this host, as JSON for a manifest's target.host", "> server.json", {}, run,
-            Output::json};
+    return {"probe",         "Describe this host, as JSON for a manifest's target.host",
+            "> server.json", {},
+            run_probe,       Output::json};
 }
 
 } // namespace envpack::cli

@@ -7,7 +7,7 @@
 namespace envpack::cli {
 namespace {
 
-Exit run(Invocation& invocation) {
+Exit run_relocate(Invocation& invocation) {
     const InstallOptions options{.prefix = prefix_of(invocation),
                                  .sync = invocation.has("--no-sync") ? Sync::no : Sync::yes,
                                  .allowed = allowed_refusals(invocation),
@@ -49,7 +49,7 @@ Command relocate_command() {
              {"--dry-run", Takes::nothing, "", "List what would be repaired, and write nothing"},
              {"--no-sync", Takes::nothing, "", "Do not wait for the disk"},
              allow_option()},
-            run};
+            run_relocate};
 }
 
 } // namespace envpack::cli

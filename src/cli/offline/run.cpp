@@ -6,7 +6,7 @@
 namespace envpack::cli {
 namespace {
 
-Exit run(Invocation& invocation) {
+Exit run_in_environment(Invocation& invocation) {
     if (invocation.values("command").empty()) {
         throw Error(Exit::usage, "run needs a command",
                     "put it after --, as in: run --prefix DIR -- python train.py");
@@ -29,7 +29,7 @@ Command run_command() {
              {"--full-library-path", Takes::nothing, "",
               "Put all of lib/ on LD_LIBRARY_PATH, for programs that were built elsewhere"},
              {"command", Takes::any, "CMD", "The command and its arguments, after --"}},
-            run};
+            run_in_environment};
 }
 
 } // namespace envpack::cli

@@ -6,7 +6,7 @@
 namespace envpack::cli {
 namespace {
 
-Exit run(Invocation& invocation) {
+Exit run_update(Invocation& invocation) {
     const InstallOptions options = install_options(invocation);
     if (invocation.has("--rollback") == invocation.has("bundle")) {
         throw Error(Exit::usage, "update takes either a bundle or --rollback", "see `envpack update --help`");
@@ -28,7 +28,7 @@ Command update_command() {
                             prefix_option("The installed environment"),
                             {"--force", Takes::nothing, "", "Replace files that were changed here"},
                             {"--rollback", Takes::nothing, "", "Undo the last update"}}),
-        run};
+        run_update};
 }
 
 } // namespace envpack::cli

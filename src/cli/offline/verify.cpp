@@ -65,7 +65,7 @@ Exit verify_prefix(Invocation& invocation) {
     return Exit::damaged;
 }
 
-Exit run(Invocation& invocation) {
+Exit run_verify(Invocation& invocation) {
     if (invocation.has("bundle") == invocation.has("--prefix") ||
         (invocation.has("--prefix") && invocation.has("--trust"))) {
         throw Error(Exit::usage, "verify takes either a bundle, with or without --trust, or --prefix",
@@ -83,7 +83,7 @@ Command verify_command() {
             {{"bundle", Takes::one, "FILE", "The bundle, its first part, or - for standard input"},
              {"-p,--prefix", Takes::one, "DIR", "An installed environment, in place of a bundle"},
              trust_option()},
-            run};
+            run_verify};
 }
 
 } // namespace envpack::cli

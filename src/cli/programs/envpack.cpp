@@ -1,4 +1,5 @@
-#include "cli/command.hpp"
+#include "cli/builder/commands.hpp"
+#include "cli/main.hpp"
 
 #include <clocale>
 

@@ -1,6 +1,7 @@
 #include "base/fs.hpp"
 #include "bundle/bundle_files.hpp"
-#include "cli/command.hpp"
+#include "cli/main.hpp"
+#include "cli/offline/commands.hpp"
 
 namespace {
 
