@@ -48,13 +48,3 @@ def test_both_readmes_have_the_same_commands_and_figures():
         return code, sorted(re.findall(r"[\d.]+×|docs/\w+\.\w+", (ROOT / page).read_text()))
 
     assert facts("README.md") == facts("README.zh.md")
-
-
-def test_includes_point_down_the_architecture_map():
-    order = re.findall(r"^\| `(?:src/)?(\w+)/`", (ROOT / "docs/architecture.md").read_text(), re.M)
-    folders = [ROOT / "patchers", *(ROOT / "src").iterdir()]
-    assert sorted(order) == sorted(folder.name for folder in folders)
-    for folder in folders:
-        for file in folder.rglob("*.?pp"):
-            used = set(re.findall(r'#include "(\w+)/', file.read_text()))
-            assert used <= set(order[order.index(folder.name) :]), file

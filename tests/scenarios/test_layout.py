@@ -1,0 +1,91 @@
+"""The source tree is what docs/architecture.md says that it is."""
+
+import graphlib
+import re
+from collections import defaultdict
+
+from support.sandbox import ROOT
+
+FOLDERS = {folder.name: folder for folder in [ROOT / "patchers", *(ROOT / "src").iterdir()]}
+SOURCES = sorted(file for folder in FOLDERS.values() for file in folder.rglob("*.?pp"))
+# A program of its own, which must start with nothing but glibc.
+PROBE = "host/probe/"
+
+
+def name_of(file):
+    """As an include spells it."""
+    return str(file.relative_to(ROOT)).removeprefix("src/")
+
+
+def unit_of(name):
+    """A header and the files that implement it are one unit."""
+    return name.replace("/posix/", "/").rpartition(".")[0]
+
+
+def includes_of(file):
+    names = re.findall(r'^#include "(.+)"', file.read_text(), re.M)
+    return [name if "/" in name else name_of(file.parent / name) for name in names]
+
+
+def code_of(file):
+    """The file without its comments and includes."""
+    string_or_comment = r"""(R"(\w*)\(.*?\)\2"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\])')|//[^\n]*|^#include[^\n]*"""
+    return re.sub(string_or_comment, lambda match: match[1] or "", file.read_text(), flags=re.S | re.M)
+
+
+def lines_matching(pattern, outside, read=code_of):
+    return [
+        f"{name_of(file)}: {line.strip()}"
+        for file in SOURCES
+        if not name_of(file).startswith(outside)
+        for line in read(file).splitlines()
+        if re.search(pattern, line)
+    ]
+
+
+def test_includes_point_to_earlier_rows_of_the_map():
+    order = re.findall(r"^\| `(?:src/)?(\w+)/`", (ROOT / "docs/architecture.md").read_text(), re.M)
+    assert sorted(order) == sorted(FOLDERS)
+    for file in SOURCES:
+        earlier = order[: order.index(name_of(file).split("/")[0]) + 1]
+        for name in includes_of(file):
+            assert name.split("/")[0] in earlier, f"{name_of(file)} includes {name}"
+
+
+def test_no_files_include_one_another_in_a_cycle():
+    uses = defaultdict(set)
+    for file in SOURCES:
+        unit = unit_of(name_of(file))
+        uses[unit] |= {unit_of(name) for name in includes_of(file)} - {unit}
+    order = list(graphlib.TopologicalSorter(uses).static_order())  # its error lists the cycle
+    assert order.index("base/error") < order.index("install/install")
+
+
+def test_unit_tests_mirror_the_source():
+    units = {unit_of(name_of(file)) for file in SOURCES}
+    tests = list((ROOT / "tests/unit").rglob("*_test.cpp"))
+    assert tests
+    for file in tests:
+        assert str(file.relative_to(ROOT / "tests/unit")).removesuffix("_test.cpp") in units
+
+
+def test_only_the_table_names_a_framework():
+    modules = re.findall(r'\.module = "(\w+)"', (ROOT / "src/known/frameworks.cpp").read_text())
+    assert len(modules) >= 2
+    assert lines_matching("(?i)" + "|".join(modules), outside=("known/", "cli/")) == []
+
+
+def test_only_the_platform_table_names_a_machine():
+    assert lines_matching(r"(?i)x86|amd64|linux[-_]64", outside="platform/") == []
+
+
+def test_only_the_platform_table_spells_a_prefix():
+    places = r'["}]/?(bin|lib|include|share)/|"/(bin|lib)"|conda-meta|pyvenv|etc/conda|site-packages|\.envpack["/]'
+    hosts_own = r'"/bin/sh|"#!'
+    found = lines_matching(places, outside=("platform/", "known/"))
+    assert [line for line in found if not re.search(hosts_own, line)] == []
+
+
+def test_only_base_posix_makes_system_calls():
+    headers = r"#include <(sys/|linux/|(unistd|fcntl|dirent|poll|sched|signal|spawn|dlfcn|pwd)\.h|csignal|filesystem)"
+    assert lines_matching(headers, outside=("base/posix/", PROBE), read=lambda file: file.read_text()) == []
