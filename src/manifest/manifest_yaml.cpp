@@ -1,5 +1,6 @@
 #include "manifest/manifest_yaml.hpp"
 
+#include "activate/activation.hpp"
 #include "base/fs.hpp"
 #include "base/path.hpp"
 #include "fetch/url.hpp"
@@ -8,10 +9,11 @@
 #include "manifest/target_yaml.hpp"
 
 #include <algorithm>
-#include "activate/activation.hpp"
 
 namespace envpack {
 namespace {
+
+constexpr uint64_t max_strip = 1000; // more folders than any path has
 
 std::string location_of(const Yaml& value, const Manifest& manifest) {
     const std::string text = value.required_text();
@@ -20,11 +22,14 @@ std::string location_of(const Yaml& value, const Manifest& manifest) {
         throw value.error(fmt::format("cannot download from a {}:// URL", scheme),
                           "use http, https or a local path");
     }
-    const std::string location = url::locate(text, manifest.folder());
-    const std::string from_windows = replace_all(location, "\\", "/");
-    return !url::is_remote(location) && !fs::exists(location) && fs::exists(from_windows)
-               ? path::normal(from_windows)
-               : location;
+    std::string location = url::locate(text, manifest.folder());
+    const std::string with_slashes = replace_all(location, "\\", "/");
+    const bool is_windows_path =
+        !url::is_remote(location) && !fs::exists(location) && fs::exists(with_slashes);
+    if (is_windows_path) {
+        return path::normal(with_slashes);
+    }
+    return location;
 }
 
 std::string existing_path(const Yaml& value, const Manifest& manifest) {
@@ -39,29 +44,34 @@ std::string existing_path(const Yaml& value, const Manifest& manifest) {
 Strings locations_of(const Yaml& list, const Manifest& manifest) {
     Strings locations;
     for (const Yaml& item : list.items()) {
-        add_unique(locations, lower(item.text()) == default_index ? std::string(default_index)
-                                                                  : location_of(item, manifest));
+        if (lower(item.text()) == default_index) {
+            add_unique(locations, std::string(default_index));
+        } else {
+            add_unique(locations, location_of(item, manifest));
+        }
     }
     return locations;
 }
 
-MirrorList mirrored_from(const Yaml& item, const Manifest& manifest) {
+MirrorList mirror_list_from(const Yaml& item, const Manifest& manifest) {
     if (!item.is_mapping()) {
-        return {"", locations_of(item, manifest)};
+        return {.mirrors = locations_of(item, manifest)};
     }
-    MirrorList mirrored{item.only({"name", "mirrors"})["name"].text(),
-                        locations_of(item["mirrors"], manifest)};
-    if (mirrored.mirrors.empty()) {
+    item.only({"name", "mirrors"});
+    MirrorList list{.name = item["name"].text(), .mirrors = locations_of(item["mirrors"], manifest)};
+    if (list.mirrors.empty()) {
         throw item.error("'mirrors' is missing");
     }
-    return mirrored;
+    return list;
 }
 
 void read_channels(const Yaml& list, Manifest& manifest) {
     for (const Yaml& item : list.items()) {
         if (item.is_mapping()) {
-            MirrorList channel = mirrored_from(item, manifest);
-            channel.name = channel.name.empty() ? channel_name(channel.mirrors[0]) : channel.name;
+            MirrorList channel = mirror_list_from(item, manifest);
+            if (channel.name.empty()) {
+                channel.name = channel_name(channel.mirrors[0]);
+            }
             manifest.channels.push_back(std::move(channel));
         } else if (lower(item.text()) != "nodefaults") {
             add_channel(manifest.channels, item.required_text(), manifest.folder());
@@ -70,11 +80,11 @@ void read_channels(const Yaml& list, Manifest& manifest) {
 }
 
 void add_conda_package(const Yaml& item, Manifest& manifest) {
-    MatchSpec request = parse_match_spec(item.required_text(), item.origin());
-    if (!request.channel.empty()) {
-        request.channel = add_channel(manifest.channels, request.channel, manifest.folder());
+    MatchSpec spec = parse_match_spec(item.required_text(), item.origin());
+    if (!spec.channel.empty()) {
+        spec.channel = add_channel(manifest.channels, spec.channel, manifest.folder());
     }
-    manifest.conda_packages.push_back(std::move(request));
+    manifest.conda_packages.push_back(std::move(spec));
 }
 
 void read_variables(const Yaml& mapping, Manifest& manifest) {
@@ -90,48 +100,78 @@ void read_variables(const Yaml& mapping, Manifest& manifest) {
     }
 }
 
+/// YAML splits [numpy>=1,<2] at the comma, so an item that starts with a comparison belongs to the one
+/// before.
+bool continues_last_item(const Yaml& item) {
+    return item.text().find_first_of("<>=!~") == 0;
+}
+
+void read_conda(const Yaml& section, Manifest& manifest) {
+    section.only({"channels", "packages"});
+    read_channels(section["channels"], manifest);
+    if (manifest.channels.empty()) {
+        manifest.channels = {{.name = "conda-forge"}};
+    }
+    for (const Yaml& item : section["packages"].items()) {
+        if (!manifest.conda_packages.empty() && continues_last_item(item)) {
+            manifest.conda_packages.back().rest += "," + join(words(item.text()), "");
+        } else {
+            add_conda_package(item, manifest);
+        }
+    }
+}
+
+std::vector<MirrorList> mirror_lists_in(const Yaml& list, const Manifest& manifest) {
+    std::vector<MirrorList> lists;
+    for (const Yaml& item : list.items()) {
+        lists.push_back(mirror_list_from(item, manifest));
+    }
+    return lists;
+}
+
+std::vector<Requirement> requirements_in(const Yaml& list, const Manifest& manifest) {
+    std::vector<Requirement> requirements;
+    for (const Yaml& item : list.items()) {
+        std::string line = item.required_text();
+        if (!requirements.empty() && continues_last_item(item)) {
+            line = fmt::format("{},{}", requirements.back().line(""), line);
+            requirements.pop_back();
+        }
+        requirements.push_back(parse_requirement(line, manifest.folder(), item.origin()));
+    }
+    return requirements;
+}
+
 void read_pip(const Yaml& section, Manifest& manifest) {
     section.only({"mirrors", "extra_indexes", "find_links", "packages", "requirements", "overrides"});
     PipSection& pip = manifest.pip;
     pip.mirrors = locations_of(section["mirrors"], manifest);
-    for (const auto& [key, list] :
-         {std::pair("extra_indexes", &pip.extra_indexes), {"find_links", &pip.find_links}}) {
-        for (const Yaml& item : section[key].items()) {
-            list->push_back(mirrored_from(item, manifest));
-        }
-    }
-    for (const auto& [key, list] : {std::pair("packages", &pip.packages), {"overrides", &pip.overrides}}) {
-        for (const Yaml& item : section[key].items()) {
-            if (!list->empty() &&
-                item.text().find_first_of("<>=!~") == 0) { // YAML splits [numpy>=1,<2] at the comma
-                Requirement& last = list->back();
-                last = parse_requirement(last.line("") + "," + item.text(), manifest.folder(), item.origin());
-            } else {
-                list->push_back(parse_requirement(item.required_text(), manifest.folder(), item.origin()));
-            }
-        }
-    }
+    pip.extra_indexes = mirror_lists_in(section["extra_indexes"], manifest);
+    pip.find_links = mirror_lists_in(section["find_links"], manifest);
+    pip.packages = requirements_in(section["packages"], manifest);
+    pip.overrides = requirements_in(section["overrides"], manifest);
     for (const Yaml& item : section["requirements"].items()) {
         read_requirements_file(existing_path(item, manifest), manifest);
     }
 }
 
-std::optional<std::string> folder_in_prefix(const Yaml& value) {
+std::optional<std::string> folder_in_prefix(const Yaml& value, const Layout& layout) {
     if (value.is_absent()) {
         return std::nullopt;
     }
     std::string folder = path::normal(replace_all(value.text(), "{prefix}", "."));
     if (!folder.empty() && !path::is_safe(folder)) {
         throw value.error(fmt::format("'{}' is outside the prefix", value.text()),
-                          "give a relative path, such as share/models");
+                          fmt::format("give a relative path, such as {}/models", layout.data));
     }
     return folder;
 }
 
 void read_archive(const Yaml& item, Manifest& manifest) {
     item.only({"name", "urls", "url", "path", "sha256", "strip", "into"});
-    ArchiveSpec archive{
-        item["name"].text(), {}, item["sha256"].digest(), {{}, folder_in_prefix(item["into"])}};
+    ArchiveSpec archive{.name = item["name"].text(),
+                        .sha256 = item["sha256"].digest(),
+                        .layout = {.into = folder_in_prefix(item["into"], manifest.target.layout())}};
     for (const char* key : {"path", "urls", "url"}) {
         append(archive.locations, locations_of(item[key], manifest));
     }
@@ -139,9 +179,11 @@ void read_archive(const Yaml& item, Manifest& manifest) {
         throw item.error("an archive needs 'urls' or 'path'");
     }
     if (const auto strip = item["strip"].number()) {
-        archive.layout.strip = static_cast<unsigned>(std::min<uint64_t>(*strip, 1000));
+        archive.layout.strip = static_cast<unsigned>(std::min<uint64_t>(*strip, max_strip));
     }
-    archive.name = archive.name.empty() ? before(url::file_name(archive.locations[0]), ".") : archive.name;
+    if (archive.name.empty()) {
+        archive.name = before(url::file_name(archive.locations[0]), ".");
+    }
     const auto same = [&](const ArchiveSpec& other) { return other.name == archive.name; };
     if (!is_environment_name(archive.name) ||
         std::any_of(manifest.archives.begin(), manifest.archives.end(), same)) {
@@ -152,16 +194,39 @@ void read_archive(const Yaml& item, Manifest& manifest) {
 }
 
 void read_files(const Yaml& item, Manifest& manifest) {
-    const std::string source =
-        existing_path(item.is_mapping() ? item.only({"path", "into"})["path"] : item, manifest);
-    const std::string usual = fs::is_folder(source) ? path::join("share", path::name(source)) : "share";
-    manifest.files.push_back(
-        {source, item.is_mapping() ? folder_in_prefix(item["into"]).value_or(usual) : usual});
+    const Layout& layout = manifest.target.layout();
+    FilesSpec files;
+    std::optional<std::string> into;
+    if (item.is_mapping()) {
+        item.only({"path", "into"});
+        files.path = existing_path(item["path"], manifest);
+        into = folder_in_prefix(item["into"], layout);
+    } else {
+        files.path = existing_path(item, manifest);
+    }
+    if (into) {
+        files.into = *into;
+    } else if (fs::is_folder(files.path)) {
+        files.into = path::join(layout.data, path::name(files.path));
+    } else {
+        files.into = layout.data;
+    }
+    manifest.files.push_back(std::move(files));
+}
+
+void read_tls(const Yaml& section, Manifest& manifest) {
+    section.only({"ca_file", "insecure_hosts"});
+    for (const Yaml& item : section["ca_file"].items()) {
+        manifest.ca_files.push_back(existing_path(item, manifest));
+    }
+    for (const auto& host : section["insecure_hosts"].texts()) {
+        manifest.insecure_hosts.push_back(lower(host));
+    }
 }
 
 void read_checks(const Yaml& section, Manifest& manifest) {
     section.only({"imports", "commands"});
-    manifest.checks = {section["imports"].texts(), section["commands"].texts()};
+    manifest.checks = {.imports = section["imports"].texts(), .commands = section["commands"].texts()};
     for (const Yaml& item : section["imports"].items()) {
         if (is_ascii(item.text()) && percent_encode(item.text(), "._") != item.text()) {
             throw item.error(fmt::format("'{}' is not a module's name", item.text()),
@@ -193,18 +258,7 @@ void read_envpack_yaml(const Yaml& root, Manifest& manifest) {
     if (const Yaml python = root["python"]; !python.is_absent()) {
         manifest.conda_packages.push_back(python_spec(python.text(), python.origin()));
     }
-    const Yaml conda = root["conda"];
-    read_channels(conda.only({"channels", "packages"})["channels"], manifest);
-    if (manifest.channels.empty()) {
-        manifest.channels = {{"conda-forge"}};
-    }
-    for (const Yaml& item : conda["packages"].items()) {
-        if (!manifest.conda_packages.empty() && item.text().find_first_of("<>=!~") == 0) { // split at a comma
-            manifest.conda_packages.back().rest += "," + join(words(item.text()), "");
-        } else {
-            add_conda_package(item, manifest);
-        }
-    }
+    read_conda(root["conda"], manifest);
     read_pip(root["pip"], manifest);
     for (const Yaml& item : root["archives"].items()) {
         read_archive(item, manifest);
@@ -214,13 +268,7 @@ void read_envpack_yaml(const Yaml& root, Manifest& manifest) {
     }
     manifest.exclude = root["exclude"].texts();
     read_variables(root["env"], manifest);
-    const Yaml tls = root["tls"];
-    for (const Yaml& item : tls.only({"ca_file", "insecure_hosts"})["ca_file"].items()) {
-        manifest.ca_files.push_back(existing_path(item, manifest));
-    }
-    for (const auto& host : tls["insecure_hosts"].texts()) {
-        manifest.insecure_hosts.push_back(lower(host));
-    }
+    read_tls(root["tls"], manifest);
     read_checks(root["check"], manifest);
 }
 
@@ -229,7 +277,7 @@ void read_environment_yaml(const Yaml& root, Manifest& manifest) {
     manifest.name = root["name"].text();
     read_channels(root["channels"], manifest);
     if (manifest.channels.empty()) {
-        manifest.channels = {{std::string(configured_channels)}};
+        manifest.channels = {{.name = std::string(configured_channels)}};
     }
     for (const Yaml& item : root["dependencies"].items()) {
         if (!item.is_mapping()) {

@@ -7,19 +7,35 @@
 
 namespace envpack {
 
+namespace {
+
+/// What version control, editors and build tools leave among sources.
+bool is_litter(const std::string& name) {
+    static const Strings patterns{".git",  ".hg",      ".svn",      "__pycache__", "*.egg-info", ".*_cache",
+                                  ".tox",  ".nox",     ".idea",     ".vscode",     ".DS_Store",  "/build",
+                                  "/dist", "/bundles", "*.tar.zst", ".envpack*"};
+    return std::ranges::any_of(patterns, [&](const auto& pattern) { return path::matches(pattern, name); });
+}
+
+/// A project may well read its requirements.txt, so that counts among its sources.
+bool is_manifest_or_lock(const std::string& file, const Manifest& manifest) {
+    return file == manifest.lock_file() || (file == manifest.file && !file.ends_with(".txt"));
+}
+
+bool is_environment_or_cache(const std::string& file) {
+    const auto holds = [&](std::string_view mark) { return fs::exists(path::join(file, mark)); };
+    return fs::is_folder(file) &&
+           (holds(venv_config_file) || holds(conda_meta_folder) || holds("envpack-v1"));
+}
+
+} // namespace
+
 LocalFiles project_files(const std::string& folder, const Manifest& manifest) {
-    static const Strings litter{".git",  ".hg",      ".svn",      "__pycache__", "*.egg-info", ".*_cache",
-                                ".tox",  ".nox",     ".idea",     ".vscode",     ".DS_Store",  "/build",
-                                "/dist", "/bundles", "*.tar.zst", ".envpack*"};
-    return {folder, [&](const std::string& name) {
-                const std::string full = path::join(folder, name);
-                const auto holds = [&](const char* mark) { return fs::exists(path::join(full, mark)); };
-                return std::any_of(litter.begin(), litter.end(),
-                                   [&](const auto& pattern) { return path::matches(pattern, name); }) ||
-                       full == manifest.lock_file() || (full == manifest.file && !name.ends_with(".txt")) ||
-                       (fs::is_folder(full) &&
-                        (holds("pyvenv.cfg") || holds("conda-meta") || holds("envpack-v1")));
-            }};
+    const auto skip = [&](const std::string& name) {
+        const std::string file = path::join(folder, name);
+        return is_litter(name) || is_manifest_or_lock(file, manifest) || is_environment_or_cache(file);
+    };
+    return {folder, skip};
 }
 
 void copy_project(const std::string& folder, const Manifest& manifest, const std::string& to) {

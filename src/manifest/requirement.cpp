@@ -15,6 +15,8 @@ namespace {
 
 constexpr std::string_view name_letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.";
 
+constexpr size_t wheel_name_fields = 5; // name-version-python-abi-platform.whl
+
 std::string_view leading_name(std::string_view text) {
     return text.substr(0, text.find_first_not_of(name_letters));
 }
@@ -25,10 +27,15 @@ bool is_package_file(std::string_view text) {
 }
 
 bool is_location(std::string_view text) {
-    const std::string_view rest = text.substr(leading_name(text).size());
-    return text.starts_with('.') || text.starts_with('~') || text.starts_with("${") ||
-           rest.starts_with('/') || rest.starts_with(':') || text.starts_with("git+") ||
-           (!contains(text, "@") && (contains(text, "/") || is_package_file(before(text, "["))));
+    const std::string_view after_name = text.substr(leading_name(text).size());
+    const bool starts_as_path = text.starts_with('.') || text.starts_with('~') || text.starts_with("${") ||
+                                after_name.starts_with('/');
+    const bool starts_as_url = after_name.starts_with(':') || text.starts_with("git+");
+    if (starts_as_path || starts_as_url) {
+        return true;
+    }
+    const bool has_name_and_location = contains(text, "@");
+    return !has_name_and_location && (contains(text, "/") || is_package_file(before(text, "[")));
 }
 
 std::string normal_extras(std::string_view list) {
@@ -40,8 +47,13 @@ std::string normal_extras(std::string_view list) {
     return extras.empty() ? "" : "[" + join(extras, ",") + "]";
 }
 
+bool is_version(const std::string& text) {
+    return text.find_first_of("0123456789v") == 0 && percent_encode(text, ".*+!_-") == text;
+}
+
 std::string normal_specifier(std::string_view text, const Requirement& requirement) {
-    Strings clauses = words(lower(join(words(text, " \t()"), "")), ",");
+    const std::string compact = lower(join(words(text, " \t()"), ""));
+    Strings clauses = words(compact, ",");
     for (const auto& clause : clauses) {
         const std::string sign = clause.substr(0, clause.find_first_not_of("<>=!~"));
         const std::string version = clause.substr(sign.size());
@@ -49,8 +61,7 @@ std::string normal_specifier(std::string_view text, const Requirement& requireme
             return mistake(requirement.origin, fmt::format("'{}{}' {}", requirement.name, text, cause),
                            fmt::format("write {}{}", requirement.name, better));
         };
-        if (version.empty() || percent_encode(version, ".*+!_-") != version ||
-            (std::isdigit(static_cast<unsigned char>(version[0])) == 0 && version[0] != 'v')) {
+        if (!is_version(version)) {
             throw wrong("is not a package with a version", "==1.2.3, one package to a line");
         }
         if (version.ends_with(".x")) {
@@ -68,7 +79,7 @@ std::string normal_specifier(std::string_view text, const Requirement& requireme
 /// `pip freeze` in a conda environment names the folder in which each package was once built.
 void replace_vanished_path(Requirement& requirement) {
     const Strings fields = split(path::name(requirement.location), '-');
-    if (requirement.location.ends_with(".whl") && fields.size() >= 5) {
+    if (requirement.location.ends_with(".whl") && fields.size() >= wheel_name_fields) {
         requirement.specifier = "==" + lower(fields[1]);
     }
     report::warn(fmt::format("{}: {} is on another machine, so {}{} comes from the index", requirement.origin,
@@ -82,7 +93,8 @@ void set_location(Requirement& requirement, std::string_view text, const std::st
     for (const auto& field : words(after(text, "#"), "&")) {
         if (field.starts_with("egg=") && requirement.name.empty()) {
             requirement.name = normal_name(leading_name(after(field, "=")));
-            requirement.extras = normal_extras(before(after(field, "["), "]"));
+            const std::string_view extras = before(after(field, "["), "]");
+            requirement.extras = normal_extras(extras);
         } else if (field.starts_with("sha256=")) {
             requirement.hashes.push_back(lower(after(field, "=")));
         }
@@ -102,11 +114,11 @@ void set_location(Requirement& requirement, std::string_view text, const std::st
 std::string take_hashes(std::string_view text, Requirement& requirement) {
     const std::string line = replace_all(text, "\t", " ");
     const std::string_view head = before(line, " --");
-    for (const auto& option :
-         words(replace_all(join(words(line.substr(head.size())), " "), "--hash ", "--hash="))) {
+    const std::string tail = join(words(line.substr(head.size())), " ");
+    for (const auto& option : words(replace_all(tail, "--hash ", "--hash="))) {
         const std::string value = lower(after(option, "="));
-        if (!option.starts_with("--hash=") ||
-            (value.starts_with("sha256:") && !Digest::from_hex(after(value, ":")))) {
+        const bool is_bad_digest = value.starts_with("sha256:") && !Digest::from_hex(after(value, ":"));
+        if (!option.starts_with("--hash=") || is_bad_digest) {
             throw mistake(requirement.origin, fmt::format("cannot use '{}' after a requirement", option),
                           "only --hash=sha256:DIGITS may follow one; an index goes on a line of its own");
         }
@@ -117,35 +129,22 @@ std::string take_hashes(std::string_view text, Requirement& requirement) {
     return std::string(trim(head));
 }
 
-} // namespace
-
-std::string Requirement::line(std::string_view where) const {
-    const std::string start = location.empty() ? name + extras + specifier
-                              : name.empty()   ? std::string(where) + extras
-                                               : fmt::format("{}{} @ {}", name, extras, where);
-    return marker.empty() ? start : start + " ; " + marker;
+/// "./project[extra]", or a URL.
+void read_bare_location(std::string_view body, const std::string& folder, Requirement& requirement) {
+    std::string_view location = body;
+    if (body.ends_with(']') && !contains(body, "#")) {
+        location = body.substr(0, body.rfind('['));
+        requirement.extras = normal_extras(body.substr(location.size()));
+    }
+    set_location(requirement, location, folder);
 }
 
-Requirement parse_requirement(std::string_view text, const std::string& folder, const std::string& origin) {
-    Requirement requirement{.origin = origin};
-    const std::string line = take_hashes(text, requirement);
-    const std::string_view separator = contains(line, "://") ? "; " : ";"; // a URL may hold a semicolon
-    const std::string_view body = trim(before(line, separator));
-    requirement.marker = join(words(replace_all(after(line, separator), "\"", "'")), " ");
-    if (contains(line, "\n") || line.starts_with('-')) {
-        throw mistake(origin, fmt::format("'{}' is not one requirement", line),
-                      "options such as -r and -i belong in a requirements file");
-    }
-    if (is_location(body)) {
-        const size_t end = body.ends_with(']') && !contains(body, "#") ? body.rfind('[') : body.size();
-        requirement.extras = normal_extras(body.substr(std::min(end, body.size())));
-        set_location(requirement, body.substr(0, end), folder);
-        return requirement;
-    }
+/// "name[extra]==1.0", or "name @ location".
+void read_named_requirement(std::string_view body, const std::string& folder, Requirement& requirement) {
     requirement.name = normal_name(leading_name(body));
     std::string_view rest = body.substr(leading_name(body).size());
     if (requirement.name.empty() || !is_ascii(before(rest, "@"))) {
-        throw mistake(origin, fmt::format("'{}' is not a requirement", body),
+        throw mistake(requirement.origin, fmt::format("'{}' is not a requirement", body),
                       "write one such as numpy==1.26.4, in ASCII letters and signs; a comment starts with #");
     }
     if (trim(rest).starts_with('[')) {
@@ -157,41 +156,84 @@ Requirement parse_requirement(std::string_view text, const std::string& folder, 
     } else {
         requirement.specifier = normal_specifier(rest, requirement);
     }
+}
+
+bool is_sign(char letter) {
+    return std::string_view("<>=!~,|[").find(letter) != std::string_view::npos;
+}
+
+/// In a match spec, a blank separates the version from the build, unless it stands beside a sign.
+std::string without_idle_blanks(std::string_view text) {
+    std::string result;
+    for (const auto& word : words(text)) {
+        const bool beside_sign = is_sign(word.front()) || (!result.empty() && is_sign(result.back()));
+        if (!beside_sign) {
+            result += ' ';
+        }
+        result += word;
+    }
+    return result;
+}
+
+} // namespace
+
+std::string Requirement::line(std::string_view where) const {
+    std::string start;
+    if (location.empty()) {
+        start = name + extras + specifier;
+    } else if (name.empty()) {
+        start = std::string(where) + extras;
+    } else {
+        start = fmt::format("{}{} @ {}", name, extras, where);
+    }
+    return marker.empty() ? start : start + " ; " + marker;
+}
+
+Requirement parse_requirement(std::string_view text, const std::string& folder, const std::string& origin) {
+    Requirement requirement{.origin = origin};
+    const std::string line = take_hashes(text, requirement);
+    const std::string_view separator = contains(line, "://") ? "; " : ";"; // a URL may hold a semicolon
+    const std::string_view body = trim(before(line, separator));
+    const std::string marker = replace_all(after(line, separator), "\"", "'");
+    requirement.marker = join(words(marker), " ");
+    if (contains(line, "\n") || line.starts_with('-')) {
+        throw mistake(origin, fmt::format("'{}' is not one requirement", line),
+                      "options such as -r and -i belong in a requirements file");
+    }
+    if (is_location(body)) {
+        read_bare_location(body, folder, requirement);
+    } else {
+        read_named_requirement(body, folder, requirement);
+    }
     return requirement;
 }
 
 MatchSpec parse_match_spec(std::string_view text, const std::string& origin) {
-    MatchSpec request{.origin = origin};
+    MatchSpec spec{.origin = origin};
     if (contains(text, "::")) {
-        request.channel = trim(before(text, "::"));
+        spec.channel = trim(before(text, "::"));
         text = trim(after(text, "::"));
     }
     if (text.ends_with(".conda") || text.ends_with(".tar.bz2")) {
         throw mistake(origin, fmt::format("'{}' is a file, not a package's name", text),
                       "list it under `archives`");
     }
-    request.name = lower(leading_name(text));
-    if (request.name.empty() || request.name[0] == '-' || !is_ascii(text) || contains(text, "\n")) {
+    spec.name = lower(leading_name(text));
+    if (spec.name.empty() || spec.name[0] == '-' || !is_ascii(text) || contains(text, "\n")) {
         throw mistake(origin, fmt::format("'{}' is not a conda package", text),
                       "write one such as cudatoolkit=11.8");
     }
-    const std::string_view rest = text.substr(request.name.size());
+    const std::string_view rest = text.substr(spec.name.size());
     if (contains(rest, "[") && (!contains(after(rest, "["), "=") || contains(rest, "extras"))) {
         throw mistake(origin, fmt::format("'{}' has extras, which conda packages lack", text),
                       "list the extra packages too, or move it to `pip`");
     }
-    // A blank separates the version from the build, unless it stands beside a sign.
-    const auto is_sign = [](char letter) { return contains("<>=!~,|[", std::string_view(&letter, 1)); };
-    for (const auto& word : words(rest)) {
-        const bool joined = is_sign(word[0]) || (!request.rest.empty() && is_sign(request.rest.back()));
-        request.rest += joined ? word : " " + word;
+    spec.rest = without_idle_blanks(rest);
+    if (lower(spec.rest).ends_with(".x")) {
+        throw mistake(origin, fmt::format("'{}' has an x for a number, which conda does not know", text),
+                      fmt::format("write {}{}*", spec.name, spec.rest.substr(0, spec.rest.size() - 1)));
     }
-    if (lower(request.rest).ends_with(".x")) {
-        throw mistake(
-            origin, fmt::format("'{}' has an x for a number, which conda does not know", text),
-            fmt::format("write {}{}*", request.name, request.rest.substr(0, request.rest.size() - 1)));
-    }
-    return request;
+    return spec;
 }
 
 } // namespace envpack

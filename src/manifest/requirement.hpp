@@ -22,7 +22,7 @@ struct Requirement {
 /// Relative paths start at `folder`.
 Requirement parse_requirement(std::string_view text, const std::string& folder, const std::string& origin);
 
-/// One conda package specification.
+/// One conda package specification, such as "pytorch=2.1=cuda*".
 struct MatchSpec {
     std::string channel; ///< from "channel::name"
     std::string name;

@@ -5,19 +5,49 @@
 #include "fetch/url.hpp"
 #include "manifest/user_text.hpp"
 
+#include <map>
+
 namespace envpack {
 namespace {
 
 constexpr size_t max_files = 256;
 
+constexpr std::string_view full_width_space = "\u3000";
+
+/// pip wants a blank before a comment. Without one it is still a comment here, unless it is part of a
+/// location.
+bool starts_comment(std::string_view line, size_t hash) {
+    const std::string_view earlier = line.substr(0, hash);
+    return earlier.ends_with(' ') || earlier.ends_with('\t') || !contains(earlier, "/");
+}
+
 std::string_view without_comment(std::string_view line) {
-    for (size_t at = 0; (at = line.find('#', at)) != std::string_view::npos; ++at) {
-        // pip wants a blank before it. Without one it is still a comment, unless it is part of a location.
-        if (at == 0 || line[at - 1] == ' ' || line[at - 1] == '\t' || !contains(line.substr(0, at), "/")) {
-            return trim(line.substr(0, at));
+    size_t hash = line.find('#');
+    while (hash != std::string_view::npos && !starts_comment(line, hash)) {
+        hash = line.find('#', hash + 1);
+    }
+    return trim(line.substr(0, hash));
+}
+
+/// A file's lines, without their comments.
+Strings lines_of(const std::string& file) {
+    const std::string text = replace_all(read_user_text(file), full_width_space, " ");
+    Strings lines;
+    for (const auto& line : split(text, '\n')) {
+        lines.emplace_back(without_comment(line));
+        if (!is_utf8(lines.back())) {
+            throw not_utf8(file, lines.size());
         }
     }
-    return trim(line);
+    return lines;
+}
+
+/// Of the option that starts the line.
+size_t option_length(std::string_view line) {
+    if (line.starts_with("--")) {
+        return std::min(line.find_first_of(" \t="), line.size());
+    }
+    return std::min<size_t>(2, line.size());
 }
 
 std::string long_option(std::string_view name) {
@@ -30,9 +60,9 @@ std::string long_option(std::string_view name) {
     return found == options.end() ? lower(name) : found->second;
 }
 
-class Reader {
+class RequirementsReader {
 public:
-    explicit Reader(Manifest& manifest) : m_manifest(manifest), m_pip(manifest.pip) {}
+    explicit RequirementsReader(Manifest& manifest) : m_manifest(manifest), m_pip(manifest.pip) {}
 
     /// Where a line stands, and which list its requirements go to.
     struct Place {
@@ -42,14 +72,17 @@ public:
     };
 
     void read_file(const std::string& file, std::vector<Requirement>& list) {
-        const Strings lines = split(replace_all(read_user_text(file), "\xE3\x80\x80", " "), '\n');
+        const Strings lines = lines_of(file);
         const std::string folder(path::parent(fs::absolute(file)));
         for (size_t i = 0; i < lines.size(); ++i) {
-            const Place place{fmt::format("{}:{}", file, i + 1), folder, list};
-            std::string line(without_comment(lines[i]));
+            const Place place{.origin = origin_of(file, i + 1), .folder = folder, .list = list};
+            std::string line = lines[i];
             while (line.ends_with('\\')) {
                 line.back() = ' ';
-                line += ++i < lines.size() ? without_comment(lines[i]) : "";
+                if (i + 1 < lines.size()) {
+                    ++i;
+                    line += lines[i];
+                }
             }
             read_line(trim(line), place);
         }
@@ -61,17 +94,7 @@ public:
                           "give the output of `conda env export`");
         }
         while (line.starts_with('-')) {
-            const size_t length =
-                line.starts_with("--") ? std::min(line.find_first_of(" \t="), line.size()) : 2;
-            const std::string option = long_option(line.substr(0, length));
-            line = trim(line.substr(std::min(length, line.size())), " \t=");
-            if (option == "--pre" || option == "--no-index") {
-                add_unique(m_pip.flags, option);
-            } else if (!has({"--editable", "--prefer-binary", "--require-hashes"}, option)) {
-                const std::string_view value = before(line, " -");
-                read_option(option, std::string(trim(value, " \t\"'")), place);
-                line = trim(line.substr(value.size()));
-            }
+            line = take_option(line, place);
         }
         if (!line.empty()) {
             Requirement requirement = parse_requirement(line, place.folder, place.origin);
@@ -82,6 +105,23 @@ public:
     }
 
 private:
+    /// Reads the option that starts the line, with its value, and returns the rest.
+    std::string_view take_option(std::string_view line, const Place& place) {
+        const size_t length = option_length(line);
+        const std::string option = long_option(line.substr(0, length));
+        const std::string_view rest = trim(line.substr(length), " \t=");
+        if (option == "--pre" || option == "--no-index") {
+            add_unique(m_pip.flags, option);
+            return rest;
+        }
+        if (has({"--editable", "--prefer-binary", "--require-hashes"}, option)) {
+            return rest;
+        }
+        const std::string_view value = before(rest, " -");
+        read_option(option, std::string(trim(value, " \t\"'")), place);
+        return trim(rest.substr(value.size()));
+    }
+
     void read_option(const std::string& option, const std::string& value, const Place& place) {
         if (!has({"--requirement", "--constraint", "--index-url", "--extra-index-url", "--find-links",
                   "--trusted-host", "--no-binary", "--only-binary", "--use-feature"},
@@ -97,9 +137,9 @@ private:
         } else if (option == "--index-url" && m_pip.mirrors.empty()) {
             m_pip.mirrors = {location};
         } else if (option.ends_with("index-url") && !has(m_pip.mirrors, location)) {
-            m_pip.extra_indexes.push_back({"", {location}});
+            m_pip.extra_indexes.push_back({.mirrors = {location}});
         } else if (option == "--find-links") {
-            m_pip.find_links.push_back({"", {location}});
+            m_pip.find_links.push_back({.mirrors = {location}});
         } else if (option == "--trusted-host") {
             m_manifest.insecure_hosts.push_back(lower(value));
         } else if (option.ends_with("-binary")) {
@@ -117,7 +157,8 @@ private:
         if (has(m_open, fs::real_path(file))) {
             throw mistake(place.origin, fmt::format("{} includes itself", file));
         }
-        if (++m_included > max_files) {
+        ++m_included;
+        if (m_included > max_files) {
             throw mistake(place.origin,
                           fmt::format("it includes more files than the limit of {}", max_files));
         }
@@ -128,18 +169,20 @@ private:
 
     Manifest& m_manifest;
     PipSection& m_pip;
-    Strings m_open;
+    Strings m_open; ///< the included files that are being read
     size_t m_included = 0;
 };
 
 } // namespace
 
 void read_requirements_file(const std::string& file, Manifest& manifest) {
-    Reader(manifest).read_file(file, manifest.pip.packages);
+    RequirementsReader(manifest).read_file(file, manifest.pip.packages);
 }
 
 void read_requirements_line(std::string_view line, const std::string& origin, Manifest& manifest) {
-    Reader(manifest).read_line(without_comment(line), {origin, manifest.folder(), manifest.pip.packages});
+    const RequirementsReader::Place place{
+        .origin = origin, .folder = manifest.folder(), .list = manifest.pip.packages};
+    RequirementsReader(manifest).read_line(without_comment(line), place);
 }
 
 } // namespace envpack

@@ -8,31 +8,53 @@
 namespace envpack {
 namespace {
 
-/// Leaves `version` alone if the value is absent.
-void read_version(const Yaml& value, std::string_view lowest, std::string_view highest,
-                  std::string_view example, std::string& version) {
-    const std::string text = value.text();
+/// The versions that a key may have.
+struct VersionRange {
+    std::string_view lowest;
+    std::string_view highest;
+    std::string_view example;
+};
+
+constexpr VersionRange glibc_versions{
+    .lowest = "2.17", .highest = "2.999", .example = "2.17 or later, as `ldd --version` prints it"};
+constexpr VersionRange driver_versions{.lowest = "300",
+                                       .highest = "9999",
+                                       .example =
+                                           "one such as 470.82.01; a CUDA version goes in driver_cuda"};
+constexpr VersionRange cuda_versions{
+    .lowest = "7", .highest = "99", .example = "one such as 11.4, as nvidia-smi prints it"};
+
+bool is_number(std::string_view text) {
+    return parse_number(text).has_value();
+}
+
+/// Empty if the value is absent.
+std::string version_in(const Yaml& value, const VersionRange& range) {
+    std::string text = value.text();
     if (text.empty()) {
-        return;
+        return text;
     }
-    const Strings fields = split(text, '.');
-    if (!std::all_of(fields.begin(), fields.end(),
-                     [](const auto& field) { return parse_number(field).has_value(); }) ||
-        compare_versions(text, lowest) < 0 || compare_versions(text, highest) > 0) {
+    const bool is_dotted_number = std::ranges::all_of(split(text, '.'), is_number);
+    const bool in_range =
+        compare_versions(text, range.lowest) >= 0 && compare_versions(text, range.highest) <= 0;
+    if (!is_dotted_number || !in_range) {
         throw value.error(fmt::format("'{}' cannot be the {} version", text, value.key()),
-                          fmt::format("write {}", example));
+                          fmt::format("write {}", range.example));
     }
-    version = text;
+    return text;
 }
 
 /// "7.5", "sm_75" and "75" are the same.
 std::string capability_of(const Yaml& item) {
-    std::string text =
-        replace_all(lower(item.is_mapping() ? item["capability"].text() : item.text()), "sm_", "");
-    if (!contains(text, ".") && !text.empty()) {
-        text = text.size() == 1 ? text + ".0" : text.insert(text.size() - 1, ".");
+    const Yaml value = item.is_mapping() ? item["capability"] : item;
+    std::string text = replace_all(lower(value.text()), "sm_", "");
+    if (text.size() == 1) {
+        text += ".0";
+    } else if (!text.empty() && !contains(text, ".")) {
+        text.insert(text.size() - 1, ".");
     }
-    if (!parse_number(before(text, ".")) || !parse_number(after(text, ".")) || after(text, ".").size() != 1) {
+    const std::string_view minor = after(text, ".");
+    if (!is_number(before(text, ".")) || !is_number(minor) || minor.size() != 1) {
         throw item.error("'gpus' takes compute capabilities, such as 7.5 for a T4",
                          "`envpack probe` on the server prints them");
     }
@@ -55,29 +77,40 @@ void read_platform(const Yaml& value, Target& target) {
     target.subdir = subdir;
 }
 
-void apply(const Yaml& section, Target& target) {
-    read_platform(section["platform"], target);
-    read_version(section["glibc"], "2.17", "2.999", "2.17 or later, as `ldd --version` prints it",
-                 target.glibc);
-    if (!section["driver"].text().empty() || !section["driver_cuda"].text().empty()) {
-        target.driver = target.driver_cuda = "";
+/// A section that has either key replaces both, since each tells of the other.
+void read_driver(const Yaml& section, Target& target) {
+    const std::string driver = version_in(section["driver"], driver_versions);
+    const std::string cuda = version_in(section["driver_cuda"], cuda_versions);
+    if (driver.empty() && cuda.empty()) {
+        return;
     }
-    read_version(section["driver"], "300", "9999",
-                 "one such as 470.82.01; a CUDA version goes in driver_cuda", target.driver);
-    read_version(section["driver_cuda"], "7", "99", "one such as 11.4, as nvidia-smi prints it",
-                 target.driver_cuda);
-    if (target.driver_cuda.empty() && !target.driver.empty()) {
-        target.driver_cuda = cuda_of_driver(target.driver);
+    target.driver = driver;
+    target.driver_cuda = cuda.empty() ? cuda_of_driver(driver) : cuda;
+}
+
+void read_gpus(const Yaml& list, Target& target) {
+    if (list.is_absent()) {
+        return;
     }
-    if (!section["gpus"].is_absent()) {
-        target.gpus.clear();
-    }
-    for (const Yaml& item : section["gpus"].items()) {
+    target.gpus.clear();
+    for (const Yaml& item : list.items()) {
         add_unique(target.gpus, capability_of(item));
     }
-    std::sort(target.gpus.begin(), target.gpus.end());
+    std::ranges::sort(target.gpus);
+}
+
+/// The keys that are absent leave `target` as it is.
+void read_target_keys(const Yaml& section, Target& target) {
+    read_platform(section["platform"], target);
+    const std::string glibc = version_in(section["glibc"], glibc_versions);
+    if (!glibc.empty()) {
+        target.glibc = glibc;
+    }
+    read_driver(section, target);
+    read_gpus(section["gpus"], target);
     if (!section["cpu_features"].is_absent()) {
-        target.cpu_features = words(lower(join(section["cpu_features"].texts(), " ")));
+        const std::string features = join(section["cpu_features"].texts(), " ");
+        target.cpu_features = words(lower(features));
     }
 }
 
@@ -87,18 +120,21 @@ Target read_target(const Yaml& section, const std::string& folder) {
     section.only({"platform", "glibc", "driver", "driver_cuda", "gpus", "cpu_features", "host"});
     const std::string host = section["host"].text();
     Target target = host.empty() ? Target() : read_host_file(url::locate(host, folder));
-    apply(section, target);
+    read_target_keys(section, target);
     return target;
 }
 
 Target read_host_file(const std::string& file) {
-    const Yaml host = Yaml::parse(read_user_text(file), file); // JSON is YAML
+    const std::string text = read_user_text(file);
+    // `probe` prints JSON. A file that a person wrote or edited may be any YAML.
+    const std::optional<Yaml> json = Yaml::parse_json(text, file);
+    const Yaml host = json ? *json : Yaml::parse(text, file);
     if (!host.is_mapping() || host["glibc"].text().empty()) {
         throw host.error("it names no glibc, so it does not describe a server that envpack can build for",
                          "make it there with: envpack-offline probe > server.json");
     }
     Target target;
-    apply(host, target);
+    read_target_keys(host, target);
     return target;
 }
 

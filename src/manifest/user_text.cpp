@@ -2,8 +2,10 @@
 
 #include "base/file.hpp"
 #include "base/fs.hpp"
+#include "patchers/quote.hpp"
 
 #include <algorithm>
+#include <array>
 #include <memory>
 
 #include <iconv.h>
@@ -11,90 +13,110 @@
 namespace envpack {
 namespace {
 
-std::optional<std::string> convert(std::string bytes, const char* encoding) {
+using namespace std::string_view_literals;
+
+struct ByteOrderMark {
+    std::string_view bytes;
+    const char* encoding;
+};
+
+/// UTF-32LE comes before UTF-16LE, whose mark starts its own.
+constexpr std::array<ByteOrderMark, 4> wide_marks{{
+    {.bytes = "\xFF\xFE\0\0"sv, .encoding = "UTF-32LE"},
+    {.bytes = "\0\0\xFE\xFF"sv, .encoding = "UTF-32BE"},
+    {.bytes = "\xFF\xFE"sv, .encoding = "UTF-16LE"},
+    {.bytes = "\xFE\xFF"sv, .encoding = "UTF-16BE"},
+}};
+
+constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
+constexpr std::string_view no_break_space = "\xC2\xA0";
+constexpr std::string_view dos_end_of_file = "\x1A";
+
+size_t line_at_end_of(std::string_view text) {
+    return 1 + std::ranges::count(text, '\n');
+}
+
+std::string conversion_command(std::string_view file, std::string_view encoding) {
+    const std::string original = quote_sh_if_needed(file);
+    const std::string converted = quote_sh_if_needed(std::string(file) + ".utf8");
+    return fmt::format("iconv -f {0} -t UTF-8 {1} > {2} && mv {2} {1}", encoding, original, converted);
+}
+
+std::string to_utf8(std::string bytes, const char* encoding, std::string_view file) {
     iconv_t opened = iconv_open("UTF-8", encoding);
     if (reinterpret_cast<intptr_t>(opened) == -1) {
-        return std::nullopt;
+        throw system_error(fmt::format("convert the {} of", encoding), file);
     }
     const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
-    std::string text(bytes.size() * 3, '\0');
+    std::string text(bytes.size() * 2, '\0'); // two bytes of UTF-16 become at most three
     char* from = bytes.data();
     char* to = text.data();
     size_t unread = bytes.size();
     size_t room = text.size();
-    if (iconv(opened, &from, &unread, &to, &room) == static_cast<size_t>(-1)) {
-        return std::nullopt;
-    }
+    iconv(converter.get(), &from, &unread, &to, &room);
     text.resize(text.size() - room);
+    if (unread > 0) {
+        throw mistake(origin_of(file, line_at_end_of(text)),
+                      fmt::format("its byte order mark says {}, but this line is not", encoding),
+                      "open it in an editor, and save it as UTF-8");
+    }
     return text;
 }
 
-/// Nothing for an encoding whose ASCII is ASCII.
-const char* wide_encoding(std::string_view bytes) {
-    using namespace std::string_view_literals;
-    if (bytes.starts_with("\xFF\xFE\0\0"sv) || bytes.starts_with("\0\0\xFE\xFF"sv)) {
-        return "UTF-32";
+/// No text has a NUL, and UTF-16 with no mark has one in every line.
+void refuse_binary(std::string_view text, std::string_view file) {
+    const size_t nul = text.find('\0');
+    if (nul != std::string_view::npos) {
+        throw mistake(origin_of(file, line_at_end_of(text.substr(0, nul))),
+                      "it is not text in UTF-8, and no byte order mark names another encoding",
+                      "if it was saved as UTF-16LE, run: " + conversion_command(file, "UTF-16LE"));
     }
-    if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
-        return "UTF-16";
-    }
-    const size_t newline = bytes.find('\n');
-    const size_t zero = bytes.find('\0');
-    if (zero == std::string_view::npos) {
-        return nullptr;
-    }
-    return (newline == std::string_view::npos ? zero + 1 : newline) % 2 == 0 ? "UTF-16LE" : "UTF-16BE";
-}
-
-/// Line by line, because files that several editors have touched mix encodings. What is not GBK either is
-/// taken for Western European.
-std::string decode_narrow(std::string_view bytes) {
-    Strings lines = split(bytes, '\n');
-    const auto is_gbk = [](const std::string& line) { return convert(line, "GB18030").has_value(); };
-    const bool all_gbk = std::all_of(lines.begin(), lines.end(), is_gbk);
-    for (std::string& line : lines) {
-        if (all_gbk || !is_utf8(line)) {
-            line = convert(line, is_gbk(line) ? "GB18030" : "ISO-8859-1").value_or(escape_bytes(line));
-        }
-    }
-    return join(lines, "\n");
 }
 
 } // namespace
+
+std::string origin_of(std::string_view file, size_t line) {
+    return fmt::format("{}:{}", file, line);
+}
 
 Error mistake(std::string_view origin, std::string_view cause, std::string hint) {
     return {Exit::usage, fmt::format("{}: {}", origin, cause), std::move(hint)};
 }
 
+Error not_utf8(std::string_view file, size_t line) {
+    return mistake(origin_of(file, line), "this line has a value that is not UTF-8",
+                   fmt::format("if the file was saved as GBK, run: {}\n"
+                               "for Western European text, write WINDOWS-1252 in place of GBK",
+                               conversion_command(file, "GBK")));
+}
+
 std::string decode_text(std::string_view bytes, std::string_view file) {
-    std::optional<std::string> text(bytes);
-    if (const char* encoding = wide_encoding(bytes)) {
-        text = convert(*text, encoding);
-    } else if (!is_utf8(bytes)) {
-        text = decode_narrow(bytes);
+    std::string text(bytes);
+    for (const ByteOrderMark& mark : wide_marks) {
+        if (bytes.starts_with(mark.bytes)) {
+            text = to_utf8(std::move(text), mark.encoding, file);
+            break;
+        }
     }
-    if (!text || text->find('\0') != std::string::npos) {
-        throw mistake(fmt::format("{}:1", file), "it is not text in UTF-8, UTF-16 or GBK",
-                      "save it as UTF-8");
-    }
-    for (const auto& [from, to] : {std::pair("\xEF\xBB\xBF", ""),
-                                   {"\r\n", "\n"},
-                                   {"\r", "\n"},
-                                   {"\xC2\xA0", " "},
-                                   {"\x1A", ""}}) { // marks, line ends, no-break spaces and DOS's end of file
-        text = replace_all(*text, from, to);
-    }
-    return *text;
+    text = replace_all(text, utf8_mark, ""); // files that were joined have several
+    text = replace_all(text, "\r\n", "\n");
+    text = replace_all(text, "\r", "\n");
+    text = replace_all(text, no_break_space, " ");
+    text = replace_all(text, dos_end_of_file, "");
+    refuse_binary(text, file);
+    return text;
 }
 
 std::string read_user_text(const std::string& file, uint64_t limit) {
-    if (!fs::exists(file) || fs::is_folder(file)) {
-        throw Error(Exit::usage,
-                    fmt::format("cannot read {}: {}", file,
-                                fs::is_folder(file) ? "it is a folder" : "there is no such file"));
+    if (!fs::exists(file)) {
+        throw Error(Exit::usage, fmt::format("cannot read {}: there is no such file", file));
+    }
+    if (fs::is_folder(file)) {
+        throw Error(Exit::usage, fmt::format("cannot read {}: it is a folder", file));
     }
     const File input = File::open(file);
-    std::string bytes(input.is_regular() ? std::min(input.size(), limit) + 1 : limit + 1, '\0');
+    const uint64_t expected = input.is_regular() ? std::min(input.size(), limit) : limit;
+    std::string bytes(expected + 1, '\0');
     bytes.resize(input.read_next(bytes));
     if (bytes.size() > limit) {
         throw Error(Exit::usage, fmt::format("cannot read {}: it is larger than the limit of {}", file,

@@ -1,16 +1,26 @@
 #pragma once
 
+#include "base/bytes.hpp"
 #include "base/error.hpp"
 
+/// The files that people write. Their encoding is never guessed.
 namespace envpack {
 
-/// UTF-8 with "\n" line ends, from UTF-8, UTF-16 or GBK, with or without a byte order mark.
+/// The text with "\n" line ends, converted to UTF-8 if a byte order mark names another encoding. Other bytes
+/// stay as they are, so that a comment may be in any encoding. Whoever parses the text refuses a value that
+/// is not UTF-8, with `not_utf8`.
 std::string decode_text(std::string_view bytes, std::string_view file);
 
-/// A file that a person wrote, decoded so. A file above `limit` bytes is refused.
-std::string read_user_text(const std::string& file, uint64_t limit = 4 << 20);
+/// Reads a file, and decodes it so. A file above `limit` bytes is refused.
+std::string read_user_text(const std::string& file, uint64_t limit = 4 * mib);
 
-/// A mistake in such a file; `origin` is "FILE:LINE".
+/// "FILE:LINE", where the first line is 1.
+std::string origin_of(std::string_view file, size_t line);
+
+/// A mistake in such a file, at `origin`.
 Error mistake(std::string_view origin, std::string_view cause, std::string hint = {});
+
+/// The mistake of a value that is not UTF-8. Its hint is the command that converts the file.
+Error not_utf8(std::string_view file, size_t line);
 
 } // namespace envpack

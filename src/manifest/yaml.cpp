@@ -3,26 +3,24 @@
 #include "base/json.hpp"
 
 #include <algorithm>
-#include <set>
-
-#include <yaml-cpp/yaml.h>
 
 namespace envpack {
 namespace {
-
-constexpr int max_depth = 32;
-constexpr uint64_t max_expanded_size = 64 * mib; // aliases can repeat a value without bound
 
 std::string normal_key(std::string_view key) {
     return replace_all(lower(trim(key)), "-", "_");
 }
 
-std::string syntax_hint(std::string_view line) {
-    if (before(line, "#").find('\t') != std::string_view::npos) {
+} // namespace
+
+std::string Yaml::syntax_hint(std::string_view line) {
+    if (contains(before(line, "#"), "\t")) {
         return "indent with spaces: YAML does not allow tabs";
     }
-    if (contains(line, "\xEF\xBC\x9A") || contains(line, "\xEF\xBC\x8C") || contains(line, "\xE3\x80\x80")) {
-        return "the line has a full-width colon, comma or space; use the ASCII one";
+    for (const char* full_width : {"\uFF1A", "\uFF0C", "\u3000"}) {
+        if (contains(line, full_width)) {
+            return "the line has a full-width colon, comma or space; use the ASCII one";
+        }
     }
     if (line.find_first_of("*{[@") != std::string_view::npos) {
         return R"(a value that starts with *, { or @, or has [ or { inside a [list], needs quotes: "**/*.a")";
@@ -30,80 +28,8 @@ std::string syntax_hint(std::string_view line) {
     return "check the indentation, and that a space follows each colon and dash";
 }
 
-} // namespace
-
-class Yaml::Converter {
-public:
-    explicit Converter(const std::string& file) : m_file(std::make_shared<const std::string>(file)) {}
-
-    Yaml convert(const YAML::Node& node, const std::string& key, int line, int depth) {
-        Yaml value;
-        value.m_file = m_file;
-        value.m_key = key;
-        value.m_line = line;
-        m_size += sizeof value + key.size() + (node.IsScalar() ? node.Scalar().size() : 0);
-        if (depth > max_depth || m_size > max_expanded_size) {
-            throw value.error(fmt::format("it nests deeper than the limit of {}, or expands to more than {}",
-                                          max_depth, human_size(max_expanded_size)));
-        }
-        if (node.IsScalar()) {
-            value.m_kind = Kind::scalar;
-            value.m_text = node.Scalar();
-        } else if (node.IsSequence() || node.IsMap()) {
-            value.m_kind = node.IsMap() ? Kind::mapping : Kind::list;
-            value.m_children = std::make_shared<const std::vector<Yaml>>(children(node, key, depth + 1));
-        }
-        return value;
-    }
-
-private:
-    std::vector<Yaml> children(const YAML::Node& node, const std::string& key, int depth) {
-        std::vector<Yaml> values;
-        std::set<std::string> seen;
-        for (const auto& child : node) {
-            if (node.IsSequence()) {
-                values.push_back(convert(child, key, child.Mark().line + 1, depth));
-                continue;
-            }
-            values.push_back(convert(child.second, child.first.Scalar(), child.first.Mark().line + 1, depth));
-            if (!seen.insert(child.first.Scalar()).second) {
-                throw values.back().error(fmt::format("the key '{}' is repeated", child.first.Scalar()),
-                                          "merge the two into one");
-            }
-        }
-        return values;
-    }
-
-    std::shared_ptr<const std::string> m_file;
-    uint64_t m_size = 0;
-};
-
-Yaml Yaml::parse(const std::string& text, const std::string& file) {
-    try {
-        YAML::Node root;
-        for (const YAML::Node& document : YAML::LoadAll(text)) {
-            if (!document.IsNull() && !root.IsNull()) {
-                throw mistake(fmt::format("{}:{}", file, document.Mark().line + 1),
-                              "a second YAML document starts here", "remove the --- line");
-            }
-            if (!document.IsNull()) {
-                root.reset(document);
-            }
-        }
-        return Converter(file).convert(root, "", std::max(root.Mark().line + 1, 1), 0);
-    } catch (const YAML::Exception& problem) {
-        const Strings lines = split(text, '\n');
-        const size_t line = std::min<size_t>(std::max(problem.mark.line, 0), lines.size() - 1);
-        throw mistake(fmt::format("{}:{}", file, line + 1),
-                      problem.msg == "bad file"
-                          ? fmt::format("it nests deeper than the limit of {}", max_depth)
-                          : "this is not YAML: " + problem.msg,
-                      syntax_hint(lines[line]));
-    }
-}
-
 std::string Yaml::origin() const {
-    return fmt::format("{}:{}", *m_file, m_line);
+    return m_line == 0 ? *m_file : origin_of(*m_file, m_line);
 }
 
 Error Yaml::error(std::string_view cause, std::string hint) const {
@@ -167,10 +93,12 @@ Strings Yaml::texts() const {
 
 const std::vector<Yaml>& Yaml::entries() const {
     static const std::vector<Yaml> none;
-    if (!is_mapping() && !is_absent()) {
-        throw error(
-            fmt::format("{} takes keys with values, not {}", described(), m_children ? "a list" : "text"),
-            m_children ? "a list goes under a key, such as `packages:`" : syntax_hint(m_text));
+    if (m_kind == Kind::list) {
+        throw error(fmt::format("{} takes keys with values, not a list", described()),
+                    "a list goes under a key, such as `packages:`");
+    }
+    if (m_kind == Kind::scalar) {
+        throw error(fmt::format("{} takes keys with values, not text", described()), syntax_hint(m_text));
     }
     return is_mapping() ? *m_children : none;
 }
@@ -206,10 +134,13 @@ Yaml Yaml::operator[](std::string_view key) const {
 }
 
 std::string yaml_scalar(std::string_view text) {
-    const bool plain = !text.empty() && std::isalpha(static_cast<unsigned char>(text[0])) != 0 &&
-                       !text.ends_with(':') && percent_encode(text, "-._/:+=%") == text &&
-                       !has({"null", "true", "false", "yes", "no", "on", "off", "y", "n"}, lower(text));
-    return plain ? std::string(text) : json_quoted(text);
+    const bool starts_with_letter = !text.empty() && std::isalpha(static_cast<unsigned char>(text[0])) != 0;
+    const bool has_only_safe_signs = percent_encode(text, "-._/:+=%") == text && !text.ends_with(':');
+    const bool is_keyword = has({"null", "true", "false", "yes", "no", "on", "off", "y", "n"}, lower(text));
+    if (starts_with_letter && has_only_safe_signs && !is_keyword) {
+        return std::string(text);
+    }
+    return json_quoted(text);
 }
 
 } // namespace envpack

@@ -13,6 +13,9 @@ namespace envpack {
 class Yaml {
 public:
     static Yaml parse(const std::string& text, const std::string& file);
+    /// The same tree from JSON, some of which YAML's parser refuses. Its values have no lines. Nothing unless
+    /// `text` is JSON, with no key repeated.
+    static std::optional<Yaml> parse_json(const std::string& text, const std::string& file);
 
     bool is_absent() const { return m_kind == Kind::absent; }
     bool is_mapping() const { return m_kind == Kind::mapping; }
@@ -39,14 +42,19 @@ public:
     Yaml operator[](std::string_view key) const;
 
 private:
-    class Converter;
+    class FromYaml;
+    class FromJson;
+
+    static constexpr size_t max_depth = 32;
     enum class Kind { absent, scalar, list, mapping };
 
+    /// What is most likely wrong with a line that did not parse as its author meant.
+    static std::string syntax_hint(std::string_view line);
     std::string described() const;
 
     Kind m_kind = Kind::absent;
     std::shared_ptr<const std::string> m_file;
-    int m_line = 1;
+    size_t m_line = 0; ///< 0 if it is not known
     std::string m_key;
     std::string m_text;
     std::shared_ptr<const std::vector<Yaml>> m_children;

@@ -67,7 +67,9 @@ def expected() -> List[float]:
     """The loss, then its gradient for the kernel, worked out by hand."""
     places = [(row, column, Network.weights[2 * row + column][0]) for row in range(2) for column in range(2)]
     taps = [(i, j) for i in range(3) for j in range(3)]
-    slopes = [sum(weight * Network.image[row + i][column + j] for row, column, weight in places) for i, j in taps]
+    slopes = [
+        sum(weight * Network.image[row + i][column + j] for row, column, weight in places) for i, j in taps
+    ]
     output = sum(Network.kernel[i][j] * slopes[3 * i + j] for i, j in taps)
     return [output * output / 2] + [output * slope for slope in slopes]
 
