@@ -1,8 +1,9 @@
 find_package(doctest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
-file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
-add_executable(unit-tests ${unit_sources})
+file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS unit/*_test.cpp)
+add_executable(unit-tests unit/main.cpp ${unit_sources})
+set_target_properties(unit-tests PROPERTIES UNITY_BUILD ${ENVPACK_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(unit-tests PRIVATE envpack_builder doctest::doctest rapidcheck)
 target_compile_options(unit-tests PRIVATE -O0) # they compile in a third of the time
 

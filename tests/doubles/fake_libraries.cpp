@@ -78,13 +78,13 @@ int cudnnCreateConvolutionDescriptor(void** descriptor) {
 
 int cudnnSetTensor4dDescriptor(Shape* shape, int /*format*/, int /*type*/, int /*n*/, int /*c*/, int height,
                                int width) {
-    *shape = {height, width};
+    *shape = {.height = height, .width = width};
     return 0;
 }
 
 int cudnnSetFilter4dDescriptor(Shape* shape, int /*type*/, int /*format*/, int /*k*/, int /*c*/, int height,
                                int width) {
-    *shape = {height, width};
+    *shape = {.height = height, .width = width};
     return 0;
 }
 
@@ -126,7 +126,7 @@ int ncclGroupStart() {
 }
 
 int ncclAllReduce(const float* input, float* output, size_t count) {
-    pending[pending_count++] = {input, output, count};
+    pending[pending_count++] = {.input = input, .output = output, .count = count};
     return 0;
 }
 

@@ -34,9 +34,10 @@ void bundle(std::string_view bytes) {
         return;
     }
     const std::string text(before(bytes, std::string_view("\0", 1)));
-    const std::string frame =
-        zstd::compress(tar::encode({"envpack.json", text.size()}) + text + tar::padding(text.size()), 1);
-    read_bundle(frame + encode_seal({sha256(frame)}) + std::string(after(bytes, std::string_view("\0", 1))));
+    const std::string frame = zstd::compress(
+        tar::encode({.name = "envpack.json", .size = text.size()}) + text + tar::padding(text.size()), 1);
+    read_bundle(frame + encode_seal({.id = sha256(frame)}) +
+                std::string(after(bytes, std::string_view("\0", 1))));
 }
 
 void table(std::string_view bytes) {
@@ -49,7 +50,14 @@ void table(std::string_view bytes) {
 
 void elf(std::string_view bytes) {
     read_elf(MemorySource(bytes));
-    Patcher({"", dl_sym_repair(MemorySource(bytes))}, "/new").apply(bytes);
+    Patches repair;
+    for (const ByteEdit& edit : dl_sym_repair(MemorySource(bytes))) {
+        repair.sites.push_back({.kind = SiteKind::fixed,
+                                .offset = edit.offset,
+                                .original = edit.original,
+                                .replacement = edit.replacement});
+    }
+    Patcher(repair, "/new").apply(bytes);
     Patcher(find_mentions(MemorySource(bytes), "lib/x.so", {"/old/env"}).patches, "/a/new/env").apply(bytes);
 }
 
@@ -60,7 +68,7 @@ void fatbin(std::string_view bytes) {
 }
 
 void requirements(std::string_view bytes) {
-    Manifest manifest{"/nonexistent/requirements.txt"};
+    Manifest manifest{.file = "/nonexistent/requirements.txt"};
     for (const auto& line : split(decode_text(bytes, "fuzz"), '\n')) {
         if (contains(lower(line), "-r") || contains(lower(line), "-c")) {
             continue; // it would read this machine's files

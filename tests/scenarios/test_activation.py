@@ -30,7 +30,7 @@ def variables_after(box, shell, steps, **env):
 
 @pytest.mark.parametrize("shell", SHELLS)
 @pytest.mark.parametrize("inherited", [None, "/opt/cuda/lib"])
-def test_activate_twice_then_deactivate(box, shell, inherited):  # R5, R11, R12
+def test_deactivate_restores_the_shell_even_after_two_activations(box, shell, inherited):
     files = {"etc/conda/env_vars.d/a.json": '{"FROM_PACKAGE": "yes", "TEXT": "beaten"}'}
     files["etc/conda/activate.d/a.sh"] = "export SOURCED=sh"
     files["etc/conda/deactivate.d/a.sh"] = "unset SOURCED"
@@ -66,7 +66,7 @@ def test_run_gives_the_childs_output_and_status(box):
     assert full == f"{prefix}/lib:{prefix}/lib/envpack\n"
 
 
-def test_the_hosts_programs_load_the_same_libraries(pybox):  # R10
+def test_the_hosts_programs_load_the_same_libraries(pybox):
     crypto = library(pybox / "c", "libcrypto.so.3")
     user = library(pybox / "c", "libuser.so.1", "", crypto, "-Wl,--enable-new-dtags,-rpath,/nowhere")
     files = {f"opt/{one.name}": one.read_bytes() for one in (crypto, user)}
@@ -78,7 +78,7 @@ def test_the_hosts_programs_load_the_same_libraries(pybox):  # R10
         assert len({re.sub(r"\(0x\w+\)", "", output) for output in outputs}) == 1
 
 
-def test_an_inherited_pythonhome_is_cleared_and_pythonpath_is_named(pybox):  # R12
+def test_an_inherited_pythonhome_is_cleared_and_pythonpath_is_named(pybox):
     pybox.index.add("mine")
     pybox.deploy(pip=["mine"], check={"imports": ["mine"]})
     foreign = write(pybox / "module/mine.py", "").parent
@@ -102,7 +102,7 @@ int main(int count, char** words) {
 """
 
 
-def test_an_unversioned_name_finds_the_bundled_library_and_its_own_needs(box):  # G1
+def test_an_unversioned_name_finds_the_bundled_library_and_its_own_needs(box):
     part = library(box / "c", "libpart.so.1", "int part(void) { return 42; }")
     source = "int part(void); int value(void) { return part(); }"
     foo = library(box / "c", "libfoo.so.8", source, part, "-Wl,--enable-new-dtags,-rpath,$ORIGIN")

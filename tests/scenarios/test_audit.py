@@ -31,7 +31,7 @@ def test_a_healthy_environment_gets_no_warning(pybox):
 
 
 @pytest.mark.parametrize("where", ["module", "what a module links", "program", "helper.so"])
-def test_a_file_that_needs_a_newer_glibc(pybox, where):  # G2
+def test_a_file_that_needs_a_newer_glibc_is_named(pybox, where):
     name = {"module": "core.so", "helper.so": "helper.so"}.get(where, "libpart.so.1")
     files = {f"new/{name}": needs_glibc(pybox, name, "2.27")}
     if where == "helper.so":
@@ -63,7 +63,7 @@ def test_a_file_that_needs_a_newer_glibc(pybox, where):  # G2
     assert len(warnings(pybox)) == 1 and "GLIBC_2.27" in warnings(pybox)[0]
 
 
-def test_libstdcxx_is_judged_by_the_copy_that_the_loader_will_use(pybox):  # G3
+def test_libstdcxx_is_judged_by_the_copy_that_the_loader_will_use(pybox):
     newer = versioned(pybox / "new", "libstdc++.so.6", "GLIBCXX_3.4", "GLIBCXX_3.4.99")
     files = {
         "cxx/_core.so": user_of(pybox / "c", "_core.so", newer, "-Wl,--disable-new-dtags,-rpath,$ORIGIN")
@@ -95,7 +95,7 @@ CUDA_13 = ["sm_75 sm_80 sm_90 ptx_90:9.0"]
         ("12.4", ["sm_70 ptx_70:8.4"], {"gpus": ["9.0"], "driver_cuda": "12.2"}, 4, "only PTX"),
     ],
 )
-def test_cuda_against_the_driver_and_the_gpus(box, cuda, code, target, exit, part):  # G7
+def test_cuda_is_held_against_the_driver_and_the_gpus(box, cuda, code, target, exit, part):
     site = "lib/python3.8/site-packages/torch"
     files = {
         f"{site}/version.py": f"cuda: Optional[str] = '{cuda}'\n",
@@ -107,7 +107,7 @@ def test_cuda_against_the_driver_and_the_gpus(box, cuda, code, target, exit, par
     assert exit == 0 or "pytorch 1.0" in done.stderr
 
 
-def test_an_executable_stack_is_predicted_with_its_remedy(pybox):  # G8
+def test_an_executable_stack_is_predicted_with_its_remedy(pybox):
     module = library(pybox / "c", "_core.so", "", "-Wl,-z,execstack")
     pybox.index.add("old", files={"old/_core.so": module.read_bytes()}, tag=NATIVE)
     pybox.build(pip=["old"], target={"glibc": "2.40"})
@@ -122,7 +122,7 @@ def test_an_executable_stack_is_predicted_with_its_remedy(pybox):  # G8
     ("source", "exit"),
     [("from . import _draw", 4), ("try:\n    from . import _draw\nexcept ImportError:\n    pass", 0)],
 )
-def test_a_library_that_servers_often_lack(pybox, source, exit):  # G9
+def test_a_library_that_servers_often_lack_is_named(pybox, source, exit):
     module = user_of(pybox / "c", "_draw.so", versioned(pybox / "c", "libGL.so.1", "GL"))
     pybox.index.add("vision", files={"vision/__init__.py": source, "vision/_draw.so": module}, tag=NATIVE)
     pybox.index.add("app", files={"app.py": "import os, vision as v"}, requires=["vision"])
@@ -161,7 +161,7 @@ def test_a_binding_needs_its_module_and_a_speed_up_does_not(pybox, ships_a_libra
     assert "needs libabsent.so.1" in pybox.installed.stderr
 
 
-def test_a_package_that_compiles_on_first_use_needs_a_compiler(box):  # G10
+def test_a_package_that_compiles_on_first_use_needs_a_compiler(box):
     box.channel.add("triton")
     box.channel.add("gcc_linux-64", files={"bin/x86_64-conda-linux-gnu-gcc": ""})
     box.build(conda=["triton"])

@@ -17,7 +17,7 @@ def test_a_bundle_written_from_the_documentation_installs(box):
     prefix = box.install(forge(box / "b", [file_entry("a", mode=0o6755, unknown="ignored")]))
     assert (prefix / "a").read_text() == "data" and not (prefix / "a").stat().st_mode & (
         stat.S_ISUID | stat.S_ISGID
-    )  # F8
+    )
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def test_a_bundle_written_from_the_documentation_installs(box):
         },
     ],
 )
-def test_nothing_is_written_outside_the_prefix(box, keys):  # F8
+def test_nothing_is_written_outside_the_prefix(box, keys):
     (box / "outside").mkdir()
     bundle = forge(box / "b", **keys)
     before = tree(box.folder)
@@ -51,11 +51,11 @@ def test_nothing_is_written_outside_the_prefix(box, keys):  # F8
 
 
 @pytest.mark.parametrize("name", ["../outside", "/outside"])
-def test_an_archive_cannot_leave_its_place(box, name):  # F8
+def test_an_archive_cannot_leave_its_place(box, name):
     assert "outside" in box.refusal(3, archives=[{"path": write(box / "a.tar", tar_bytes({name: "x"}))}])
 
 
-def test_devices_and_setuid_bits_of_an_archive_do_not_survive(box):  # F8
+def test_devices_and_setuid_bits_of_an_archive_do_not_survive(box):
     data = io.BytesIO(
         tar_bytes({"bin/su": File("x", 0o4755), "lib/out": File(link="/tmp"), "lib/out/through": "x"})
     )

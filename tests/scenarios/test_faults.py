@@ -47,7 +47,7 @@ def contents(prefix):
 @traced
 @pytest.mark.parametrize("fault", ["error=ENOSPC", "signal=KILL"])
 @pytest.mark.parametrize("job", ["install", "install into a folder", "update", "rollback", "relocate"])
-def test_a_fault_at_every_file_system_call(memory_box, job, fault):  # F2
+def test_a_fault_at_every_file_system_call(memory_box, job, fault):
     box = memory_box
     first, second = release(box, "1.0"), release(box, "2.0")
     site, prefix = box / "site", box / "site/env"
@@ -130,7 +130,7 @@ def wait_until(condition):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP, signal.SIGKILL])
-def test_a_signal_during_a_post_link_script(box, number):  # F2
+def test_a_signal_during_a_post_link_script(box, number):
     bundle = slow_bundle(box)
     with started(OFFLINE, "install", bundle, "-p", box.prefix, stderr=subprocess.DEVNULL) as process:
         wait_until((box / "log").exists)
@@ -146,7 +146,7 @@ def test_a_signal_during_a_post_link_script(box, number):  # F2
 
 @pytest.mark.parametrize("locks", [True, pytest.param(False, marks=traced)])
 @pytest.mark.parametrize("existing", [False, True])
-def test_of_installs_at_once_one_does_the_work(box, locks, existing):  # F5, F9
+def test_of_installs_at_once_one_does_the_work(box, locks, existing):
     bundle = slow_bundle(box)
     if existing:
         box.prefix.mkdir()
@@ -181,7 +181,7 @@ def test_an_install_that_starts_while_another_lists_the_folder(box, folder):
     assert sorted("already installed" in output for output in outputs) == [False, True]
 
 
-def test_a_mount_point_whose_parent_is_read_only(box):  # F4
+def test_install_into_a_mount_point_whose_parent_is_read_only(box):
     bundle = release(box, "1.0")
     (box / "opt/env").mkdir(parents=True)
     mounts = [
@@ -203,7 +203,7 @@ def test_a_mount_point_whose_parent_is_read_only(box):  # F4
 
 
 @traced
-def test_a_2_gb_file_streams_in_256_mb(box):  # F6
+def test_a_2_gb_file_streams_in_256_mb(box):
     with open(write(box / "model/weights", "start"), "ab") as file:
         file.truncate(2_100_000_000)
     bundle = box.build(files=[{"path": "model"}])
@@ -213,7 +213,7 @@ def test_a_2_gb_file_streams_in_256_mb(box):  # F6
     assert (box.prefix / "share/model/weights").stat().st_size == 2_100_000_000
 
 
-def test_an_empty_path_and_a_private_umask(box):  # F7
+def test_install_works_with_an_empty_path_and_a_private_umask(box):
     prefix = box.install(release(box, "1.0"), env={"PATH": "", "HOME": None}, umask=0o077)
     assert not any(
         path.lstat().st_mode & 0o077 for path in (prefix, *prefix.rglob("*")) if not path.is_symlink()
@@ -236,7 +236,7 @@ def test_kernel_3_10_lacks_nothing_that_is_needed(box):
 
 @traced
 @pytest.mark.parametrize("lack", ["links", "case"])
-def test_a_file_system_that_cannot_hold_the_bundle_is_refused_by_cause(box, lack):  # F9
+def test_a_file_system_that_cannot_hold_the_bundle_is_refused_by_cause(box, lack):
     box.channel.add(
         "ncurses", files={"terminfo/E/Eterm": "1", "terminfo/e/eterm": "2", "lib/link": File(link="x")}
     )

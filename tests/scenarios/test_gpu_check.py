@@ -91,7 +91,7 @@ def test_a_k40m_has_no_mixed_precision(cuda_box):
         ("ncclCommInitAll=hang", "gpu.nccl", "did not finish", "NCCL_P2P_DISABLE"),
     ],
 )
-def test_each_failure_gives_its_cause_and_remedy(cuda_box, fault, name, cause, remedy):  # G5
+def test_each_failure_gives_its_cause_and_remedy(cuda_box, fault, name, cause, remedy):
     flags = ["--require-gpu"] + (["--timeout", 4] if "hang" in fault else [])
     checks = cuda_box.checks(*flags, code=5, env=gpu(gpus="75,75", device=1, fault=fault))
     assert (
@@ -107,7 +107,7 @@ def test_hidden_devices_are_explained(cuda_box):
     assert "CUDA_VISIBLE_DEVICES is ''" in check["hint"]
 
 
-def test_the_bundled_library_wins_or_the_one_that_did_is_named(box):  # G4
+def test_the_bundled_library_wins_or_the_one_that_did_is_named(box):
     part = library(box / "c", "libcudnn_ops.so.8")
     front = library(
         box / "c",
@@ -128,7 +128,7 @@ def test_the_bundled_library_wins_or_the_one_that_did_is_named(box):  # G4
     assert check["status"] == "warn" and str(intruder) in check["detail"]
 
 
-def test_the_parts_of_nvidias_wheels_beat_a_hosts_cuda(pybox):  # G4
+def test_the_parts_of_nvidias_wheels_beat_a_hosts_cuda(pybox):
     source = "long part(void); long cudnnGetVersion(void) { return part(); }"
     part = library(pybox / "c", "libcudnn_graph.so.9", "long part(void) { return 90100; }")
     front = library(pybox / "c", "libcudnn.so.9", source, part, "-Wl,--enable-new-dtags,-rpath,$ORIGIN")
@@ -141,7 +141,7 @@ def test_the_parts_of_nvidias_wheels_beat_a_hosts_cuda(pybox):  # G4
     assert check["status"] == "pass" and "9.1.0" in check["detail"]
 
 
-def test_an_import_that_an_inherited_library_breaks_names_it(pybox):  # G4
+def test_an_import_that_an_inherited_library_breaks_names_it(pybox):
     new = versioned(pybox / "c", "libpart.so.1", "PART_1")
     module = user_of(pybox / "c", "core.so", new, "-Wl,--enable-new-dtags,-rpath,$ORIGIN/../..")
     pybox.channel.add(
@@ -152,7 +152,7 @@ def test_an_import_that_an_inherited_library_breaks_names_it(pybox):  # G4
     assert str(old) in pybox.checks(code=5, env={"LD_LIBRARY_PATH": old.parent})["import.core"]["hint"]
 
 
-def test_a_framework_is_found_unlisted_and_never_passes_on_the_cpu_alone(pybox):  # G6
+def test_a_framework_is_found_unlisted_and_never_passes_on_the_cpu_alone(pybox):
     pybox.index.add(
         "paddlepaddle-gpu", files={"paddle/__init__.py": (ROOT / "tests/doubles/fake_paddle.py").read_text()}
     )

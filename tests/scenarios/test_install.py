@@ -106,7 +106,7 @@ def test_a_large_install_flushes_as_it_goes_unless_told_not_to(box):
 
 
 @pytest.mark.parametrize("name", ["notes.txt", ".hidden", "bin/tool", ".envpack/mine"])
-def test_a_prefix_with_the_users_files_is_refused(box, bundle, name):  # F3
+def test_a_prefix_with_the_users_files_is_refused(box, bundle, name):
     write(box.prefix / name, "mine")
     before = tree(box.folder)
     box.install(bundle, code=1)

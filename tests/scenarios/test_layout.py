@@ -29,7 +29,9 @@ def includes_of(file):
 
 def code_of(file):
     """The file without its comments and includes."""
-    string_or_comment = r"""(R"(\w*)\(.*?\)\2"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\])')|//[^\n]*|^#include[^\n]*"""
+    string_or_comment = (
+        r"""(R"(\w*)\(.*?\)\2"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\])')|//[^\n]*|^#include[^\n]*"""
+    )
     return re.sub(string_or_comment, lambda match: match[1] or "", file.read_text(), flags=re.S | re.M)
 
 
@@ -80,7 +82,9 @@ def test_only_the_platform_table_names_a_machine():
 
 
 def test_only_the_platform_table_spells_a_prefix():
-    places = r'["}]/?(bin|lib|include|share)/|"/(bin|lib)"|conda-meta|pyvenv|etc/conda|site-packages|\.envpack["/]'
+    places = (
+        r'["}]/?(bin|lib|include|share)/|"/(bin|lib)"|conda-meta|pyvenv|etc/conda|site-packages|\.envpack["/]'
+    )
     hosts_own = r'"/bin/sh|"#!'
     found = lines_matching(places, outside=("platform/", "known/"))
     assert [line for line in found if not re.search(hosts_own, line)] == []

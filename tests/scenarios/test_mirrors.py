@@ -54,14 +54,14 @@ def all_kinds(box, *urls):
 
 
 @pytest.mark.parametrize("honours_range", [True, False])
-def test_a_dropped_download_is_resumed_or_restarted(box, serve, archive, honours_range):  # M1
+def test_a_dropped_download_is_resumed_or_restarted(box, serve, archive, honours_range):
     server = serve(archive.parent, first(1, "drop"), honours_range=honours_range)
     prefix = box.deploy(**archive_at(server.url, sha256=sha256(archive)))
     assert [request[1] for request in server.requests] == [None, f"bytes={archive.stat().st_size * 3 // 10}-"]
     assert (prefix / "lib/blob").stat().st_size == 300_000
 
 
-def test_a_partial_file_never_counts_as_cached(box, serve, archive):  # M1
+def test_a_partial_file_never_counts_as_cached(box, serve, archive):
     server = serve(archive.parent, "drop", honours_range=False)
     for keys in ({}, {"sha256": sha256(archive)}):
         box.refusal(1, **archive_at(server.url, **keys))
@@ -71,7 +71,7 @@ def test_a_partial_file_never_counts_as_cached(box, serve, archive):  # M1
 
 
 @pytest.mark.parametrize("fault", [*REASONS, "login"])
-def test_the_next_mirror_serves_every_kind_of_source(pybox, serve, fault):  # M2, M3
+def test_the_next_mirror_serves_every_kind_of_source(pybox, serve, fault):
     stock(pybox)
     pybox.build(
         under=QUICK, **all_kinds(pybox, broken(serve, pybox.folder, fault).url, serve(pybox.folder).url)
@@ -80,7 +80,7 @@ def test_the_next_mirror_serves_every_kind_of_source(pybox, serve, fault):  # M2
 
 
 @pytest.mark.parametrize("kind", ["conda", "pip", "archives"])
-def test_when_all_fail_each_reason_is_given(pybox, serve, kind):  # M2
+def test_when_all_fail_each_reason_is_given(pybox, serve, kind):
     stock(pybox)
     servers = {fault: broken(serve, pybox.folder, fault) for fault in REASONS}
     section = all_kinds(pybox, *(server.url for server in servers.values()))[kind]
@@ -113,7 +113,7 @@ def test_retries_wait_as_long_as_the_server_asks(box, serve, archive):
 
 
 @pytest.mark.parametrize(("fault", "reason"), [("login", "login page"), ("wrong", "its SHA-256 is")])
-def test_wrong_bytes_go_to_the_next_mirror_or_exit_3(box, serve, fault, reason):  # M3
+def test_wrong_bytes_go_to_the_next_mirror_or_exit_3(box, serve, fault, reason):
     box.channel.add("tool")
     bad = serve(box.folder, lambda path: fault if path.endswith(".conda") else None)
     mirrors = [f"{bad.url}/channel"]
@@ -124,13 +124,13 @@ def test_wrong_bytes_go_to_the_next_mirror_or_exit_3(box, serve, fault, reason):
     box.build(conda=conda)
 
 
-def test_a_login_page_is_never_pinned(box, serve, archive):  # M3
+def test_a_login_page_is_never_pinned(box, serve, archive):
     assert "login page" in box.refusal(3, **archive_at(serve(archive.parent, "login").url))
     assert not (box / "demo.lock").exists()
 
 
 @pytest.mark.parametrize("how", ["manifest", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "condarc", "pip.conf"])
-def test_a_private_authority(pybox, serve, how):  # M4
+def test_a_mirror_with_a_private_certificate_authority(pybox, serve, how):
     stock(pybox)
     authority, certificate = private_authority(pybox.folder)
     keys = all_kinds(pybox, serve(pybox.folder, certificate=certificate).url)
@@ -160,7 +160,7 @@ def test_an_insecure_host_serves_only_what_is_pinned(box, serve):
     assert (prefix / "conda-meta/cudnn-7.6.5-cuda10.2_0.json").exists()
 
 
-def test_a_proxy(pybox, serve):  # M4
+def test_downloads_go_through_the_users_proxy(pybox, serve):
     stock(pybox)
     proxy = serve(pybox.folder)
     closed = broken(serve, pybox.folder, "refuse")
@@ -169,7 +169,7 @@ def test_a_proxy(pybox, serve):  # M4
 
 
 @pytest.mark.parametrize("how", ["url", "variable", "netrc", "config"])
-def test_a_password_works_and_reaches_no_output_or_file(pybox, serve, how):  # M4
+def test_a_password_works_and_reaches_no_output_or_file(pybox, serve, how):
     stock(pybox)
     pybox.env |= {"ENVPACK_CACHE_DIR": pybox / "cache", "SECRET": PASSWORD}
     server = serve(pybox.folder, login=f"ada:{PASSWORD}")

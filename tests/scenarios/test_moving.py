@@ -25,7 +25,7 @@ def add_app(box, prefix, *more):
     box.run(prefix / "bin/pip", "install", "--no-index", "-f", box / "wheels", *more, "app")
 
 
-def test_moving_twice_gives_a_fresh_install_each_time(pybox):  # R7
+def test_moving_twice_gives_a_fresh_install_each_time(pybox):
     pybox.channel.add("tool", files={"bin/tool": File(f"#!{PLACEHOLDER}/bin/python\n", 0o755, patch="text")})
     bundle = pybox.build(conda=["tool"])
     place = pybox.install(bundle, pybox / "a")
@@ -52,7 +52,7 @@ def test_activate_notices_a_copy_even_while_the_original_stands(box, shell, scri
     assert "relocate" in box.run(shell, "-c", f"source copy/bin/{script}", code=1).stderr
 
 
-def test_what_was_added_since_moves_too_while_python_runs(pybox):  # R8
+def test_what_was_added_since_moves_too_while_python_runs(pybox):
     old = pybox.deploy()
     add_app(pybox, old)
     write(old / "lib/python3.11/site-packages/mine.pth", f"{old}/mine\n{old}2/not-ours\n")
@@ -142,7 +142,7 @@ def check_works(box, prefix, old, reported):
 
 
 @pytest.mark.parametrize("maker", ["conda", "micromamba", "venv", "venv of a movable Python"])
-def test_another_tools_environment_is_packed_and_relocated(pybox, maker):  # S10
+def test_another_tools_environment_is_packed_and_relocated(pybox, maker):
     original = pybox / "original"
     make_environment(pybox, maker, original)
     packed = pybox.envpack("pack", original, "-o", "packed", "--import", "numpy")
@@ -186,7 +186,7 @@ def test_a_system_python_is_a_requirement_that_install_checks(box):
     assert python in done.stderr and "hint" in done.stderr and not box.prefix.exists()
 
 
-def test_what_is_on_the_disk_ships_and_is_reported(pybox):  # S8
+def test_what_is_on_the_disk_ships_and_is_reported(pybox):
     record = "site-packages/foo-1.0.dist-info/RECORD"
     pybox.channel.add_python_package(
         "foo", "1.0", files={record: "foo.py,,\nfoo-1.0.dist-info/METADATA,,\nfoo-1.0.dist-info/RECORD,,\n"}
@@ -224,7 +224,7 @@ def test_what_is_on_the_disk_ships_and_is_reported(pybox):  # S8
     ) == "2.0"
 
 
-def test_what_lies_outside_is_named_and_bundled_on_request(box):  # S9
+def test_what_lies_outside_is_named_and_bundled_on_request(box):
     box.run("/usr/bin/python3", "-m", "venv", "--without-pip", "venv")
     site = next(box.folder.glob("venv/lib/*/site-packages"))
     for name in ("by_pth.py", "found/by_finder/__init__.py", "data.txt"):

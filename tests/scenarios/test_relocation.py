@@ -10,7 +10,7 @@ FUTURE = '"""The docstring."""\nfrom __future__ import annotations\nimport sys\n
 
 
 @pytest.mark.parametrize("suffix", [".conda", ".tar.bz2"])
-def test_text_and_c_strings(box, suffix):  # R1
+def test_the_prefix_is_written_into_text_and_c_strings(box, suffix):
     string = ":".join([f"{PLACEHOLDER}/lib"] * 6).encode()
     files = {
         "lib/six.bin": File(b"\1\2" + string + b"\0tail\0", patch="binary"),
@@ -28,7 +28,7 @@ def test_text_and_c_strings(box, suffix):  # R1
     assert (prefix / "etc/untouched").read_text() == PLACEHOLDER
 
 
-def test_a_prefix_longer_than_a_binary_placeholder_is_refused_before_any_write(box):  # R2
+def test_a_prefix_longer_than_a_binary_placeholder_is_refused_before_any_write(box):
     fitting = box / "fits"
     room = len(str(fitting))
     placeholder = "/old".ljust(room, "x")
@@ -48,7 +48,7 @@ def test_a_prefix_longer_than_a_binary_placeholder_is_refused_before_any_write(b
 
 
 @pytest.mark.parametrize("name", ["long", "with space", "$HOME `id` \\n", 'it\'s "so"', "环境"])
-def test_scripts_run_the_environments_python_at_any_prefix(pybox, name):  # R3, R4, R5, R6
+def test_scripts_run_the_environments_python_at_any_prefix(pybox, name):
     script = File(f"#!{PLACEHOLDER}/bin/python\n{FUTURE}", 0o755, patch="text")
     shell = File(f"#!/bin/sh\ncd {PLACEHOLDER}\n", 0o755, patch="text")
     pybox.channel.add("tool", files={"bin/from-conda": script, "bin/shell-tool": shell}, depends=["python"])
@@ -76,13 +76,13 @@ def test_scripts_run_the_environments_python_at_any_prefix(pybox, name):  # R3, 
 
 
 @pytest.mark.parametrize("name", ["a:b", "a\nb", "$ORIGIN"])
-def test_a_prefix_that_search_paths_cannot_hold_is_refused(box, name):  # R5
+def test_a_prefix_that_search_paths_cannot_hold_is_refused(box, name):
     box.channel.add("tool")
     box.install(box.build(conda=["tool"]), box / name, code=2)
     assert not (box / name).exists()
 
 
-def test_nothing_is_compiled_on_import_and_no_bytecode_holds_another_prefix(pybox):  # R9
+def test_nothing_is_compiled_on_import_and_no_bytecode_holds_another_prefix(pybox):
     patched = File(f"PATH = '{PLACEHOLDER}/share'\n", patch="text")
     stale = {
         "site-packages/__pycache__/stale.cpython-311.pyc": b"\xa7\r\r\n" + bytes(12),

@@ -58,7 +58,7 @@ def test_a_wheels_files_equal_pips(pybox):
         "every",
         files={
             "every/__init__.py": "def main(): print('hello')\n",
-            "every/tool": File("#!/bin/sh\necho tool\n", 0o755),  # R13
+            "every/tool": File("#!/bin/sh\necho tool\n", 0o755),
             "every/with, comma.txt": "text",
             f"{data}/scripts/every-script": File("#!python\nprint('script')\n", 0o755),
             f"{data}/headers/every.h": "",

@@ -14,7 +14,7 @@ def test_what_conda_provides_is_not_installed_again(pybox):
     assert [path.name for path in (prefix / SITE).glob("foo-*")] == ["foo-1.5.dist-info"]
 
 
-def test_a_wheel_that_needs_another_version_than_condas_is_a_conflict(pybox):  # S1
+def test_a_wheel_that_needs_another_version_than_condas_is_a_conflict(pybox):
     pybox.channel.add_python_package("foo", "1.0")
     pybox.index.add("foo", "2.0")
     pybox.index.add("app", requires=["foo>=2"])
@@ -31,7 +31,7 @@ def test_a_frozen_list_may_pin_pip_itself(pybox):
     assert pins["setuptools"] == pins["pip"] == "0.1"
 
 
-def test_two_owners_of_a_path_are_named_and_the_same_one_wins(pybox):  # S2
+def test_two_owners_of_a_path_are_named_and_the_same_one_wins(pybox):
     for name in ("paddlepaddle", "paddlepaddle-gpu"):
         pybox.index.add(name, files={"paddle/__init__.py": f"print('{name}')", "paddle/same.py": ""})
     for order in (1, -1):
@@ -44,7 +44,7 @@ def test_two_owners_of_a_path_are_named_and_the_same_one_wins(pybox):  # S2
         assert pybox.python("import paddle") == "paddlepaddle-gpu"
 
 
-def test_of_conda_packages_the_dependent_wins(box):  # S2
+def test_of_two_conda_packages_with_one_path_the_dependent_wins(box):
     box.channel.add("z-base", files={"etc/x": "base", "etc/y": "a file"})
     box.channel.add("app", files={"etc/x": "app", "etc/y/z": "a folder"}, depends=["z-base"])
     prefix = box.deploy(conda=["app"])
@@ -53,7 +53,7 @@ def test_of_conda_packages_the_dependent_wins(box):  # S2
 
 
 @pytest.mark.parametrize(("glibc", "expected"), [("2.17", "1.0"), ("2.28", "2.0"), ("2.39", "3.0")])
-def test_only_the_target_decides(pybox, glibc, expected):  # S5
+def test_the_targets_glibc_decides_the_solve_and_the_builders_does_not(pybox, glibc, expected):
     for version, minor in (("1.0", 17), ("2.0", 28), ("3.0", 39)):
         pybox.channel.add("native", version, depends=[f"__glibc >=2.{minor}"])
         pybox.index.add("fast", version, tag=f"cp311-cp311-manylinux_2_{minor}_x86_64")
@@ -63,7 +63,7 @@ def test_only_the_target_decides(pybox, glibc, expected):  # S5
     assert pins["native"] == pins["fast"] == expected
 
 
-def test_markers_follow_the_targets_python_even_if_it_cannot_run_here(box):  # S5
+def test_markers_follow_the_targets_python_even_if_it_cannot_run_here(box):
     box.channel.add("python", "3.8.20", files={"bin/python": "not a program"})
     markers = [
         "old; python_version < '3.9'",
@@ -79,7 +79,7 @@ def test_markers_follow_the_targets_python_even_if_it_cannot_run_here(box):  # S
     assert "cannot run the target's Python" in box.built.stderr
 
 
-def test_a_gpu_target_gets_the_cuda_build_or_a_warning(box):  # S6
+def test_a_gpu_target_gets_the_cuda_build_or_a_warning(box):
     box.channel.add("pytorch", "1.0", build="cuda102_0", depends=["__cuda >=10.2"])
     box.channel.add("pytorch", "1.1", build="cuda120_0", depends=["__cuda >=12"])
     box.manifest(conda=["pytorch"], target={"driver": "440.33"})
@@ -92,7 +92,7 @@ def test_a_gpu_target_gets_the_cuda_build_or_a_warning(box):  # S6
     assert box.pins() == {"pytorch": "1.0"}
 
 
-def test_both_chains_are_shown_and_an_override_settles_them(pybox):  # S7
+def test_both_chains_are_shown_and_an_override_settles_them(pybox):
     for name, version in (("torch", "2.21"), ("paddlepaddle-gpu", "2.25")):
         pybox.index.add("nvidia-nccl-cu12", version)
         pybox.index.add(name, requires=[f"nvidia-nccl-cu12=={version}; platform_machine == 'x86_64'"])
@@ -146,7 +146,7 @@ def test_channels_are_in_priority_order_and_one_can_be_named(box):
 @pytest.mark.parametrize(
     ("text", "line", "part"),
     [
-        ("name: x\nconda:\n  pakages: [a]\n", 3, "did you mean 'packages'"),  # S3
+        ("name: x\nconda:\n  pakages: [a]\n", 3, "did you mean 'packages'"),
         ("name: x\npython: 3.8\n\npython: 3.9\n", 4, "'python' is repeated"),
         ("name: x\npython: 3.8\nPython: 3.9\n", 3, "repeated"),
         ("name: x\ntarget:\n  platform: win-64\n", 3, "win-64 is not supported"),

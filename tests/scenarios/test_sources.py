@@ -30,7 +30,7 @@ def write_all(folder, files):
     return folder
 
 
-def test_an_sdist_is_built_for_the_targets_python_cached_and_pinned(pybox):  # S4
+def test_an_sdist_is_built_for_the_targets_python_cached_and_pinned(pybox):
     sdist = pybox.index.add_sdist("source", files=project_files("source") | {"noise": os.urandom(9)})
     pybox.index.add("app", requires=["source"])
     pybox.deploy(pip=["app"])

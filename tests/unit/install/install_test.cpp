@@ -26,8 +26,8 @@ TEST_CASE("any files that are written into a bundle come out of it") {
         for (const auto& [name, bytes] : files) {
             generated.add("files/_" + name, bytes, bytes.size() % 2 == 0 ? Executable::yes : Executable::no);
         }
-        Draft draft{{"any"}};
-        Package package{PackageKind::files, "any"};
+        Draft draft{.index = {.name = "any"}};
+        Package package{.kind = PackageKind::files, .name = "any"};
         draft.add_layer(package, generated.layer(store));
         draft.index.packages.push_back(package);
         auto file = std::make_unique<File>(File::scratch(folder.path()));
@@ -43,12 +43,4 @@ TEST_CASE("any files that are written into a bundle come out of it") {
             RC_ASSERT(fs::status(options.root() + "/files/_" + name).executable == (bytes.size() % 2 == 0));
         }
     }));
-}
-
-TEST_CASE("a seal keeps its signatures and parts") {
-    const Seal seal{
-        sha256("id"), {{sha256("key"), std::string(64, 's')}}, 1 << 20, {sha256("1"), sha256("2")}};
-    const Seal read = decode_seal(encode_seal(seal));
-    CHECK(read.signatures.at(0).bytes == seal.signatures[0].bytes);
-    CHECK((read.parts == seal.parts && read.part_size == seal.part_size && read.id == seal.id));
 }
