@@ -4,6 +4,7 @@
 #include "base/interrupt.hpp"
 #include "base/text.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace envpack {
@@ -25,21 +26,29 @@ std::string read_all(const Chunks& chunks, uint64_t limit, std::string_view what
 }
 
 std::string ByteSource::slice(uint64_t offset, size_t length) const {
+    // The buffer grows in steps, so that a false length in a damaged file costs no memory.
+    constexpr size_t first_step = 64 * kib;
+    constexpr size_t growth_factor = 8;
     std::string bytes;
-    for (size_t done = 0; done < length;) { // in steps, so that a false length costs no memory
-        bytes.resize(std::min<size_t>(length, std::max<size_t>(8 * done, 64 * kib)));
-        done += read_at(offset + done, std::span(bytes).subspan(done));
-        if (done < bytes.size()) {
-            return bytes.erase(done);
+    while (bytes.size() < length) {
+        const size_t done = bytes.size();
+        const size_t next_size = std::max(growth_factor * done, first_step);
+        bytes.resize(std::min(length, next_size));
+        const size_t count = read_at(offset + done, std::span(bytes).subspan(done));
+        if (done + count < bytes.size()) {
+            bytes.resize(done + count);
+            break;
         }
     }
     return bytes;
 }
 
 Chunks ByteSource::chunks() const {
+    constexpr size_t first_chunk = 16 * kib; // most files are small
+    constexpr size_t later_chunk = 256 * kib;
     return [this, offset = uint64_t{0}, buffer = std::string()]() mutable {
         throw_if_interrupted();
-        buffer.resize(offset < 16 * kib ? 16 * kib : 256 * kib); // most files are small
+        buffer.resize(offset < first_chunk ? first_chunk : later_chunk);
         const size_t count = read_at(offset, buffer);
         offset += count;
         return std::string_view(buffer.data(), count);
@@ -47,7 +56,10 @@ Chunks ByteSource::chunks() const {
 }
 
 size_t MemorySource::read_at(uint64_t offset, std::span<char> into) const {
-    return offset >= m_bytes.size() ? 0 : m_bytes.copy(into.data(), into.size(), offset);
+    if (offset >= m_bytes.size()) {
+        return 0;
+    }
+    return m_bytes.copy(into.data(), into.size(), offset);
 }
 
 } // namespace envpack

@@ -14,8 +14,9 @@ File File::scratch(const std::string& folder) {
 
 uint64_t File::write_all(uint64_t offset, const Chunks& chunks) const {
     uint64_t count = 0;
-    for (auto chunk = chunks(); !chunk.empty(); count += chunk.size(), chunk = chunks()) {
+    for (auto chunk = chunks(); !chunk.empty(); chunk = chunks()) {
         write_at(offset + count, chunk);
+        count += chunk.size();
     }
     return count;
 }
@@ -24,11 +25,13 @@ std::string read_file(const std::string& path) {
     const File file = File::open(path);
     std::string all;
     std::string buffer(64 * kib, '\0');
-    for (size_t count = buffer.size(); count == buffer.size();) {
-        count = file.read_next(buffer);
+    while (true) {
+        const size_t count = file.read_next(buffer);
         all.append(buffer, 0, count);
+        if (count < buffer.size()) {
+            return all;
+        }
     }
-    return all;
 }
 
 std::optional<std::string> try_read_file(const std::string& path) {

@@ -33,14 +33,14 @@ public:
     bool is_regular() const;
 
     size_t read_at(uint64_t offset, std::span<char> into) const override;
-    /// The next bytes of a pipe: fills `into`, unless the end comes first.
+    /// Reads the next bytes, also of a pipe. Fills `into`, unless the end comes first.
     size_t read_next(std::span<char> into) const;
     void write_at(uint64_t offset, std::string_view bytes) const;
-    /// Returns the number of bytes.
+    /// Writes a whole stream from `offset` on. Returns the number of bytes written.
     uint64_t write_all(uint64_t offset, const Chunks& chunks) const;
-    /// In one piece at the end, even if other processes do the same.
+    /// Adds the bytes to the end in one piece, even if other processes append at the same time.
     void append(std::string_view bytes) const;
-    /// The mode and, where that is allowed, the owner.
+    /// Copies the mode and, where that is allowed, the owner.
     void copy_permissions(const File& from) const;
     void truncate(uint64_t size) const;
     void set_mtime(int64_t seconds) const;

@@ -15,12 +15,13 @@ public:
     /// or its folder meanwhile: the caller looks at the world again, and retries.
     static std::optional<FileLock> acquire(const std::string& path, std::string_view what,
                                            Share share = Share::no);
-    /// For a lock whose folder stays.
+    /// Like `acquire`, but creates the folder, and retries until it has the lock.
     static FileLock hold(const std::string& path, std::string_view what, Share share = Share::no);
 
     const File& file() const { return m_file; }
     /// False on a file system with no locks.
     bool is_enforced() const { return m_enforced; }
+    /// Whether the path still leads to the locked file.
     bool has_its_name() const;
 
 private:

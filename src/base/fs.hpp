@@ -27,12 +27,12 @@ bool is_program(const std::string& path);
 
 bool is_writable(const std::string& path);
 
-/// What a file system does not tell is left empty.
+/// The free space of a file system. A figure that it does not report is left empty.
 struct Space {
     std::optional<uint64_t> bytes;
     std::optional<uint64_t> inodes;
     uint64_t block_size = 0;
-    bool runs_programs = true;
+    bool runs_programs = true; ///< false if it is mounted noexec
 };
 
 std::optional<Space> space(const std::string& folder);

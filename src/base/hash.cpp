@@ -2,8 +2,9 @@
 
 #include "base/error.hpp"
 #include "base/file.hpp"
+#include "base/text.hpp"
 
-#include <charconv>
+#include <algorithm>
 
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
@@ -11,13 +12,13 @@
 namespace envpack {
 namespace {
 
-void expect(bool succeeded) {
+void expect_openssl(bool succeeded) {
     if (!succeeded) {
         throw Error(Exit::failure, "cannot compute a SHA-256: OpenSSL failed");
     }
 }
 
-const EVP_MD* algorithm() {
+const EVP_MD* sha256_algorithm() {
     static const EVP_MD* const fetched = [] {
         // A host's FIPS configuration would ask a static program for a provider that it cannot load.
         OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG, nullptr);
@@ -34,50 +35,51 @@ std::optional<Digest> Digest::from_hex(std::string_view text) {
         return std::nullopt;
     }
     for (char& byte : digest.bytes) {
-        unsigned value = 0;
-        if (std::from_chars(text.data(), text.data() + 2, value, 16).ptr != text.data() + 2) {
+        const auto parsed = byte_from_hex(text.substr(0, 2));
+        if (!parsed) {
             return std::nullopt;
         }
-        byte = static_cast<char>(value);
+        byte = *parsed;
         text.remove_prefix(2);
     }
     return digest;
 }
 
+// OpenSSL writes hex in upper case only, and fmt would parse a format for each byte of every file's digest.
 std::string Digest::hex() const {
     constexpr std::string_view digits = "0123456789abcdef";
     std::string text;
     text.reserve(2 * bytes.size());
     for (const unsigned char byte : bytes) {
-        text += digits[byte >> 4U];
-        text += digits[byte & 15U];
+        text += digits[byte / 16];
+        text += digits[byte % 16];
     }
     return text;
 }
 
 std::string Digest::base64() const {
-    std::string text(45, '\0');
+    constexpr size_t padded_length = 44;
+    std::string text(padded_length + 1, '\0'); // OpenSSL adds a NUL
     EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()),
                     reinterpret_cast<const unsigned char*>(bytes.data()), static_cast<int>(bytes.size()));
-    text.resize(43);
-    for (char& letter : text) {
-        letter = letter == '+' ? '-' : letter == '/' ? '_' : letter;
-    }
+    text.resize(text.find('='));
+    std::replace(text.begin(), text.end(), '+', '-');
+    std::replace(text.begin(), text.end(), '/', '_');
     return text;
 }
 
 Sha256::Sha256() : m_context(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
-    expect(m_context && EVP_DigestInit_ex(m_context.get(), algorithm(), nullptr) == 1);
+    expect_openssl(m_context && EVP_DigestInit_ex(m_context.get(), sha256_algorithm(), nullptr) == 1);
 }
 
 void Sha256::update(std::string_view bytes) {
-    expect(EVP_DigestUpdate(m_context.get(), bytes.data(), bytes.size()) == 1);
+    expect_openssl(EVP_DigestUpdate(m_context.get(), bytes.data(), bytes.size()) == 1);
 }
 
 Digest Sha256::finish() {
     Digest digest;
-    expect(EVP_DigestFinal_ex(m_context.get(), reinterpret_cast<unsigned char*>(digest.bytes.data()),
-                              nullptr) == 1);
+    auto* output = reinterpret_cast<unsigned char*>(digest.bytes.data());
+    expect_openssl(EVP_DigestFinal_ex(m_context.get(), output, nullptr) == 1);
     return digest;
 }
 

@@ -7,7 +7,9 @@ namespace {
 
 constexpr int max_depth = 64;
 
-bool too_deep(std::string_view text) {
+/// nlohmann-json has no limit of its own. Its parser's callback could count the levels, but takes quadratic
+/// time on a long array of objects.
+bool nests_too_deep(std::string_view text) {
     int depth = 0;
     bool in_string = false;
     for (size_t i = 0; i < text.size() && depth <= max_depth; ++i) {
@@ -15,7 +17,9 @@ bool too_deep(std::string_view text) {
         if (letter == '"') {
             in_string = !in_string;
         } else if (in_string) {
-            i += letter == '\\' ? 1 : 0;
+            if (letter == '\\') {
+                ++i; // skips the escaped character
+            }
         } else if (letter == '[' || letter == '{') {
             ++depth;
         } else if (letter == ']' || letter == '}') {
@@ -25,13 +29,21 @@ bool too_deep(std::string_view text) {
     return depth > max_depth;
 }
 
-/// nlohmann-json casts a float to whichever integer is asked for, which is undefined out of that one's range.
-void drop_wild_floats(Json& json) {
+/// Makes null of each float that some integer type cannot hold. nlohmann-json casts a float to whichever
+/// integer is asked for, and that cast is undefined out of range.
+void drop_out_of_range_floats(Json& json) {
     if (json.is_structured()) {
-        std::for_each(json.begin(), json.end(), drop_wild_floats);
+        for (Json& child : json) {
+            drop_out_of_range_floats(child);
+        }
     } else if (json.is_number_float() && (json < 0 || json > INT32_MAX)) {
         json = nullptr;
     }
+}
+
+bool is_literal_in_json(char letter) {
+    const bool is_printable = letter >= ' ' && letter <= '~';
+    return is_printable && letter != '"' && letter != '\\';
 }
 
 } // namespace
@@ -41,20 +53,21 @@ std::string dump_json(const Json& value, int indent) {
 }
 
 std::string json_quoted(std::string_view text) {
-    const bool plain = std::all_of(text.begin(), text.end(), [](char letter) {
-        return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\';
-    });
-    return plain ? fmt::format("\"{}\"", text) : dump_json(Json(text));
+    // This runs for every path of a prefix, and the library sets up a whole serialiser for each call.
+    if (std::all_of(text.begin(), text.end(), is_literal_in_json)) {
+        return fmt::format("\"{}\"", text);
+    }
+    return dump_json(Json(text));
 }
 
 Json parse_json(std::string_view text, std::string_view what, Exit code) {
-    if (too_deep(text)) {
+    if (nests_too_deep(text)) {
         throw Error(code,
                     fmt::format("cannot understand {}: it nests deeper than {} levels", what, max_depth));
     }
     try {
         Json json = Json::parse(text);
-        drop_wild_floats(json);
+        drop_out_of_range_floats(json);
         return json;
     } catch (const Json::exception& problem) {
         throw Error(code, fmt::format("cannot understand {}: {}", what, problem.what()));

@@ -4,20 +4,39 @@
 
 #include <algorithm>
 
-#include <fnmatch.h>
-
 namespace envpack::path {
+namespace {
+
+/// A pattern's parts between slashes. A lone name matches at any depth.
+Strings steps_of_pattern(std::string_view pattern) {
+    Strings steps = words(pattern, "/");
+    if (steps.size() == 1 && !pattern.starts_with('/')) {
+        steps.insert(steps.begin(), "**");
+    }
+    return steps;
+}
+
+} // namespace
 
 std::string join(std::string_view folder, std::string_view child) {
     if (folder.empty() || child.starts_with('/')) {
         return std::string(child);
     }
-    return std::string(folder).append(folder.ends_with('/') || child.empty() ? "" : "/").append(child);
+    std::string joined(folder);
+    if (!folder.ends_with('/') && !child.empty()) {
+        joined += '/';
+    }
+    joined += child;
+    return joined;
 }
 
 std::string_view parent(std::string_view path) {
     const size_t slash = path.rfind('/');
-    return slash == std::string_view::npos ? std::string_view() : path.substr(0, std::max<size_t>(slash, 1));
+    if (slash == std::string_view::npos) {
+        return {};
+    }
+    const bool is_in_root = slash == 0;
+    return path.substr(0, is_in_root ? 1 : slash);
 }
 
 std::string_view name(std::string_view path) {
@@ -25,35 +44,50 @@ std::string_view name(std::string_view path) {
 }
 
 std::string_view stem(std::string_view path) {
-    return name(path).substr(0, name(path).rfind('.'));
+    const std::string_view file = name(path);
+    return file.substr(0, file.rfind('.'));
 }
 
 std::string normal(std::string_view path) {
     const bool absolute = path.starts_with('/');
     Strings parts;
     for (auto& part : words(path, "/")) {
-        if (part == ".." && !parts.empty() && parts.back() != "..") {
+        if (part == ".") {
+            continue;
+        }
+        const bool goes_up = part == "..";
+        if (goes_up && !parts.empty() && parts.back() != "..") {
             parts.pop_back();
-        } else if (part != "." && (part != ".." || !absolute)) {
+        } else if (!goes_up || !absolute) { // nothing is above the root
             parts.push_back(std::move(part));
         }
     }
-    return (absolute ? "/" : "") + envpack::join(parts, "/");
+    std::string joined = envpack::join(parts, "/");
+    if (absolute) {
+        joined.insert(joined.begin(), '/');
+    }
+    return joined;
 }
 
 std::string relative(std::string_view path, std::string_view folder) {
     const Strings to = words(path, "/");
     const Strings from = words(folder, "/");
-    const auto [rest, up] = std::mismatch(to.begin(), to.end(), from.begin(), from.end());
-    Strings steps(static_cast<size_t>(from.end() - up), "..");
-    steps.insert(steps.end(), rest, to.end());
+    const auto [rest_of_to, rest_of_from] = std::mismatch(to.begin(), to.end(), from.begin(), from.end());
+    const auto levels_up = static_cast<size_t>(from.end() - rest_of_from);
+    Strings steps(levels_up, "..");
+    steps.insert(steps.end(), rest_of_to, to.end());
     return steps.empty() ? "." : envpack::join(steps, "/");
 }
 
 bool within(std::string_view path, std::string_view folder) {
-    return folder.empty() ||
-           (path.starts_with(folder) &&
-            (path.size() == folder.size() || folder.ends_with('/') || path[folder.size()] == '/'));
+    if (folder.empty()) {
+        return true;
+    }
+    if (!path.starts_with(folder)) {
+        return false;
+    }
+    const std::string_view rest = path.substr(folder.size());
+    return rest.empty() || rest.starts_with('/') || folder.ends_with('/');
 }
 
 bool is_safe(std::string_view path) {
@@ -72,43 +106,46 @@ bool is_safe(std::string_view path) {
 
 std::optional<std::string> follow(std::string_view link, std::string_view target) {
     std::string result = normal(join(parent(link), target));
-    return result.empty() || is_safe(result) ? std::optional(std::move(result)) : std::nullopt;
+    if (!result.empty() && !is_safe(result)) {
+        return std::nullopt;
+    }
+    return result;
 }
 
 void add_with_parents(Set& folders, std::string_view folder) {
-    for (; !folder.empty() && !folders.contains(folder); folder = parent(folder)) {
+    while (!folder.empty() && !folders.contains(folder)) {
         folders.emplace(folder);
+        folder = parent(folder);
     }
 }
 
 bool has_ancestor_in(const Set& folders, std::string_view path) {
-    do {
-        path = parent(path);
-    } while (!path.empty() && !folders.contains(path));
-    return !path.empty();
+    for (std::string_view folder = parent(path); !folder.empty(); folder = parent(folder)) {
+        if (folders.contains(folder)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 bool matches(std::string_view pattern, std::string_view path) {
-    Strings steps = words(pattern, "/");
-    if (steps.size() == 1 && !pattern.starts_with('/')) {
-        steps.insert(steps.begin(), "**");
-    }
     const Strings names = words(path, "/");
-    // reached[i]: the steps so far can match exactly the first i names.
-    std::vector<char> reached(names.size() + 1, 0);
-    reached[0] = 1;
-    for (const auto& step : steps) {
+    // reached[i] tells whether the steps so far can match exactly the first i names.
+    std::vector<bool> reached(names.size() + 1, false);
+    reached[0] = true;
+    for (const auto& step : steps_of_pattern(pattern)) {
         if (step == "**") {
-            std::fill(std::find(reached.begin(), reached.end(), 1), reached.end(), 1);
+            const auto first_reached = std::find(reached.begin(), reached.end(), true);
+            std::fill(first_reached, reached.end(), true);
         } else if (step != ".") {
             for (size_t i = names.size(); i > 0; --i) {
-                reached[i] = static_cast<char>(reached[i - 1] != 0 &&
-                                               fnmatch(step.c_str(), names[i - 1].c_str(), 0) == 0);
+                reached[i] = reached[i - 1] && name_matches(step, names[i - 1]);
             }
-            reached[0] = 0;
+            reached[0] = false;
         }
     }
-    return std::find(reached.begin() + 1, reached.end(), 1) != reached.end();
+    // A match of the path's first names is a match of a folder that holds it.
+    return std::find(reached.begin() + 1, reached.end(), true) != reached.end();
 }
 
 } // namespace envpack::path

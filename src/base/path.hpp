@@ -33,6 +33,8 @@ void add_with_parents(Set& folders, std::string_view folder);
 /// Whether a folder above the relative `path` is in the set.
 bool has_ancestor_in(const Set& folders, std::string_view path);
 
+/// Whether one file name matches a shell pattern with `*`, `?` and `[...]`.
+bool name_matches(const std::string& pattern, const std::string& name);
 /// As .gitignore matches: `*`, `?` and `[...]` stay within a name and `**` spans folders; a pattern with
 /// no inner slash matches at any depth, and one that matches a folder matches all that it holds.
 bool matches(std::string_view pattern, std::string_view path);

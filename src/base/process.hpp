@@ -4,7 +4,6 @@
 #include "base/variables.hpp"
 
 #include <chrono>
-#include <map>
 
 namespace envpack {
 
@@ -14,7 +13,7 @@ std::string variable(const char* name);
 /// Looks in `search_path` unless `name` has a slash.
 std::optional<std::string> find_program(const std::string& name, std::string_view search_path);
 
-/// "PID on HOST"
+/// Names this process as "PID on HOST", which `liveness_of` reads back.
 std::string process_identity();
 enum class Liveness { dead, alive, on_another_host };
 Liveness liveness_of(std::string_view identity);
@@ -37,7 +36,7 @@ struct ProcessResult {
 
     bool ok() const { return status == 0 && signal == 0 && !timed_out; }
     bool met_illegal_instruction() const;
-    /// "exited with 3", "was killed by SIGSEGV" or "did not finish in time".
+    /// "exited with 3", "was killed by signal 11 (Segmentation fault)" or "did not finish in time".
     std::string ending() const;
     /// The ending and the last lines printed, for a message.
     std::string summary(size_t lines = 20) const;
@@ -45,7 +44,7 @@ struct ProcessResult {
 
 /// Runs a program to its end. A timeout or an interrupt kills it, with all that it started.
 ProcessResult run_process(const Command& command);
-/// Becomes the program.
+/// Replaces this process with the program, as `exec` does.
 [[noreturn]] void replace_process(const Command& command);
 
 } // namespace envpack

@@ -1,7 +1,6 @@
 #include "base/text.hpp"
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <numeric>
 
@@ -12,40 +11,29 @@ namespace {
 
 constexpr auto npos = std::string_view::npos;
 
+/// Levenshtein's distance, computed with one row of its table at a time.
 size_t edit_distance(std::string_view left, std::string_view right) {
     std::vector<size_t> row(right.size() + 1);
     std::iota(row.begin(), row.end(), 0);
     for (const char letter : left) {
-        size_t diagonal = row[0]++;
+        size_t diagonal = row[0];
+        ++row[0];
         for (size_t j = 1; j < row.size(); ++j) {
-            const size_t replaced = diagonal + (letter == right[j - 1] ? 0 : 1);
+            const size_t by_replacing = letter == right[j - 1] ? diagonal : diagonal + 1;
+            const size_t by_deleting = row[j] + 1;
+            const size_t by_inserting = row[j - 1] + 1;
             diagonal = row[j];
-            row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+            row[j] = std::min({by_replacing, by_deleting, by_inserting});
         }
     }
     return row.back();
 }
 
-/// The length of the well-formed UTF-8 sequence that starts `text`, or 0.
-size_t sequence_length(std::string_view text) {
-    const auto lead = static_cast<unsigned char>(text[0]);
-    if (lead < 0x80) {
-        return 1;
-    }
-    const size_t length = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
-    if (lead < 0xC2 || lead > 0xF4 || text.size() < length) {
-        return 0;
-    }
-    uint32_t point = lead & (0xFFU >> (length + 1));
-    for (const char byte : text.substr(1, length - 1)) {
-        if ((byte & 0xC0) != 0x80) {
-            return 0;
-        }
-        point = point << 6U | (byte & 0x3FU);
-    }
-    constexpr std::array<uint32_t, 5> smallest{0, 0, 0x80, 0x800, 0x10000};
-    return point < smallest.at(length) || point > 0x10FFFF || (point >= 0xD800 && point < 0xE000) ? 0
-                                                                                                  : length;
+/// The number that starts `text`, or 0.
+uint64_t leading_number(std::string_view text) {
+    uint64_t value = 0;
+    std::from_chars(text.begin(), text.end(), value);
+    return value;
 }
 
 } // namespace
@@ -66,10 +54,14 @@ void append(Strings& list, const Strings& more) {
 
 std::string_view trim(std::string_view text, std::string_view characters) {
     const size_t first = text.find_first_not_of(characters);
-    return first == npos ? std::string_view()
-                         : text.substr(first, text.find_last_not_of(characters) - first + 1);
+    if (first == npos) {
+        return {};
+    }
+    const size_t last = text.find_last_not_of(characters);
+    return text.substr(first, last - first + 1);
 }
 
+// std::tolower would depend on the locale.
 std::string lower(std::string_view text) {
     std::string result(text);
     for (char& letter : result) {
@@ -80,13 +72,29 @@ std::string lower(std::string_view text) {
     return result;
 }
 
-std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
-    std::string result;
-    for (size_t at = 0; !from.empty() && (at = text.find(from)) != npos;
-         text.remove_prefix(at + from.size())) {
-        result.append(text.substr(0, at)).append(to);
+size_t count_occurrences(std::string_view text, std::string_view part) {
+    if (part.empty()) {
+        return 0;
     }
-    return result.append(text);
+    size_t count = 0;
+    for (size_t at = text.find(part); at != npos; at = text.find(part, at + part.size())) {
+        ++count;
+    }
+    return count;
+}
+
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
+    if (from.empty()) {
+        return std::string(text);
+    }
+    std::string result;
+    for (size_t at = text.find(from); at != npos; at = text.find(from)) {
+        result += text.substr(0, at);
+        result += to;
+        text.remove_prefix(at + from.size());
+    }
+    result += text;
+    return result;
 }
 
 std::string_view before(std::string_view text, std::string_view separator) {
@@ -100,8 +108,9 @@ std::string_view after(std::string_view text, std::string_view separator) {
 
 Strings split(std::string_view text, char separator) {
     Strings fields;
-    for (size_t at = 0; (at = text.find(separator)) != npos; text.remove_prefix(at + 1)) {
+    for (size_t at = text.find(separator); at != npos; at = text.find(separator)) {
         fields.emplace_back(text.substr(0, at));
+        text.remove_prefix(at + 1);
     }
     fields.emplace_back(text);
     return fields;
@@ -109,9 +118,11 @@ Strings split(std::string_view text, char separator) {
 
 Strings words(std::string_view text, std::string_view separators) {
     Strings fields;
-    for (size_t start = 0, end = 0; (start = text.find_first_not_of(separators, end)) != npos;) {
-        end = text.find_first_of(separators, start);
+    size_t start = text.find_first_not_of(separators);
+    while (start != npos) {
+        const size_t end = text.find_first_of(separators, start);
         fields.emplace_back(text.substr(start, end - start));
+        start = text.find_first_not_of(separators, end);
     }
     return fields;
 }
@@ -119,7 +130,10 @@ Strings words(std::string_view text, std::string_view separators) {
 std::string join(const Strings& parts, std::string_view separator) {
     std::string result;
     for (size_t i = 0; i < parts.size(); ++i) {
-        result.append(i == 0 ? "" : separator).append(parts[i]);
+        if (i > 0) {
+            result += separator;
+        }
+        result += parts[i];
     }
     return result;
 }
@@ -134,7 +148,9 @@ std::string join_some(const Strings& parts, size_t shown) {
 
 std::string last_lines(std::string_view text, size_t count) {
     Strings lines = words(text, "\r\n");
-    lines.erase(lines.begin(), lines.end() - static_cast<ptrdiff_t>(std::min(count, lines.size())));
+    if (lines.size() > count) {
+        lines.erase(lines.begin(), lines.end() - static_cast<ptrdiff_t>(count));
+    }
     return join(lines, "\n");
 }
 
@@ -149,38 +165,46 @@ std::string indented(std::string_view text) {
 std::optional<uint64_t> parse_number(std::string_view text) {
     uint64_t value = 0;
     const auto [end, problem] = std::from_chars(text.begin(), text.end(), value);
-    return problem == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
+    if (problem != std::errc() || end != text.end()) {
+        return std::nullopt;
+    }
+    return value;
 }
 
 int compare_versions(std::string_view left, std::string_view right) {
-    for (; !left.empty() || !right.empty(); left = after(left, "."), right = after(right, ".")) {
-        uint64_t a = 0;
-        uint64_t b = 0;
-        std::from_chars(left.begin(), left.end(), a);
-        std::from_chars(right.begin(), right.end(), b);
-        if (a != b) {
-            return a < b ? -1 : 1;
+    while (!left.empty() || !right.empty()) {
+        const uint64_t left_field = leading_number(left);
+        const uint64_t right_field = leading_number(right);
+        if (left_field != right_field) {
+            return left_field < right_field ? -1 : 1;
         }
+        left = after(left, ".");
+        right = after(right, ".");
     }
     return 0;
 }
 
 std::string major_minor(std::string_view version) {
-    const size_t first = version.find('.');
-    return std::string(first == npos ? version
-                                     : version.substr(0, version.find_first_not_of("0123456789", first + 1)));
+    const size_t dot = version.find('.');
+    if (dot == npos) {
+        return std::string(version);
+    }
+    const size_t end_of_minor = version.find_first_not_of("0123456789", dot + 1);
+    return std::string(version.substr(0, end_of_minor));
 }
 
 std::string human_size(uint64_t bytes) {
     if (bytes < 1000) {
         return fmt::format("{} B", bytes);
     }
-    auto value = static_cast<double>(bytes) / 1000;
-    std::string_view units = "kMGTPE";
-    for (; value >= 1000; value /= 1000) {
-        units.remove_prefix(1);
+    constexpr std::string_view units = "kMGTPE";
+    size_t unit = 0;
+    double value = static_cast<double>(bytes) / 1000;
+    while (value >= 1000) {
+        value /= 1000;
+        ++unit;
     }
-    return fmt::format("{:.1f} {}B", value, units.front());
+    return fmt::format("{:.1f} {}B", value, units[unit]);
 }
 
 std::string counted(size_t count, std::string_view noun) {
@@ -188,84 +212,16 @@ std::string counted(size_t count, std::string_view noun) {
 }
 
 std::string nearest(std::string_view word, const Strings& candidates) {
-    const auto best =
-        std::min_element(candidates.begin(), candidates.end(), [&](const auto& a, const auto& b) {
-            return edit_distance(word, a) < edit_distance(word, b);
-        });
-    return best == candidates.end() ? std::string() : *best;
-}
-
-bool is_ascii(std::string_view text) {
-    return std::all_of(text.begin(), text.end(), [](unsigned char byte) { return byte < 0x80; });
-}
-
-bool is_utf8(std::string_view text) {
-    for (size_t length = 0; !text.empty(); text.remove_prefix(length)) {
-        length = sequence_length(text);
-        if (length == 0) {
-            return false;
+    std::string best;
+    size_t best_distance = SIZE_MAX;
+    for (const auto& candidate : candidates) {
+        const size_t distance = edit_distance(word, candidate);
+        if (distance < best_distance) {
+            best = candidate;
+            best_distance = distance;
         }
     }
-    return true;
-}
-
-std::string percent_encode(std::string_view bytes, std::string_view keep) {
-    std::string result;
-    for (const char byte : bytes) {
-        const auto value = static_cast<unsigned char>(byte);
-        if ((value < 0x80 && std::isalnum(value) != 0) || keep.find(byte) != npos) {
-            result += byte;
-        } else {
-            result += fmt::format("%{:02X}", value);
-        }
-    }
-    return result;
-}
-
-std::string percent_decode(std::string_view text) {
-    std::string result;
-    for (size_t at = 0; (at = text.find('%')) != npos;) {
-        result.append(text.substr(0, at));
-        const std::string_view digits = text.substr(at + 1, 2);
-        unsigned value = 0;
-        const bool escape = digits.size() == 2 &&
-                            std::from_chars(digits.begin(), digits.end(), value, 16).ptr == digits.end();
-        result += escape ? static_cast<char>(value) : '%';
-        text.remove_prefix(at + (escape ? 3 : 1));
-    }
-    return result.append(text);
-}
-
-std::string escape_bytes(std::string_view bytes) {
-    std::string result;
-    while (!bytes.empty()) {
-        const size_t length = bytes[0] == '%' ? 0 : sequence_length(bytes);
-        if (length == 0) {
-            result += percent_encode(bytes.substr(0, 1), "");
-        } else {
-            result += bytes.substr(0, length);
-        }
-        bytes.remove_prefix(std::max<size_t>(length, 1));
-    }
-    return result;
-}
-
-std::string without_credentials(std::string_view text) {
-    std::string result;
-    for (size_t at = 0; (at = text.find("://")) != npos;) {
-        result.append(text.substr(0, at + 3));
-        text.remove_prefix(at + 3);
-        std::string_view authority = text.substr(0, text.find_first_of("/ \t\n"));
-        text.remove_prefix(authority.size());
-        if (const size_t sign = authority.rfind('@'); sign != npos && !authority.starts_with("git@")) {
-            authority.remove_prefix(sign + 1);
-        }
-        result.append(authority);
-        if (!authority.empty() && text.starts_with("/t/") && !text.starts_with("/t/${")) {
-            text.remove_prefix(std::min(text.find_first_of("/ \t\n", 3), text.size()));
-        }
-    }
-    return result.append(text);
+    return best;
 }
 
 } // namespace envpack

@@ -10,8 +10,14 @@ namespace envpack {
 
 using Strings = std::vector<std::string>;
 
+/// A NUL byte as a separator, which the literal "\0" cannot be.
+constexpr std::string_view nul("\0", 1);
+
 inline bool contains(std::string_view text, std::string_view part) {
     return text.find(part) != std::string_view::npos;
+}
+inline bool contains(std::string_view text, char letter) {
+    return text.find(letter) != std::string_view::npos;
 }
 bool has(const Strings& list, std::string_view item);
 /// Appends `item` unless the list has it.
@@ -20,6 +26,8 @@ void append(Strings& list, const Strings& more);
 
 std::string_view trim(std::string_view text, std::string_view characters = " \t\r\n");
 std::string lower(std::string_view text);
+/// Matches do not overlap, and an empty `part` has none.
+size_t count_occurrences(std::string_view text, std::string_view part);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 /// Up to the first `separator`; all of the text if there is none.
 std::string_view before(std::string_view text, std::string_view separator);
@@ -47,10 +55,15 @@ std::string counted(size_t count, std::string_view noun);
 /// The candidate with the smallest edit distance.
 std::string nearest(std::string_view word, const Strings& candidates);
 
+// UTF-8 and URLs, which text_encoding.cpp implements.
+
 bool is_ascii(std::string_view text);
 bool is_utf8(std::string_view text);
+/// Nothing unless `digits` are exactly two hex digits.
+std::optional<char> byte_from_hex(std::string_view digits);
 /// Percent-encodes every byte but letters, digits and those in `keep`.
 std::string percent_encode(std::string_view bytes, std::string_view keep);
+/// A "%" that starts no escape stays as it is.
 std::string percent_decode(std::string_view text);
 /// Any bytes as valid UTF-8, for JSON; `percent_decode` restores them.
 std::string escape_bytes(std::string_view bytes);

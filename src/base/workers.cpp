@@ -6,64 +6,104 @@
 #include <vector>
 
 namespace envpack {
+namespace {
+
+/// Gives a thread back to the budget when its work ends, even by an exception.
+class BorrowedThread {
+public:
+    explicit BorrowedThread(std::atomic<int>& spare) : m_spare(spare) {}
+    BorrowedThread(const BorrowedThread&) = delete;
+    BorrowedThread& operator=(const BorrowedThread&) = delete;
+    ~BorrowedThread() { ++m_spare; }
+
+private:
+    std::atomic<int>& m_spare;
+};
+
+/// The items of one `for_each`, which several threads take in turn.
+class SharedLoop {
+public:
+    SharedLoop(size_t count, const std::function<void(size_t)>& work) : m_count(count), m_work(work) {}
+
+    bool has_items_left() const { return m_next < m_count; }
+    bool has_several_items_left() const { return m_next + 1 < m_count; }
+
+    /// Does the next item, unless another thread has taken the last. A failure ends the loop.
+    void run_next() {
+        const size_t item = m_next++;
+        if (item >= m_count) {
+            return;
+        }
+        try {
+            throw_if_interrupted();
+            m_work(item);
+        } catch (...) {
+            m_next = m_count;
+            const std::lock_guard lock(m_mutex);
+            if (!m_failure) {
+                m_failure = std::current_exception();
+            }
+        }
+    }
+
+    /// Every other thread must have left the loop.
+    void rethrow_failure() const {
+        if (m_failure) {
+            std::rethrow_exception(m_failure);
+        }
+    }
+
+private:
+    size_t m_count;
+    const std::function<void(size_t)>& m_work;
+    std::atomic<size_t> m_next{0};
+    std::mutex m_mutex;
+    std::exception_ptr m_failure;
+};
+
+} // namespace
 
 std::future<void> Workers::on_spare_thread(const std::function<void()>& work) {
-    const auto give_back = [](std::atomic<int>* spare) { ++*spare; };
-    if (m_spare-- > 0) {
+    const int spare_before = m_spare.fetch_sub(1);
+    if (spare_before > 0) {
         try {
-            return std::async(std::launch::async, [this, work, give_back] {
-                const std::unique_ptr<std::atomic<int>, decltype(give_back)> borrowed(&m_spare, give_back);
+            return std::async(std::launch::async, [this, work] {
+                const BorrowedThread borrowed(m_spare);
                 work();
             });
         } catch (const std::system_error&) {
             // Shared servers limit each user's threads. Carry on with those that we have.
         }
     }
-    give_back(&m_spare);
+    ++m_spare;
     return {};
 }
 
 void Workers::for_each(size_t count, const std::function<void(size_t)>& work) {
-    std::atomic<size_t> next{0};
-    std::mutex mutex;
-    std::exception_ptr failure;
-    const auto work_once = [&] {
-        const size_t item = next++;
-        if (item >= count) {
-            return false;
-        }
-        try {
-            throw_if_interrupted();
-            work(item);
-        } catch (...) {
-            next = count;
-            const std::lock_guard lock(mutex);
-            failure = failure ? failure : std::current_exception();
-        }
-        return true;
-    };
-    const std::function<void()> help = [&] {
-        while (work_once()) {
+    SharedLoop loop(count, work);
+    const std::function<void()> run_to_end = [&] {
+        while (loop.has_items_left()) {
+            loop.run_next();
         }
     };
-    std::vector<std::future<void>> helpers;
-    do {
-        while (next + 1 < count && helpers.size() + 1 < count) {
-            auto helper = on_spare_thread(help);
-            if (!helper.valid()) {
+    std::vector<std::future<void>> threads;
+    while (loop.has_items_left()) {
+        // Other loops give threads back at any time, so this one asks again before each item.
+        while (loop.has_several_items_left() && threads.size() + 1 < count) {
+            auto thread = on_spare_thread(run_to_end);
+            if (!thread.valid()) {
                 break;
             }
-            helpers.push_back(std::move(helper));
+            threads.push_back(std::move(thread));
         }
-    } while (work_once());
-    if (!helpers.empty()) {
-        ++m_spare; // this thread only waits now
-        helpers.clear();
+        loop.run_next();
+    }
+    if (!threads.empty()) {
+        ++m_spare;       // this thread only waits now, so another may run in its place
+        threads.clear(); // each future waits for its thread
         --m_spare;
     }
-    if (failure) {
-        std::rethrow_exception(failure);
-    }
+    loop.rethrow_failure();
 }
 
 std::future<void> Workers::offload(std::function<void()> work) {

@@ -1,10 +1,11 @@
 #include "base/zstd.hpp"
 
 #include "base/error.hpp"
+#include "base/memory.hpp"
 
+#include <algorithm>
+#include <cstdlib>
 #include <memory>
-
-#include <sys/mman.h>
 
 #define ZSTD_STATIC_LINKING_ONLY // for the allocator; every shared libzstd has those calls too
 #include <zstd.h>
@@ -22,17 +23,14 @@ size_t checked(size_t result) {
 /// zstd jumps about in its window and tables. With those in huge pages, an install takes a sixth less CPU
 /// time.
 void* allocate(void* /*state*/, size_t size) {
-    constexpr size_t huge_page = 2 * mib;
-    void* memory = nullptr;
-    if (size < huge_page || posix_memalign(&memory, huge_page, size) != 0) {
-        return std::malloc(size);
-    }
-    madvise(memory, size, MADV_HUGEPAGE);
-    return memory;
+    return allocate_in_huge_pages(size);
 }
 
-constexpr ZSTD_customMem allocator{allocate, [](void* /*state*/, void* memory) { std::free(memory); },
-                                   nullptr};
+void release(void* /*state*/, void* memory) {
+    std::free(memory);
+}
+
+constexpr ZSTD_customMem allocator{.customAlloc = allocate, .customFree = release, .opaque = nullptr};
 
 class Decoder {
 public:
@@ -44,26 +42,34 @@ public:
     }
 
     std::string_view next() {
-        ZSTD_outBuffer output{m_buffer.get(), buffer_size, 0};
+        ZSTD_outBuffer output{.dst = m_buffer.get(), .size = buffer_size, .pos = 0};
         while (output.pos < output.size) {
             if (m_input.pos == m_input.size && !m_holds_output) {
-                const std::string_view chunk = m_ended ? std::string_view() : m_next();
-                m_ended = chunk.empty();
-                if (m_ended && m_inside_frame) {
-                    throw Error(Exit::damaged, "the compressed data is cut short");
-                }
+                read_input();
                 if (m_ended) {
                     break;
                 }
-                m_input = {chunk.data(), chunk.size(), 0};
             }
-            m_inside_frame = checked(ZSTD_decompressStream(m_context.get(), &output, &m_input)) != 0;
+            const size_t expected = checked(ZSTD_decompressStream(m_context.get(), &output, &m_input));
+            m_inside_frame = expected != 0;
             m_holds_output = m_inside_frame && output.pos == output.size;
         }
         return {m_buffer.get(), output.pos};
     }
 
 private:
+    /// Takes the next chunk, or sets `m_ended`. A stream that has ended is not asked again.
+    void read_input() {
+        if (!m_ended) {
+            const std::string_view chunk = m_next();
+            m_input = {.src = chunk.data(), .size = chunk.size(), .pos = 0};
+            m_ended = chunk.empty();
+        }
+        if (m_ended && m_inside_frame) {
+            throw Error(Exit::damaged, "the compressed data is cut short");
+        }
+    }
+
     static constexpr size_t buffer_size = 512 * kib;
     Chunks m_next;
     std::unique_ptr<ZSTD_DCtx, size_t (*)(ZSTD_DCtx*)> m_context{ZSTD_createDCtx_advanced(allocator),
@@ -71,7 +77,7 @@ private:
     std::unique_ptr<char[]> m_buffer = std::make_unique_for_overwrite<char[]>(buffer_size);
     ZSTD_inBuffer m_input{};
     bool m_inside_frame = false;
-    bool m_holds_output = false;
+    bool m_holds_output = false; ///< zstd may have more to give without further input
     bool m_ended = false;
 };
 
@@ -90,26 +96,35 @@ std::string compress(std::string_view bytes, int level) {
     }
     const size_t bound = ZSTD_compressBound(bytes.size());
     const auto output = std::make_unique_for_overwrite<char[]>(bound);
-    return {output.get(),
-            checked(ZSTD_compress2(context.get(), output.get(), bound, bytes.data(), bytes.size()))};
+    const size_t size =
+        checked(ZSTD_compress2(context.get(), output.get(), bound, bytes.data(), bytes.size()));
+    return {output.get(), size};
 }
 
 Chunks decompress(Chunks input, int max_window_log) {
-    return
-        [decoder = std::make_shared<Decoder>(std::move(input), max_window_log)] { return decoder->next(); };
+    const auto decoder = std::make_shared<Decoder>(std::move(input), max_window_log);
+    return [decoder] { return decoder->next(); };
 }
 
+// The fields are those of RFC 8878, section 3.1.1.1. `ZSTD_getFrameHeader` reads them too, but its struct is
+// not stable from one shared libzstd to the next.
 uint64_t window_size(std::string_view header) {
+    constexpr size_t frame_descriptor_at = 4;
+    constexpr size_t window_descriptor_at = 5;
+    constexpr unsigned single_segment_flag = 0x20;
     if (load<uint32_t>(header) != ZSTD_MAGICNUMBER) {
         return 0;
     }
     const uint64_t content = ZSTD_getFrameContentSize(header.data(), header.size()); // huge if unknown
-    if (const bool single_segment = (load<uint8_t>(header, 4) & 0x20U) != 0; single_segment) {
+    const unsigned frame_descriptor = load<uint8_t>(header, frame_descriptor_at);
+    if ((frame_descriptor & single_segment_flag) != 0) {
         return content;
     }
-    const unsigned descriptor = load<uint8_t>(header, 5);
-    const uint64_t base = kib << (descriptor >> 3U);
-    return std::min(content, base + base / 8 * (descriptor & 7U));
+    const unsigned window_descriptor = load<uint8_t>(header, window_descriptor_at);
+    const unsigned exponent = window_descriptor >> 3U;
+    const unsigned mantissa = window_descriptor & 7U;
+    const uint64_t base = kib << exponent;
+    return std::min(content, base + base / 8 * mantissa);
 }
 
 } // namespace envpack::zstd

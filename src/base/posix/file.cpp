@@ -75,7 +75,8 @@ File File::open(const std::string& path) {
 }
 
 File File::create(const std::string& path, Executable executable) {
-    return open_with(path, O_RDWR | O_CREAT | O_EXCL, executable == Executable::yes ? 0777 : 0666, "create");
+    const mode_t mode = executable == Executable::yes ? 0777 : 0666;
+    return open_with(path, O_RDWR | O_CREAT | O_EXCL, mode, "create");
 }
 
 File File::edit(const std::string& path) {
@@ -95,8 +96,9 @@ bool File::is_regular() const {
 }
 
 size_t File::read_at(uint64_t offset, std::span<char> into) const {
-    if (offset > uint64_t{1} << 62U) {
-        return 0; // past any file's end, where pread would fail instead
+    constexpr uint64_t past_any_file = uint64_t{1} << 62U;
+    if (offset > past_any_file) {
+        return 0; // pread would fail instead
     }
     return transfer(*this, "read", into.size(), [&](size_t done) {
         return pread(m_descriptor, into.data() + done, into.size() - done, static_cast<off_t>(offset + done));
@@ -125,8 +127,13 @@ void File::append(std::string_view bytes) const {
 
 void File::copy_permissions(const File& from) const {
     const struct stat status = status_of(from);
-    if ((fchown(m_descriptor, status.st_uid, status.st_gid) != 0 && errno != EPERM && errno != EINVAL) ||
-        fchmod(m_descriptor, status.st_mode & 0777U) != 0) {
+    if (fchown(m_descriptor, status.st_uid, status.st_gid) != 0) {
+        const bool is_not_allowed = errno == EPERM || errno == EINVAL;
+        if (!is_not_allowed) {
+            throw system_error("set the permissions of", m_path);
+        }
+    }
+    if (fchmod(m_descriptor, status.st_mode & 0777U) != 0) {
         throw system_error("set the permissions of", m_path);
     }
 }
@@ -138,7 +145,9 @@ void File::truncate(uint64_t size) const {
 }
 
 void File::set_mtime(int64_t seconds) const {
-    const std::array<timespec, 2> times{{{0, UTIME_OMIT}, {seconds, 0}}};
+    const timespec accessed{.tv_sec = 0, .tv_nsec = UTIME_OMIT};
+    const timespec modified{.tv_sec = seconds, .tv_nsec = 0};
+    const std::array<timespec, 2> times{accessed, modified};
     if (futimens(m_descriptor, times.data()) != 0) {
         throw system_error("set the time of", m_path);
     }
@@ -165,14 +174,15 @@ void File::sync_file_system() const {
 }
 
 void File::close() {
-    if (::close(std::exchange(m_descriptor, -1)) != 0 && errno != EINTR) {
+    const int descriptor = std::exchange(m_descriptor, -1);
+    if (::close(descriptor) != 0 && errno != EINTR) {
         throw system_error("write", m_path);
     }
 }
 
 void sync_folder(const std::string& folder) {
     const std::string name = folder.empty() ? "." : folder;
-    if (access(name.c_str(), R_OK) == 0) { // a drop box can be written but not opened
+    if (access(name.c_str(), R_OK) == 0) { // a folder may allow writing, yet not opening
         File::open(name).sync();
     }
 }

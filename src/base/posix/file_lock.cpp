@@ -11,6 +11,31 @@
 #include <sys/stat.h>
 
 namespace envpack {
+namespace {
+
+/// Polls, so that an interrupt is noticed. False if the file system has no locks.
+bool wait_for_flock(const File& file, std::string_view what, Share share) {
+    constexpr std::chrono::milliseconds pause(50);
+    constexpr int silent_tries = 10;
+    const int operation = share == Share::yes ? LOCK_SH : LOCK_EX;
+    for (int tries = 0;; ++tries) {
+        if (flock(file.descriptor(), operation | LOCK_NB) == 0) {
+            return true;
+        }
+        if (errno == ENOLCK || errno == ENOSYS || errno == ENOTSUP) {
+            return false;
+        }
+        if (errno != EWOULDBLOCK && errno != EINTR) {
+            throw system_error("lock", file.path());
+        }
+        if (tries == silent_tries) {
+            report::step(fmt::format("Waiting for another envpack that works on {}", what));
+        }
+        interruptible_sleep(pause);
+    }
+}
+
+} // namespace
 
 std::optional<FileLock> FileLock::acquire(const std::string& path, std::string_view what, Share share) {
     throw_if_interrupted();
@@ -22,21 +47,11 @@ std::optional<FileLock> FileLock::acquire(const std::string& path, std::string_v
         throw system_error("create the lock", path);
     }
     FileLock lock(File(descriptor, path));
-    for (int tries = 0; flock(descriptor, (share == Share::yes ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0;
-         ++tries) {
-        if (errno == ENOLCK || errno == ENOSYS || errno == ENOTSUP) {
-            lock.m_enforced = false;
-            break;
-        }
-        if (errno != EWOULDBLOCK && errno != EINTR) {
-            throw system_error("lock", path);
-        }
-        if (tries == 10) {
-            report::step(fmt::format("Waiting for another envpack that works on {}", what));
-        }
-        interruptible_sleep(std::chrono::milliseconds(50));
+    lock.m_enforced = wait_for_flock(lock.m_file, what, share);
+    if (!lock.has_its_name()) {
+        return std::nullopt;
     }
-    return lock.has_its_name() ? std::optional(std::move(lock)) : std::nullopt;
+    return lock;
 }
 
 bool FileLock::has_its_name() const {
@@ -47,7 +62,7 @@ bool FileLock::has_its_name() const {
 }
 
 FileLock FileLock::hold(const std::string& path, std::string_view what, Share share) {
-    for (;;) {
+    while (true) {
         fs::make_folders(std::string(path::parent(path)));
         if (auto lock = acquire(path, what, share)) {
             return std::move(*lock);

@@ -18,13 +18,41 @@
 namespace envpack::fs {
 namespace {
 
-/// A failing disk or a stale NFS handle must not pass for an absent file.
+/// Whether a call that examined `path` succeeded. A failing disk or a stale NFS handle must not pass for an
+/// absent file, so those throw.
 bool is_reached(int result, const std::string& path) {
-    if (result != 0 && errno != ENOENT && errno != ENOTDIR && errno != EACCES && errno != ELOOP &&
-        errno != ENAMETOOLONG) {
+    if (result == 0) {
+        return true;
+    }
+    const bool is_absent = errno == ENOENT || errno == ENOTDIR;
+    const bool is_out_of_reach = errno == EACCES || errno == ELOOP || errno == ENAMETOOLONG;
+    if (!is_absent && !is_out_of_reach) {
         throw system_error("examine", path);
     }
-    return result == 0;
+    return false;
+}
+
+Kind kind_of_mode(mode_t mode) {
+    switch (mode & S_IFMT) {
+    case S_IFREG:
+        return Kind::file;
+    case S_IFDIR:
+        return Kind::folder;
+    case S_IFLNK:
+        return Kind::link;
+    default:
+        return Kind::special;
+    }
+}
+
+/// Null at the end of the folder.
+const dirent* next_entry(DIR* stream, const std::string& folder) {
+    errno = 0; // only errno tells a failure from the end
+    const dirent* entry = readdir(stream);
+    if (entry == nullptr && errno != 0) {
+        throw system_error("list", folder);
+    }
+    return entry;
 }
 
 void list_below(const std::string& root, const std::string& folder, Strings& found) {
@@ -42,22 +70,19 @@ void list_below(const std::string& root, const std::string& folder, Strings& fou
 
 Status status(const std::string& path, Follow follow) {
     struct stat found {};
-    if (fstatat(AT_FDCWD, path.c_str(), &found, follow == Follow::yes ? 0 : AT_SYMLINK_NOFOLLOW) != 0) {
+    const int flags = follow == Follow::yes ? 0 : AT_SYMLINK_NOFOLLOW;
+    if (fstatat(AT_FDCWD, path.c_str(), &found, flags) != 0) {
         if (errno == ENOENT || errno == ENOTDIR) {
             return {};
         }
         throw system_error("examine", path);
     }
-    const Kind kind = S_ISREG(found.st_mode)   ? Kind::file
-                      : S_ISDIR(found.st_mode) ? Kind::folder
-                      : S_ISLNK(found.st_mode) ? Kind::link
-                                               : Kind::special;
-    return {kind,
-            static_cast<uint64_t>(found.st_size),
-            found.st_mtime,
-            found.st_mtim.tv_nsec,
-            (found.st_mode & 0111U) != 0,
-            found.st_uid == geteuid()};
+    return {.kind = kind_of_mode(found.st_mode),
+            .size = static_cast<uint64_t>(found.st_size),
+            .mtime = found.st_mtime,
+            .mtime_nanoseconds = found.st_mtim.tv_nsec,
+            .executable = (found.st_mode & 0111U) != 0,
+            .ours = found.st_uid == geteuid()};
 }
 
 bool is_present(const std::string& path) {
@@ -86,10 +111,16 @@ std::optional<Space> space(const std::string& folder) {
     if (statvfs(folder.c_str(), &found) != 0) {
         return std::nullopt;
     }
-    const uint64_t blocks = geteuid() == 0 ? found.f_bfree : found.f_bavail;
-    return Space{found.f_blocks == 0 ? std::nullopt : std::optional(blocks * found.f_frsize),
-                 found.f_files == 0 ? std::nullopt : std::optional(found.f_favail), found.f_frsize,
-                 (found.f_flag & ST_NOEXEC) == 0};
+    Space result{.block_size = found.f_frsize, .runs_programs = (found.f_flag & ST_NOEXEC) == 0};
+    if (found.f_blocks != 0) {
+        const bool may_use_reserve = geteuid() == 0;
+        const uint64_t free_blocks = may_use_reserve ? found.f_bfree : found.f_bavail;
+        result.bytes = free_blocks * found.f_frsize;
+    }
+    if (found.f_files != 0) {
+        result.inodes = found.f_favail;
+    }
+    return result;
 }
 
 Strings list(const std::string& folder) {
@@ -101,13 +132,11 @@ Strings list(const std::string& folder) {
         throw system_error("list", folder);
     }
     Strings names;
-    for (const dirent* entry = nullptr; (errno = 0, entry = readdir(stream.get())) != nullptr;) {
-        if (const std::string_view name = entry->d_name; name != "." && name != "..") {
+    while (const dirent* entry = next_entry(stream.get(), folder)) {
+        const std::string_view name = entry->d_name;
+        if (name != "." && name != "..") {
             names.emplace_back(name);
         }
-    }
-    if (errno != 0) {
-        throw system_error("list", folder);
     }
     std::sort(names.begin(), names.end());
     return names;
@@ -129,7 +158,10 @@ std::string read_link(const std::string& path) {
 }
 
 std::string absolute(const std::string& path) {
-    return path::normal(path.starts_with('/') ? path : path::join(real_path("."), path));
+    if (path.starts_with('/')) {
+        return path::normal(path);
+    }
+    return path::normal(path::join(real_path("."), path));
 }
 
 std::string real_path(const std::string& path) {
@@ -137,11 +169,13 @@ std::string real_path(const std::string& path) {
     if (realpath(path.c_str(), resolved.data()) != nullptr) {
         return resolved.substr(0, resolved.find('\0'));
     }
-    if ((errno != ENOENT && errno != ENOTDIR) || path == ".") {
+    const bool is_absent = errno == ENOENT || errno == ENOTDIR;
+    if (!is_absent || path == ".") {
         throw system_error("resolve", path);
     }
     const std::string folder(path::parent(path));
-    return path::normal(path::join(real_path(folder.empty() ? "." : folder), path::name(path)));
+    const std::string real_folder = real_path(folder.empty() ? "." : folder);
+    return path::normal(path::join(real_folder, path::name(path)));
 }
 
 std::string own_program() {
@@ -207,7 +241,8 @@ void remove_tree(const std::string& path) {
     if (unlink(path.c_str()) == 0 || errno == ENOENT) {
         return;
     }
-    if (const int cause = errno; status(path).kind != Kind::folder) {
+    const int cause = errno;
+    if (status(path).kind != Kind::folder) {
         throw system_error("remove", path, cause);
     }
     if (access(path.c_str(), R_OK | W_OK | X_OK) != 0) {
@@ -239,8 +274,9 @@ void touch(const std::string& path) noexcept {
 
 std::string unique_name() {
     static std::atomic<unsigned> counter{0};
-    return fmt::format(".envpack-{:x}-{:x}-{:x}.tmp", getpid(), counter++,
-                       std::chrono::system_clock::now().time_since_epoch().count());
+    const unsigned serial = counter++;
+    const auto now = std::chrono::system_clock::now().time_since_epoch().count();
+    return fmt::format(".envpack-{:x}-{:x}-{:x}.tmp", getpid(), serial, now);
 }
 
 TempFolder::TempFolder(const std::string& parent) : m_path(path::join(parent, unique_name())) {

@@ -2,13 +2,13 @@
 
 #include "base/error.hpp"
 #include "base/file.hpp"
-#include "base/fs.hpp"
 #include "base/interrupt.hpp"
-#include "base/path.hpp"
 #include "base/report.hpp"
 
+#include <algorithm>
 #include <array>
 #include <csignal>
+#include <cstring>
 #include <thread>
 
 #include <fcntl.h>
@@ -22,38 +22,52 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
+std::string program_of(const Command& command) {
+    const std::string& name = command.arguments.at(0);
+    std::string_view search_path = "/usr/bin:/bin";
+    const auto given = command.environment.find("PATH");
+    if (given != command.environment.end()) {
+        search_path = given->second;
+    }
+    const auto found = find_program(name, search_path);
+    if (!found) {
+        throw Error(Exit::failure, fmt::format("cannot run {}: there is no such program", name),
+                    "check the name, and that the file is executable");
+    }
+    return *found;
+}
+
+std::vector<char*> null_terminated(Strings& strings) {
+    std::vector<char*> pointers;
+    for (auto& string : strings) {
+        pointers.push_back(string.data());
+    }
+    pointers.push_back(nullptr);
+    return pointers;
+}
+
 /// A command as `execve` takes it.
-struct Invocation {
-    explicit Invocation(const Command& command) : words(command.arguments) {
-        const auto search = command.environment.find("PATH");
-        const auto found =
-            find_program(words.at(0), search == command.environment.end() ? "/usr/bin:/bin" : search->second);
-        if (!found) {
-            throw Error(Exit::failure, fmt::format("cannot run {}: there is no such program", words[0]),
-                        "check the name, and that the file is executable");
-        }
-        program = *found;
+class Invocation {
+public:
+    explicit Invocation(const Command& command)
+        : m_program(program_of(command)), m_arguments(command.arguments) {
         for (const auto& [name, value] : command.environment) {
-            assignments.push_back(fmt::format("{}={}", name, value));
+            m_assignments.push_back(fmt::format("{}={}", name, value));
         }
-        arguments = pointers(words);
-        environment = pointers(assignments);
+        m_argv = null_terminated(m_arguments);
+        m_envp = null_terminated(m_assignments);
     }
 
-    static std::vector<char*> pointers(Strings& strings) {
-        std::vector<char*> result;
-        for (auto& string : strings) {
-            result.push_back(string.data());
-        }
-        result.push_back(nullptr);
-        return result;
-    }
+    const std::string& program() const { return m_program; }
+    /// Returns only if it fails.
+    void exec() const { execve(m_program.c_str(), m_argv.data(), m_envp.data()); }
 
-    std::string program;
-    Strings words;
-    Strings assignments;
-    std::vector<char*> arguments;
-    std::vector<char*> environment;
+private:
+    std::string m_program;
+    Strings m_arguments;
+    Strings m_assignments;
+    std::vector<char*> m_argv;
+    std::vector<char*> m_envp;
 };
 
 struct Pipe {
@@ -69,150 +83,210 @@ struct Pipe {
     File write_end;
 };
 
-/// The child's half of `spawn`. It shares our memory, so it makes nothing but system calls.
-[[noreturn]] void become(const Command& command, const Invocation& invocation,
-                         const std::array<File, 3>& streams, int failure) {
-    bool ready = setpgid(0, 0) == 0 && (command.folder.empty() || chdir(command.folder.c_str()) == 0);
-    for (int i = 0; i < 3; ++i) {
-        ready = ready && dup2(streams[i].descriptor(), i) == i && fcntl(i, F_SETFD, 0) == 0;
+/// One side's ends of the pipes for a child's standard streams.
+struct PipeEnds {
+    File in;
+    File out;
+    File err;
+};
+
+// The next four functions run in the child. It shares our memory, so they make nothing but system calls.
+
+/// `dup2` leaves close-on-exec set if the descriptor has that number already, so `fcntl` clears it.
+bool redirect(const File& end, int stream) {
+    return dup2(end.descriptor(), stream) == stream && fcntl(stream, F_SETFD, 0) == 0;
+}
+
+/// False, with errno set, if a step fails.
+bool prepare_child(const Command& command, const PipeEnds& ends) {
+    if (setpgid(0, 0) != 0) {
+        return false;
     }
-    if (const int persona = command.fixed_addresses ? personality(0xffffffff) : -1; persona != -1) {
+    if (!command.folder.empty() && chdir(command.folder.c_str()) != 0) {
+        return false;
+    }
+    return redirect(ends.in, STDIN_FILENO) && redirect(ends.out, STDOUT_FILENO) &&
+           redirect(ends.err, STDERR_FILENO);
+}
+
+void turn_off_address_randomisation() {
+    constexpr unsigned only_query = 0xffffffff;
+    const int persona = personality(only_query);
+    if (persona != -1) {
         personality(static_cast<unsigned>(persona) | ADDR_NO_RANDOMIZE);
     }
-    if (ready) {
-        execve(invocation.program.c_str(), invocation.arguments.data(), invocation.environment.data());
+}
+
+/// If the program does not start, errno goes to the descriptor `failure`.
+[[noreturn]] void run_child(const Command& command, const Invocation& invocation, const PipeEnds& ends,
+                            int failure) {
+    const bool is_ready = prepare_child(command, ends);
+    if (command.fixed_addresses) {
+        turn_off_address_randomisation();
     }
-    _exit(write(failure, &errno, sizeof errno) > 0 ? 127 : 126);
+    if (is_ready) {
+        invocation.exec();
+    }
+    const bool is_reported = write(failure, &errno, sizeof errno) > 0;
+    _exit(is_reported ? 127 : 126); // the shells' codes for a command that did not start
 }
 
 /// glibc 2.17's `posix_spawn` can neither change the folder nor tell why a program did not start.
-[[gnu::noinline]] pid_t start(const Command& command, const Invocation& invocation,
-                              const std::array<File, 3>& streams, int failure) {
+[[gnu::noinline]] pid_t fork_child(const Command& command, const Invocation& invocation, const PipeEnds& ends,
+                                   int failure) {
     const pid_t child = vfork(); // NOLINT(bugprone-unsafe-functions)
     if (child == 0) {
-        become(command, invocation, streams, failure);
+        run_child(command, invocation, ends, failure);
     }
     return child;
 }
 
-pid_t spawn(const Command& command, const std::array<File, 3>& streams) {
+/// The errno of a child that did not start. `vfork` returns once the child is past its exec, so there is no
+/// need to wait.
+std::optional<int> read_start_failure(const File& pipe) {
+    pollfd wait{.fd = pipe.descriptor(), .events = POLLIN};
+    if (poll(&wait, 1, 0) <= 0) {
+        return std::nullopt;
+    }
+    std::string cause(sizeof errno, '\0');
+    if (pipe.read_next(cause) == 0) {
+        return std::nullopt;
+    }
+    return load<int>(cause);
+}
+
+pid_t spawn(const Command& command, const PipeEnds& ends) {
     const Invocation invocation(command);
     const Pipe failure;
-    const pid_t child = start(command, invocation, streams, failure.write_end.descriptor());
+    const pid_t child = fork_child(command, invocation, ends, failure.write_end.descriptor());
     if (child < 0) {
-        throw system_error("run", invocation.program);
+        throw system_error("run", invocation.program());
     }
-    pollfd written{failure.read_end.descriptor(), POLLIN, 0}; // vfork returns once the child is past its exec
-    if (std::string cause(sizeof errno, '\0');
-        poll(&written, 1, 0) > 0 && failure.read_end.read_next(cause) > 0) {
+    if (const auto cause = read_start_failure(failure.read_end)) {
         waitpid(child, nullptr, 0);
-        throw system_error("run", invocation.program, load<int>(cause));
+        throw system_error("run", invocation.program(), *cause);
     }
     return child;
 }
 
-/// Our ends of a child's three streams.
+/// Feeds a child its input, and collects its output.
 class Streams {
 public:
-    Streams(std::array<File, 3> ends, std::string_view input) : m_ends(std::move(ends)), m_input(input) {
-        for (const File& end : m_ends) {
-            fcntl(end.descriptor(), F_SETFL, O_NONBLOCK);
+    Streams(PipeEnds ends, std::string_view input) : m_ends(std::move(ends)), m_input(input) {
+        for (const File* end : {&m_ends.in, &m_ends.out, &m_ends.err}) {
+            fcntl(end->descriptor(), F_SETFL, O_NONBLOCK);
         }
     }
 
     /// Moves the bytes that are ready, waiting up to `milliseconds` for some. False if none were.
-    bool pump(ProcessResult& outcome, int milliseconds) {
+    bool pump(ProcessResult& result, int milliseconds) {
         if (m_input.empty()) {
-            m_ends[0] = {};
+            m_ends.in = File();
         }
-        std::array<pollfd, 3> waits{{{m_ends[0].descriptor(), POLLOUT, 0},
-                                     {m_ends[1].descriptor(), POLLIN, 0},
-                                     {m_ends[2].descriptor(), POLLIN, 0}}};
-        const bool closed = waits[1].fd < 0 && waits[2].fd < 0; // the child is about to end
-        if (poll(waits.data(), waits.size(), closed ? std::min(milliseconds, 1) : milliseconds) <= 0) {
+        const bool is_about_to_end = m_ends.out.descriptor() < 0 && m_ends.err.descriptor() < 0;
+        if (is_about_to_end) {
+            milliseconds = std::min(milliseconds, 1);
+        }
+        std::array<pollfd, 3> waits{{{.fd = m_ends.in.descriptor(), .events = POLLOUT},
+                                     {.fd = m_ends.out.descriptor(), .events = POLLIN},
+                                     {.fd = m_ends.err.descriptor(), .events = POLLIN}}};
+        if (poll(waits.data(), waits.size(), milliseconds) <= 0) {
             return false;
         }
-        if (waits[0].revents != 0) {
-            const ssize_t count = write(waits[0].fd, m_input.data(), m_input.size());
-            m_input.remove_prefix(count >= 0       ? static_cast<size_t>(count)
-                                  : errno == EPIPE ? m_input.size()
-                                                   : 0);
+        if (waits[STDIN_FILENO].revents != 0) {
+            feed();
         }
-        collect(waits[1], m_ends[1], outcome.out);
-        collect(waits[2], m_ends[2], outcome.err);
+        if (waits[STDOUT_FILENO].revents != 0) {
+            collect(m_ends.out, result.out);
+        }
+        if (waits[STDERR_FILENO].revents != 0) {
+            collect(m_ends.err, result.err);
+        }
         return true;
     }
 
-private:
-    static void collect(const pollfd& wait, File& end, std::string& text) {
-        if (wait.revents == 0) {
-            return;
-        }
-        std::array<char, 64 * kib> buffer;
-        const ssize_t count = read(wait.fd, buffer.data(), buffer.size());
-        if (count > 0) {
-            if (text.size() > 256 * mib) { // a program that never stops printing
-                text.erase(0, 128 * mib);
+    /// Collects what the pipes still hold. This has a bound, since a daemon that the child left may keep them
+    /// open for ever.
+    void drain(ProcessResult& result) {
+        constexpr int max_reads = 64;
+        for (int reads = 0; reads < max_reads; ++reads) {
+            if (!pump(result, 0)) {
+                return;
             }
-            text.append(buffer.data(), static_cast<size_t>(count));
-        } else if (count == 0 || (errno != EAGAIN && errno != EINTR)) {
-            end = {};
         }
     }
 
-    std::array<File, 3> m_ends;
+private:
+    void feed() {
+        const ssize_t count = write(m_ends.in.descriptor(), m_input.data(), m_input.size());
+        if (count >= 0) {
+            m_input.remove_prefix(static_cast<size_t>(count));
+        } else if (errno == EPIPE) {
+            m_input = {}; // the child wants no more
+        }
+    }
+
+    static void collect(File& end, std::string& text) {
+        constexpr size_t max_output = 256 * mib; // a program may never stop printing
+        std::array<char, 64 * kib> buffer;
+        const ssize_t count = read(end.descriptor(), buffer.data(), buffer.size());
+        if (count > 0) {
+            if (text.size() > max_output) {
+                text.erase(0, max_output / 2);
+            }
+            text.append(buffer.data(), static_cast<size_t>(count));
+        } else if (count == 0 || (errno != EAGAIN && errno != EINTR)) {
+            end = File();
+        }
+    }
+
+    PipeEnds m_ends;
     std::string_view m_input;
 };
 
 /// A process that is stuck in a broken driver cannot be killed, so the wait has a bound.
 void kill_group(pid_t child) {
+    constexpr int max_tries = 200;
+    constexpr std::chrono::milliseconds pause(10);
     kill(-child, SIGKILL);
-    for (int tries = 0; tries < 200 && waitpid(child, nullptr, WNOHANG) == 0; ++tries) {
-        std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    for (int tries = 0; tries < max_tries; ++tries) {
+        if (waitpid(child, nullptr, WNOHANG) != 0) {
+            return;
+        }
+        std::this_thread::sleep_for(pause);
     }
 }
 
-} // namespace
+void report_command(const Command& command) {
+    Strings shown = command.arguments;
+    std::erase_if(shown, [](const auto& word) { return contains(word, "\n"); }); // inline scripts
+    report::detail("Running " + join(shown, " "));
+}
 
-Variables current_variables() {
-    Variables result;
-    for (char** entry = environ; *entry != nullptr; ++entry) {
-        result.emplace(before(*entry, "="), after(*entry, "="));
+ProcessResult wait_for_child(pid_t child, Streams& streams, std::chrono::seconds timeout) {
+    constexpr int poll_milliseconds = 50;
+    const auto deadline = timeout.count() == 0 ? Clock::time_point::max() : Clock::now() + timeout;
+    ProcessResult result;
+    int status = 0;
+    while (waitpid(child, &status, WNOHANG) == 0) {
+        result.timed_out = Clock::now() > deadline;
+        if (result.timed_out || interrupted()) {
+            kill_group(child);
+            break;
+        }
+        streams.pump(result, poll_milliseconds);
+    }
+    throw_if_interrupted();
+    streams.drain(result);
+    if (WIFEXITED(status)) {
+        result.status = WEXITSTATUS(status);
+    } else if (WIFSIGNALED(status)) {
+        result.signal = WTERMSIG(status);
     }
     return result;
 }
 
-std::string variable(const char* name) {
-    const char* value = std::getenv(name);
-    return value == nullptr ? "" : value;
-}
-
-std::optional<std::string> find_program(const std::string& name, std::string_view search_path) {
-    for (const auto& folder : contains(name, "/") ? Strings{""} : words(search_path, ":")) {
-        if (const std::string candidate = path::join(folder, name); fs::is_program(candidate)) {
-            return fs::absolute(candidate);
-        }
-    }
-    return std::nullopt;
-}
-
-std::string process_identity() {
-    std::array<char, 256> host{};
-    gethostname(host.data(), host.size() - 1);
-    return fmt::format("{} on {}", getpid(), host.data());
-}
-
-Liveness liveness_of(std::string_view identity) {
-    const auto process = static_cast<pid_t>(parse_number(before(identity, " ")).value_or(0));
-    if (process <= 0) {
-        return Liveness::dead;
-    }
-    if (after(identity, " ") != after(process_identity(), " ")) {
-        return Liveness::on_another_host;
-    }
-    const bool exists = kill(process, 0) == 0 || errno == EPERM;
-    return exists ? Liveness::alive : Liveness::dead;
-}
+} // namespace
 
 bool ProcessResult::met_illegal_instruction() const {
     return signal == SIGILL;
@@ -222,8 +296,10 @@ std::string ProcessResult::ending() const {
     if (timed_out) {
         return "did not finish in time";
     }
-    return signal != 0 ? fmt::format("was killed by signal {} ({})", signal, strsignal(signal))
-                       : fmt::format("exited with {}", status);
+    if (signal != 0) {
+        return fmt::format("was killed by signal {} ({})", signal, strsignal(signal));
+    }
+    return fmt::format("exited with {}", status);
 }
 
 std::string ProcessResult::summary(size_t lines) const {
@@ -231,41 +307,24 @@ std::string ProcessResult::summary(size_t lines) const {
 }
 
 ProcessResult run_process(const Command& command) {
-    Strings shown = command.arguments;
-    std::erase_if(shown, [](const auto& word) { return contains(word, "\n"); }); // inline scripts
-    report::detail("Running " + join(shown, " "));
+    report_command(command);
     Pipe in;
     Pipe out;
     Pipe err;
-    const pid_t child =
-        spawn(command, {std::move(in.read_end), std::move(out.write_end), std::move(err.write_end)});
-    Streams streams({std::move(in.write_end), std::move(out.read_end), std::move(err.read_end)},
-                    command.input);
-    const auto deadline =
-        command.timeout.count() == 0 ? Clock::time_point::max() : Clock::now() + command.timeout;
-    ProcessResult outcome;
-    int status = 0;
-    while (waitpid(child, &status, WNOHANG) == 0) {
-        outcome.timed_out = Clock::now() > deadline;
-        if (outcome.timed_out || interrupted()) {
-            kill_group(child);
-            break;
-        }
-        streams.pump(outcome, 50);
-    }
-    throw_if_interrupted();
-    // What the pipes still hold. A daemon that the child left may keep them open for ever.
-    for (int reads = 0; reads < 64 && streams.pump(outcome, 0); ++reads) {
-    }
-    outcome.status = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
-    outcome.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-    return outcome;
+    // The child's ends are a temporary, so our copies of them close as soon as it runs.
+    const pid_t child = spawn(
+        command,
+        {.in = std::move(in.read_end), .out = std::move(out.write_end), .err = std::move(err.write_end)});
+    Streams streams(
+        {.in = std::move(in.write_end), .out = std::move(out.read_end), .err = std::move(err.read_end)},
+        command.input);
+    return wait_for_child(child, streams, command.timeout);
 }
 
 void replace_process(const Command& command) {
     const Invocation invocation(command);
-    execve(invocation.program.c_str(), invocation.arguments.data(), invocation.environment.data());
-    throw system_error("run", invocation.program);
+    invocation.exec();
+    throw system_error("run", invocation.program());
 }
 
 } // namespace envpack

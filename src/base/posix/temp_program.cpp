@@ -10,13 +10,14 @@ namespace envpack {
 bool TempProgram::place_in_memory(std::string_view bytes) {
     constexpr long memfd_create_call = 319; // glibc 2.17 has no name for it
     constexpr unsigned close_on_exec = 1;
-    const File memory(static_cast<int>(syscall(memfd_create_call, "envpack", close_on_exec)), "memory");
+    const auto descriptor = static_cast<int>(syscall(memfd_create_call, "envpack", close_on_exec));
+    const File memory(descriptor, "memory");
     if (memory.descriptor() < 0 || !fs::exists("/proc/self/fd")) {
         return false;
     }
     memory.write_at(0, bytes);
-    m_memory =
-        File::open(fmt::format("/proc/self/fd/{}", memory.descriptor())); // a file open for writing is busy
+    // A file that is open for writing cannot be run, so only a read-only descriptor is kept.
+    m_memory = File::open(fmt::format("/proc/self/fd/{}", memory.descriptor()));
     m_path = fmt::format("/proc/{}/fd/{}", fs::read_link("/proc/self"), m_memory.descriptor());
     return fs::is_program(m_path);
 }
@@ -25,9 +26,9 @@ TempProgram::TempProgram(std::string_view bytes) {
     if (place_in_memory(bytes)) {
         return;
     }
-    for (const std::string& parent :
-         Strings{variable("TMPDIR"), "/tmp", "/dev/shm", "/var/tmp", variable("HOME")}) {
-        if (fs::is_folder(parent) && access(parent.c_str(), W_OK) == 0) {
+    const Strings candidates{variable("TMPDIR"), "/tmp", "/dev/shm", "/var/tmp", variable("HOME")};
+    for (const std::string& parent : candidates) {
+        if (fs::is_folder(parent) && fs::is_writable(parent)) {
             m_folder = std::make_unique<fs::TempFolder>(fs::absolute(parent));
             m_path = *m_folder / "program";
             write_file(m_path, bytes, Executable::yes);

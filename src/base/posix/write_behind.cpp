@@ -6,8 +6,19 @@
 #include <unistd.h>
 
 namespace envpack {
+namespace {
 
-// A descriptor of its own, since Linux reports a write error once to each.
+/// This is only advice, so a file that is gone is no error.
+void drop_from_page_cache(const std::string& path, uint64_t offset, uint64_t length) {
+    const File file(open(path.c_str(), O_RDONLY | O_CLOEXEC), path);
+    posix_fadvise(file.descriptor(), static_cast<off_t>(offset), static_cast<off_t>(length),
+                  POSIX_FADV_DONTNEED);
+}
+
+} // namespace
+
+// The folder is opened anew: Linux reports a write error once to each descriptor, and the final sync must see
+// it.
 WriteBehind::WriteBehind(const std::string& folder) : m_folder(File::open(folder)) {
     try {
         m_thread = std::thread([this] { work(); });
@@ -30,20 +41,18 @@ WriteBehind::~WriteBehind() {
 void WriteBehind::add(const File& file, uint64_t offset, uint64_t length) {
     file.start_write_back(offset, length);
     const std::lock_guard lock(m_mutex);
-    m_written.push_back({file.path(), offset, length});
+    m_written.push_back({.file = file.path(), .offset = offset, .length = length});
 }
 
 void WriteBehind::work() {
-
+    constexpr std::chrono::milliseconds interval(200);
     std::unique_lock lock(m_mutex);
-    while (!m_wake.wait_for(lock, std::chrono::milliseconds(200), [this] { return m_done; })) {
+    while (!m_wake.wait_for(lock, interval, [this] { return m_done; })) {
         const std::vector<Range> ranges = std::exchange(m_written, {});
         lock.unlock();
         syncfs(m_folder.descriptor());
         for (const Range& range : ranges) {
-            const File file(open(range.file.c_str(), O_RDONLY | O_CLOEXEC), range.file);
-            posix_fadvise(file.descriptor(), static_cast<off_t>(range.offset),
-                          static_cast<off_t>(range.length), POSIX_FADV_DONTNEED);
+            drop_from_page_cache(range.file, range.offset, range.length);
         }
         lock.lock();
     }
