@@ -5,28 +5,39 @@
 #include "base/text.hpp"
 
 #include <algorithm>
+#include <cctype>
 
 namespace envpack {
 namespace {
 
+/// Python's names may have letters beyond ASCII.
+bool is_identifier_byte(unsigned char byte) {
+    return byte >= 0x80 || byte == '_' || std::isalnum(byte) != 0;
+}
+
+bool is_identifier(std::string_view text) {
+    if (text.empty()) {
+        return false;
+    }
+    const bool starts_with_digit = text[0] >= '0' && text[0] <= '9';
+    return !starts_with_digit && std::all_of(text.begin(), text.end(), is_identifier_byte);
+}
+
 bool is_dotted_name(std::string_view text) {
     const Strings parts = split(text, '.');
-    return std::all_of(parts.begin(), parts.end(), [](const std::string& part) {
-        return !part.empty() && (part[0] < '0' || part[0] > '9') &&
-               std::all_of(part.begin(), part.end(), [](unsigned char letter) {
-                   return letter >= 0x80 || letter == '_' || std::isalnum(letter) != 0;
-               });
-    });
+    return std::all_of(parts.begin(), parts.end(), is_identifier);
 }
 
 } // namespace
 
 EntryPoint parse_entry_point(std::string_view line) {
-    const std::string_view target = before(after(line, "="), "[");
-    EntryPoint entry{std::string(trim(before(line, "="))), std::string(trim(before(target, ":"))),
-                     std::string(trim(after(target, ":")))};
-    if (!path::is_safe(entry.command) || contains(entry.command, "/") || !is_dotted_name(entry.module) ||
-        !is_dotted_name(entry.function)) {
+    const std::string_view value = after(line, "=");
+    const std::string_view object_reference = before(value, "["); // without the extras
+    EntryPoint entry{.command = std::string(trim(before(line, "="))),
+                     .module = std::string(trim(before(object_reference, ":"))),
+                     .function = std::string(trim(after(object_reference, ":")))};
+    const bool is_file_name = path::is_safe(entry.command) && !contains(entry.command, '/');
+    if (!is_file_name || !is_dotted_name(entry.module) || !is_dotted_name(entry.function)) {
         throw Error(Exit::failure,
                     fmt::format("the entry point '{}' is not 'command = module:function'", line),
                     "report it to the package's authors, or choose another version");

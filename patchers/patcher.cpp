@@ -25,35 +25,67 @@ std::string replacement(const Site& site, std::string_view placeholder, std::str
     return std::string(prefix);
 }
 
+/// Copies up to `length` bytes of `source`, from offset `from` to offset `to`. Returns how many there were.
+uint64_t copy_range(const ByteSource& source, uint64_t from, uint64_t to, uint64_t length,
+                    const Patcher::Write& write) {
+    uint64_t piece_size = 64 * kib; // most files are small
+    uint64_t done = 0;
+    while (done < length) {
+        const std::string bytes = source.slice(from + done, std::min(piece_size, length - done));
+        if (!bytes.empty()) {
+            write(to + done, bytes);
+        }
+        done += bytes.size();
+        if (bytes.size() < piece_size) {
+            break;
+        }
+        piece_size = mib;
+    }
+    return done;
+}
+
 } // namespace
 
 Patcher::Patcher(const Patches& patches, std::string_view prefix) {
     for (const Site& site : patches.sites) {
-        m_edits.push_back({site.offset, site.offset + site.original.size(), patched_size(site.offset),
-                           replacement(site, patches.placeholder, prefix), site.original});
+        m_edits.push_back({.start = site.offset,
+                           .end = site.offset + site.original.size(),
+                           .patched_start = patched_offset(site.offset, m_edits.end()),
+                           .replacement = replacement(site, patches.placeholder, prefix),
+                           .original = site.original});
     }
 }
 
+uint64_t Patcher::patched_offset(uint64_t offset, Edits::const_iterator next_edit) const {
+    if (next_edit == m_edits.begin()) {
+        return offset;
+    }
+    const Edit& previous = *std::prev(next_edit);
+    return previous.patched_end() + (offset - previous.end);
+}
+
 uint64_t Patcher::patched_size(uint64_t pristine_size) const {
-    return m_edits.empty() ? pristine_size
-                           : m_edits.back().patched_end() + (pristine_size - m_edits.back().end);
+    return patched_offset(pristine_size, m_edits.end());
 }
 
 void Patcher::apply(uint64_t offset, std::string_view bytes, const Write& write) const {
-    auto edit =
-        std::partition_point(m_edits.begin(), m_edits.end(), [&](const Edit& e) { return e.end <= offset; });
+    const auto is_passed = [&](const Edit& edit) { return edit.end <= offset; };
+    auto edit = std::partition_point(m_edits.begin(), m_edits.end(), is_passed);
     while (!bytes.empty()) {
-        uint64_t length = bytes.size();
-        if (edit != m_edits.end() && offset >= edit->start) {
+        if (edit == m_edits.end()) {
+            write(patched_offset(offset, edit), bytes);
+            return;
+        }
+        uint64_t length = 0;
+        if (offset < edit->start) {
+            length = std::min<uint64_t>(bytes.size(), edit->start - offset);
+            write(patched_offset(offset, edit), bytes.substr(0, length));
+        } else {
             if (offset == edit->start) {
                 write(edit->patched_start, edit->replacement);
             }
-            length = std::min(length, edit->end - offset);
+            length = std::min<uint64_t>(bytes.size(), edit->end - offset);
             ++edit;
-        } else {
-            length = edit == m_edits.end() ? length : std::min(length, edit->start - offset);
-            write(edit == m_edits.begin() ? offset : edit[-1].patched_end() + (offset - edit[-1].end),
-                  bytes.substr(0, length));
         }
         offset += length;
         bytes.remove_prefix(length);
@@ -61,29 +93,22 @@ void Patcher::apply(uint64_t offset, std::string_view bytes, const Write& write)
 }
 
 bool Patcher::revert(const ByteSource& patched, const Write& write) const {
-    uint64_t from = 0;
-    uint64_t to = 0;
-    const auto copy_until = [&](uint64_t end) {
-        for (size_t length = 64 * kib; from < end; length = mib) {
-            const std::string bytes = patched.slice(from, std::min<uint64_t>(length, end - from));
-            if (!bytes.empty()) {
-                write(to, bytes);
-            }
-            from += bytes.size();
-            to += bytes.size();
-            end = bytes.size() < length ? from : end;
-        }
-    };
+    uint64_t from = 0; // in the patched file
+    uint64_t to = 0;   // in the pristine one
     for (const Edit& edit : m_edits) {
-        copy_until(edit.patched_start);
-        if (from != edit.patched_start || patched.slice(from, edit.replacement.size()) != edit.replacement) {
+        if (from > edit.patched_start) {
+            return false; // the sites overlap
+        }
+        const uint64_t gap = edit.patched_start - from;
+        const uint64_t copied = copy_range(patched, from, to, gap, write);
+        if (copied != gap || patched.slice(edit.patched_start, edit.replacement.size()) != edit.replacement) {
             return false;
         }
-        write(to, edit.original);
+        write(to + gap, edit.original);
         from = edit.patched_end();
         to = edit.end;
     }
-    copy_until(UINT64_MAX);
+    copy_range(patched, from, to, UINT64_MAX - from, write);
     return true;
 }
 

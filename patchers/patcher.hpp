@@ -21,6 +21,7 @@ public:
     uint64_t patched_size(uint64_t pristine_size) const;
 
 private:
+    /// `start` and `end` are offsets in the pristine file.
     struct Edit {
         uint64_t start;
         uint64_t end;
@@ -29,7 +30,12 @@ private:
         std::string original;
         uint64_t patched_end() const { return patched_start + replacement.size(); }
     };
-    std::vector<Edit> m_edits;
+    using Edits = std::vector<Edit>;
+
+    /// Where a pristine byte ends up, if it lies between `next_edit` and the edit before that.
+    uint64_t patched_offset(uint64_t offset, Edits::const_iterator next_edit) const;
+
+    Edits m_edits;
 };
 
 } // namespace envpack

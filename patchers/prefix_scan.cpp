@@ -5,41 +5,100 @@
 #include "patchers/scan.hpp"
 
 #include <algorithm>
+#include <cctype>
 
 namespace envpack {
 namespace {
 
-constexpr size_t conda_room = 255;
+constexpr size_t conda_placeholder_length = 255;
 constexpr size_t least_padding = 32; // fewer NULs may be alignment, or other data
 
+enum class Content { text, binary };
+
+Content content_of(const ByteSource& file) {
+    const std::string head = file.slice(0, 8 * kib);
+    return contains(head, '\0') ? Content::binary : Content::text;
+}
+
 bool is_name_letter(char letter) {
-    return static_cast<unsigned char>(letter) >= 0x80 ||
-           std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
-           contains("_.-+", std::string_view(&letter, 1));
+    const auto byte = static_cast<unsigned char>(letter);
+    return byte >= 0x80 || std::isalnum(byte) != 0 || contains("_.-+", letter);
 }
 
-/// "/opt/env" is not in "/opt/env2", nor in "/mnt/opt/env"; it is in "-L/opt/env/lib" and "file:///opt/env".
-bool stands_alone(const ByteSource& file, uint64_t offset, const std::string& prefix, bool binary) {
+/// The letters of names, and the slashes, that stand right before `offset`.
+std::string path_letters_before(const ByteSource& file, uint64_t offset) {
+    constexpr uint64_t max_length = 64;
+    const uint64_t length = std::min(offset, max_length);
+    std::string text = file.slice(offset - length, length);
+    size_t start = text.size();
+    while (start > 0 && (text[start - 1] == '/' || is_name_letter(text[start - 1]))) {
+        --start;
+    }
+    text.erase(0, start);
+    return text;
+}
+
+/// Whether the match at `offset` means the prefix, and is no piece of another path. "/opt/env" is not in
+/// "/opt/env2", nor in "/mnt/opt/env"; it is in "-L/opt/env/lib" and "file:///opt/env".
+bool stands_alone(const ByteSource& file, uint64_t offset, const std::string& prefix, Content content) {
     const std::string next = file.slice(offset + prefix.size(), 1);
-    std::string lead = file.slice(offset - std::min<uint64_t>(offset, 64), std::min<uint64_t>(offset, 64));
-    lead.erase(lead.begin(), std::find_if(lead.rbegin(), lead.rend(), [](char c) {
-                                 return c != '/' && !is_name_letter(c);
-                             }).base());
-    const bool distinctive = binary || std::count(prefix.begin(), prefix.end(), '/') > 1;
-    return (next.empty() || !is_name_letter(next[0])) &&
-           (trim(lead, "/").empty() ||
-            (!contains(lead, "/") && (lead.starts_with('-') || (distinctive && lead != ".."))));
+    if (!next.empty() && is_name_letter(next[0])) {
+        return false;
+    }
+    const std::string lead = path_letters_before(file, offset);
+    const bool has_only_slashes = trim(lead, "/").empty();
+    if (has_only_slashes) {
+        return true;
+    }
+    if (contains(lead, '/') || lead == "..") {
+        return false;
+    }
+    // One word comes right before it. That is an option, or unrelated bytes of a binary, or perhaps the start
+    // of a relative path, which is unlikely to go on with all the names of a deep prefix.
+    const bool is_option = lead.starts_with('-');
+    const bool is_deep_prefix = count_occurrences(prefix, "/") > 1;
+    return is_option || content == Content::binary || is_deep_prefix;
 }
 
-/// Nothing if it does not fit.
+/// The NULs after a string in a binary, without the one that ends it.
+struct Padding {
+    size_t length = 0;       ///< at most `conda_length`
+    size_t conda_length = 0; ///< what conda leaves when it puts this prefix in place of its placeholder
+
+    bool is_room_for_prefix() const { return length == conda_length || length >= least_padding; }
+};
+
+Padding padding_after(const ByteSource& file, const Site& site, const std::string& prefix) {
+    const size_t saved_by_each = conda_placeholder_length - std::min(conda_placeholder_length, prefix.size());
+    const size_t conda_length = saved_by_each * count_occurrences(site.original, prefix);
+    const std::string rest = file.slice(site.offset + site.original.size(), conda_length + 1);
+    const size_t nuls = std::min(rest.find_first_not_of('\0'), rest.size());
+    return {.length = nuls == 0 ? 0 : nuls - 1, .conda_length = conda_length};
+}
+
+/// conda's padding has just the expected length, and other data follows soon. A longer run of NULs is only an
+/// empty part of the file.
+bool is_padded_by_conda(const ByteSource& file, const Site& site, const Padding& padding) {
+    if (padding.length != padding.conda_length) {
+        return false;
+    }
+    const uint64_t end = site.offset + site.original.size() + padding.length;
+    const std::string following = file.slice(end, least_padding);
+    return following.find_first_not_of('\0') != std::string::npos;
+}
+
+/// A repair that makes the search path of the library at `path` relative to $ORIGIN. Nothing if it does not
+/// fit.
 std::optional<Site> relative_search_path(const Site& site, const std::string& path,
                                          const std::string& prefix) {
-
+    const std::string origin = path::join(prefix, path::parent(path));
     Strings folders;
     for (const auto& folder : words(site.original, ":")) {
-        add_unique(folders, path::within(folder, prefix)
-                                ? "$ORIGIN/" + path::relative(folder, path::join(prefix, path::parent(path)))
-                                : folder);
+        if (path::within(folder, prefix)) {
+            add_unique(folders, "$ORIGIN/" + path::relative(folder, origin));
+        } else {
+            add_unique(folders, folder);
+        }
     }
     std::string replacement = join(folders, ":");
     if (replacement.size() > site.original.size()) {
@@ -52,32 +111,41 @@ std::optional<Site> relative_search_path(const Site& site, const std::string& pa
                 .replacement = replacement};
 }
 
-PrefixMentions in_binary(const ByteSource& file, const std::string& path, const std::string& prefix) {
-    PrefixMentions mentions{{prefix, {}}};
+/// The site by which a string in a binary can be rewritten, if there is a safe way.
+std::optional<Site> rewritable_site(const ByteSource& file, Site site, const ByteRange& search_path,
+                                    const std::string& path, const std::string& prefix) {
+    const Padding padding = padding_after(file, site, prefix);
+    if (search_path.contains(site.offset) && !is_padded_by_conda(file, site, padding)) {
+        if (auto relative = relative_search_path(site, path, prefix)) {
+            return relative;
+        }
+    }
+    if (!padding.is_room_for_prefix()) {
+        return std::nullopt;
+    }
+    site.original.append(padding.length, '\0');
+    return site;
+}
+
+PrefixMentions mentions_in_binary(const ByteSource& file, const std::string& path,
+                                  const std::string& prefix) {
+    PrefixMentions mentions{.patches = {.placeholder = prefix}};
     std::vector<Site> sites = scan_binary(file, prefix).sites;
-    const auto [start, end] = sites.empty() ? std::pair<uint64_t, uint64_t>() : search_path_span(file);
+    if (sites.empty()) {
+        return mentions;
+    }
+    const ByteRange search_path = search_path_range(file);
     for (Site& site : sites) {
-        if (site.width != 1 || !stands_alone(file, site.offset, prefix, true)) {
-            mentions.has_more = mentions.has_more || site.width != 1;
+        if (site.width != 1) {
+            mentions.has_more = true; // the room after a wide string is unknown
             continue;
         }
-        const size_t count =
-            (site.original.size() - replace_all(site.original, prefix, "").size()) / prefix.size();
-        const size_t most = (conda_room - std::min(conda_room, prefix.size())) * count;
-        const std::string rest = file.slice(site.offset + site.original.size(), most + 1);
-        const size_t padding = std::max<size_t>(std::min(rest.find_first_not_of('\0'), rest.size()), 1) -
-                               1; // one ends the string
-        const bool by_conda =
-            padding == most && !trim(file.slice(site.offset + site.original.size() + most, least_padding),
-                                     std::string_view("\0", 1))
-                                    .empty();
-        if (auto relative = by_conda || site.offset < start || site.offset >= end
-                                ? std::nullopt
-                                : relative_search_path(site, path, prefix)) {
-            mentions.patches.sites.push_back(std::move(*relative));
-        } else if (padding == most || padding >= least_padding) {
-            site.original.append(padding, '\0');
-            mentions.patches.sites.push_back(std::move(site));
+        if (!stands_alone(file, site.offset, prefix, Content::binary)) {
+            continue;
+        }
+        std::optional<Site> rewritable = rewritable_site(file, std::move(site), search_path, path, prefix);
+        if (rewritable) {
+            mentions.patches.sites.push_back(std::move(*rewritable));
         } else {
             mentions.has_more = true;
         }
@@ -85,22 +153,32 @@ PrefixMentions in_binary(const ByteSource& file, const std::string& path, const 
     return mentions;
 }
 
+PrefixMentions mentions_in_text(const ByteSource& file, const std::string& path, const std::string& prefix) {
+    Patches patches = scan_text(file, path, prefix);
+    std::erase_if(patches.sites, [&](const Site& site) {
+        return site.kind != SiteKind::shebang && !stands_alone(file, site.offset, prefix, Content::text);
+    });
+    return {.patches = std::move(patches)};
+}
+
 } // namespace
 
 PrefixMentions find_mentions(const ByteSource& file, const std::string& path, const Strings& prefixes) {
-    const bool binary = file.slice(0, 8 * kib).find('\0') != std::string::npos;
+    const bool is_binary = content_of(file) == Content::binary;
     PrefixMentions all;
     for (const auto& prefix : prefixes) {
         PrefixMentions mentions =
-            binary ? in_binary(file, path, prefix) : PrefixMentions{scan_text(file, path, prefix)};
-        std::erase_if(mentions.patches.sites, [&](const Site& site) {
-            return !binary && site.kind != SiteKind::shebang &&
-                   !stands_alone(file, site.offset, prefix, false);
-        });
-        all.has_more =
-            all.has_more || mentions.has_more || (!all.patches.empty() && !mentions.patches.empty());
-        if (all.patches.empty() && !mentions.patches.empty()) {
+            is_binary ? mentions_in_binary(file, path, prefix) : mentions_in_text(file, path, prefix);
+        if (mentions.has_more) {
+            all.has_more = true;
+        }
+        if (mentions.patches.empty()) {
+            continue;
+        }
+        if (all.patches.empty()) {
             all.patches = std::move(mentions.patches);
+        } else {
+            all.has_more = true; // a file's patches have only one placeholder
         }
     }
     return all;
@@ -108,11 +186,14 @@ PrefixMentions find_mentions(const ByteSource& file, const std::string& path, co
 
 std::optional<std::string> relative_target(const std::string& link, const std::string& target,
                                            const Strings& prefixes) {
+    if (!target.starts_with('/')) {
+        return std::nullopt;
+    }
+    const std::string destination = path::normal(target);
     for (const auto& prefix : prefixes) {
-        if (target.starts_with('/') && path::within(path::normal(target), prefix)) {
-            const std::string way =
-                path::relative(path::normal(target), path::normal(path::join(prefix, path::parent(link))));
-            return way.empty() ? "." : way;
+        if (path::within(destination, prefix)) {
+            const std::string links_folder = path::normal(path::join(prefix, path::parent(link)));
+            return path::relative(destination, links_folder);
         }
     }
     return std::nullopt;

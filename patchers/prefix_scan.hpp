@@ -9,12 +9,14 @@ namespace envpack {
 /// Where a file that some other tool installed names its prefix.
 struct PrefixMentions {
     Patches patches;
-    bool has_more = false; ///< in places that cannot be rewritten safely
+    bool has_more = false; ///< it also names a prefix in places that cannot be rewritten safely
 };
 
-/// Looks for the first of `prefixes` that the file, at `path` in the prefix, has. No record tells a binary's
-/// room: conda leaves NULs after a string, up to the 255 bytes of its placeholder. A library's search path,
-/// which a compiler wrote with no room, is made relative to $ORIGIN if that fits.
+/// Finds the sites for the first of `prefixes` that the file names. `path` is the file's place in the prefix.
+///
+/// No record tells how much room a string in a binary has, so the NULs after it are counted: conda pads it to
+/// the 255 bytes of its placeholder. A library's search path that a compiler wrote has no room, and is made
+/// relative to $ORIGIN if that fits.
 PrefixMentions find_mentions(const ByteSource& file, const std::string& path, const Strings& prefixes);
 
 /// A link's new target, if `target` leads by an absolute path into one of `prefixes`.

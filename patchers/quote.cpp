@@ -11,20 +11,30 @@ std::string quote_sh(std::string_view text) {
 }
 
 std::string quote_sh_if_needed(std::string_view text) {
-    return !text.empty() && percent_encode(text, "/._-") == text ? std::string(text) : quote_sh(text);
+    const bool is_plain_word = !text.empty() && percent_encode(text, "/._-") == text;
+    return is_plain_word ? std::string(text) : quote_sh(text);
 }
 
 std::string quote_fish(std::string_view text) {
-    return fmt::format("'{}'", replace_all(replace_all(text, "\\", R"(\\)"), "'", R"(\')"));
+    std::string word = "'";
+    for (const char letter : text) {
+        if (letter == '\'' || letter == '\\') {
+            word += '\\';
+        }
+        word += letter;
+    }
+    return word + "'";
 }
 
 std::string quote_csh(std::string_view text) {
     std::string word = "'";
     for (const char letter : text) {
         if (letter == '\'' || letter == '!' || letter == '\\') {
-            word.append("'\\").append(1, letter).append("'");
+            word += fmt::format(R"('\{}')", letter); // escaped outside the quotes
+        } else if (letter == '\n') {
+            word += "\\\n";
         } else {
-            word.append(letter == '\n' ? "\\" : "").append(1, letter);
+            word += letter;
         }
     }
     return word + "'";
@@ -33,10 +43,14 @@ std::string quote_csh(std::string_view text) {
 std::string quote_tcl(std::string_view text) {
     std::string word = "\"";
     for (const char letter : text) {
-        if (letter >= 0 && letter < ' ') {
+        const bool is_control = static_cast<unsigned char>(letter) < ' ';
+        if (is_control) {
             word += fmt::format("\\{:03o}", static_cast<int>(letter));
+        } else if (contains(R"(\"$[]{})", letter)) {
+            word += '\\';
+            word += letter;
         } else {
-            word.append(contains("\\\"$[]{}", std::string_view(&letter, 1)) ? "\\" : "").append(1, letter);
+            word += letter;
         }
     }
     return word + "\"";

@@ -4,49 +4,117 @@
 #include "patchers/shebang.hpp"
 
 #include <algorithm>
+#include <cstring>
+#include <optional>
+#include <tuple>
 
 namespace envpack {
 namespace {
 
 constexpr size_t head_size = 8 * kib;
 
-/// Calls `found(offset)` for each match; it returns the offset at which the search goes on.
-void find_each(const ByteSource& file, std::string_view needle,
-               const std::function<uint64_t(uint64_t)>& found) {
-    std::string window(256 * kib + needle.size(), '\0');
-    for (uint64_t base = 0, next = 0; !needle.empty(); base = next) {
-        const size_t filled = file.read_at(base, window);
-        while (next - base < filled) {
-            const void* match =
-                memmem(window.data() + (next - base), filled - (next - base), needle.data(), needle.size());
-            if (match == nullptr) {
-                break;
-            }
-            next = found(base + static_cast<uint64_t>(static_cast<const char*>(match) - window.data()));
-        }
-        if (filled < window.size()) {
-            return;
-        }
-        next = std::max(next, base + filled - needle.size() + 1);
+/// `memmem` skips ahead, where `string_view::find` would stop at every slash of a large library.
+size_t find_bytes(std::string_view bytes, std::string_view needle) {
+    const void* match = memmem(bytes.data(), bytes.size(), needle.data(), needle.size());
+    if (match == nullptr) {
+        return std::string_view::npos;
     }
+    return static_cast<size_t>(static_cast<const char*>(match) - bytes.data());
 }
+
+/// Finds each match in a file, which it reads one window at a time.
+class FileSearch {
+public:
+    FileSearch(const ByteSource& file, std::string_view needle)
+        : m_file(file), m_needle(needle), m_buffer(256 * kib + needle.size(), '\0') {
+        read_window(0);
+    }
+
+    /// The first match at or after `from`, which must not go back from one call to the next. An empty needle
+    /// has none.
+    std::optional<uint64_t> find(uint64_t from) {
+        if (m_needle.empty()) {
+            return std::nullopt;
+        }
+        while (true) {
+            const uint64_t window_end = m_window_start + m_window.size();
+            if (from < window_end) {
+                const size_t at = find_bytes(m_window.substr(from - m_window_start), m_needle);
+                if (at != std::string_view::npos) {
+                    return from + at;
+                }
+            }
+            const bool is_last_window = m_window.size() < m_buffer.size();
+            if (is_last_window) {
+                return std::nullopt;
+            }
+            // Windows overlap, since a match may start in this one and end in the next.
+            from = std::max(from, window_end - m_needle.size() + 1);
+            read_window(from);
+        }
+    }
+
+private:
+    void read_window(uint64_t start) {
+        const size_t count = m_file.read_at(start, m_buffer);
+        m_window_start = start;
+        m_window = std::string_view(m_buffer.data(), count);
+    }
+
+    const ByteSource& m_file;
+    std::string_view m_needle;
+    std::string m_buffer;
+    std::string_view m_window; ///< the part of the buffer that was read
+    uint64_t m_window_start = 0;
+};
 
 /// From `offset` to the next zero code unit, or to the end of the file.
 std::string string_at(const ByteSource& file, uint64_t offset, unsigned width) {
+    constexpr size_t piece_size = 4 * kib;
     const std::string terminator(width, '\0');
     std::string text;
-    for (;;) {
-        const std::string piece = file.slice(offset + text.size(), 4 * kib);
+    while (true) {
+        const std::string piece = file.slice(offset + text.size(), piece_size);
         for (size_t at = 0; at + width <= piece.size(); at += width) {
             if (piece.compare(at, width, terminator) == 0) {
                 return text.append(piece, 0, at);
             }
         }
         text += piece;
-        if (piece.size() < 4 * kib) {
+        if (piece.size() < piece_size) {
             return text;
         }
     }
+}
+
+/// Adds a site for each string with code units of `width` bytes that has the placeholder.
+void add_c_strings(std::vector<Site>& sites, const ByteSource& file, std::string_view placeholder,
+                   unsigned width) {
+    const std::string needle = widen(placeholder, width);
+    FileSearch search(file, needle);
+    uint64_t from = 0;
+    while (const auto offset = search.find(from)) {
+        std::string original = needle + string_at(file, *offset + needle.size(), width);
+        from = *offset + original.size();
+        sites.push_back(
+            {.kind = SiteKind::c_string, .offset = *offset, .original = std::move(original), .width = width});
+    }
+}
+
+/// Sorts the sites, and keeps the first of any that overlap.
+std::vector<Site> without_overlaps(std::vector<Site> sites) {
+    std::sort(sites.begin(), sites.end(), [](const Site& a, const Site& b) {
+        return std::tie(a.offset, a.width) < std::tie(b.offset, b.width);
+    });
+    std::vector<Site> kept;
+    uint64_t end = 0;
+    for (Site& site : sites) {
+        if (site.offset >= end) {
+            end = site.offset + site.original.size();
+            kept.push_back(std::move(site));
+        }
+    }
+    return kept;
 }
 
 } // namespace
@@ -57,44 +125,31 @@ std::string default_placeholder() {
 }
 
 Patches scan_text(const ByteSource& file, std::string_view name, const std::string& placeholder) {
-    Patches patches{placeholder, {}};
-    uint64_t body = 0;
+    Patches patches{.placeholder = placeholder};
+    uint64_t end_of_shebang = 0;
     if (auto site = find_shebang(file.slice(0, head_size), placeholder)) {
-        body = site->original.size();
+        end_of_shebang = site->original.size();
         patches.sites.push_back(std::move(*site));
     }
-    const SiteKind kind =
-        name.ends_with(".py") || name.ends_with(".json") ? SiteKind::quoted : SiteKind::text;
-    find_each(file, placeholder, [&](uint64_t offset) {
-        if (offset >= body) {
-            patches.sites.push_back({kind, offset, placeholder});
+    const bool has_quoted_strings = name.ends_with(".py") || name.ends_with(".json");
+    const SiteKind kind = has_quoted_strings ? SiteKind::quoted : SiteKind::text;
+    FileSearch search(file, placeholder);
+    uint64_t from = 0;
+    while (const auto offset = search.find(from)) {
+        if (*offset >= end_of_shebang) {
+            patches.sites.push_back({.kind = kind, .offset = *offset, .original = placeholder});
         }
-        return offset + placeholder.size();
-    });
+        from = *offset + placeholder.size();
+    }
     return patches;
 }
 
 Patches scan_binary(const ByteSource& file, const std::string& placeholder) {
-    std::vector<Site> found;
+    std::vector<Site> sites;
     for (const unsigned width : {1U, 2U, 4U}) {
-        const std::string needle = widen(placeholder, width);
-        find_each(file, needle, [&](uint64_t offset) {
-            found.push_back(
-                {SiteKind::c_string, offset, needle + string_at(file, offset + needle.size(), width), width});
-            return offset + found.back().original.size();
-        });
+        add_c_strings(sites, file, placeholder, width);
     }
-    std::stable_sort(found.begin(), found.end(),
-                     [](const Site& a, const Site& b) { return a.offset < b.offset; });
-    Patches patches{placeholder, {}};
-    uint64_t end = 0;
-    for (Site& site : found) {
-        if (site.offset >= end) {
-            end = site.offset + site.original.size();
-            patches.sites.push_back(std::move(site));
-        }
-    }
-    return patches;
+    return {.placeholder = placeholder, .sites = without_overlaps(std::move(sites))};
 }
 
 Patches scan_wheel_script(const ByteSource& file) {

@@ -4,6 +4,7 @@
 #include "platform/platform.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include <elf.h>
@@ -11,19 +12,31 @@
 namespace envpack {
 namespace {
 
+// These bound the work that a damaged or hostile file can cause.
 constexpr size_t max_entries = 4096;
+constexpr size_t max_symbols = 1'000'000;
 constexpr size_t max_string = 16 * kib;
+constexpr size_t max_all_strings = mib;
 constexpr uint64_t max_string_table = 64 * mib;
+
+/// The offset of whatever the file does not have. It is past the end, so it reads as zeros.
+constexpr uint64_t nowhere = uint64_t{1} << 61U;
+
+bool is_supported_binary(const Elf64_Ehdr& header) {
+    const bool is_loadable = header.e_type == ET_DYN || header.e_type == ET_EXEC;
+    return std::memcmp(header.e_ident, elf_magic.data(), elf_magic.size()) == 0 &&
+           header.e_ident[EI_CLASS] == ELFCLASS64 && is_supported_elf_machine(header.e_machine) &&
+           is_loadable;
+}
 
 class ElfReader {
 public:
     explicit ElfReader(const ByteSource& file) : m_file(file) {}
 
+    /// Call this once, before the other two.
     std::optional<ElfFacts> read() {
         const auto header = at<Elf64_Ehdr>(0);
-        if (m_file.slice(0, elf_magic.size()) != elf_magic || header.e_ident[EI_CLASS] != ELFCLASS64 ||
-            !is_supported_elf_machine(header.e_machine) ||
-            (header.e_type != ET_DYN && header.e_type != ET_EXEC)) {
+        if (!is_supported_binary(header)) {
             return std::nullopt;
         }
         m_facts.executable_stack = true; // what the loader assumes of a file that does not say
@@ -33,43 +46,50 @@ public:
         if (m_dynamic.empty()) {
             return std::nullopt;
         }
-        m_strings = table(DT_STRTAB);
+        m_string_table = table_offset(DT_STRTAB);
         for (const Elf64_Dyn& entry : m_dynamic) {
             read_dynamic(entry.d_tag, entry.d_un.d_val);
         }
+        m_facts.is_module = has_module_initializer();
         read_gpu_code(header);
-        find_dl_sym();
+        if (needs_private_glibc()) {
+            find_dlsym_imports();
+        }
+        m_facts.uses_dl_sym = m_internal_dlsym != STN_UNDEF;
         return std::move(m_facts);
     }
 
-    std::pair<uint64_t, uint64_t> search_path_span() {
-        for (const Elf64_Sxword tag : {DT_RUNPATH, DT_RPATH}) {
-            for (const Elf64_Dyn& entry : m_dynamic) {
-                if (const uint64_t start = m_strings + entry.d_un.d_val; entry.d_tag == tag) {
-                    return {start, start + string_at(start).size()};
-                }
-            }
+    ByteRange search_path_range() {
+        const Elf64_Dyn* entry = find_dynamic(DT_RUNPATH);
+        if (entry == nullptr) {
+            entry = find_dynamic(DT_RPATH);
         }
-        return {};
+        if (entry == nullptr) {
+            return {};
+        }
+        const uint64_t start = m_string_table + entry->d_un.d_val;
+        return {.start = start, .end = start + string_at(start).size()};
     }
 
-    std::vector<ByteEdit> repair() const {
-        std::vector<ByteEdit> sites;
-        const auto copy = [&](uint64_t table, uint64_t stride, size_t length) {
-            sites.push_back({.offset = table + m_dl_sym * stride,
-                             .original = m_file.slice(table + m_dl_sym * stride, length),
-                             .replacement = m_file.slice(table + m_dlsym * stride, length)});
-        };
-        if (m_dl_sym != 0 && m_dlsym != 0) {
-            copy(table(DT_SYMTAB), sizeof(Elf64_Sym), sizeof(Elf64_Word)); // its name
-            copy(table(DT_VERSYM), sizeof(Elf64_Half), sizeof(Elf64_Half));
+    /// Gives `_dl_sym` the name and the version of `dlsym`.
+    std::vector<ByteEdit> dl_sym_repair() const {
+        if (m_internal_dlsym == STN_UNDEF || m_public_dlsym == STN_UNDEF) {
+            return {};
         }
-        std::sort(sites.begin(), sites.end(),
-                  [](const ByteEdit& a, const ByteEdit& b) { return a.offset < b.offset; });
-        const bool sound = !sites.empty() && sites[0].offset + sites[0].original.size() <= sites[1].offset &&
-                           sites[0].original.size() + sites[1].original.size() == 6 &&
-                           sites[0].replacement.size() + sites[1].replacement.size() == 6;
-        return sound ? sites : std::vector<ByteEdit>();
+        const auto name = copy_from_public_dlsym(DT_SYMTAB, sizeof(Elf64_Sym), sizeof(Elf64_Sym::st_name));
+        const auto version = copy_from_public_dlsym(DT_VERSYM, sizeof(Elf64_Versym), sizeof(Elf64_Versym));
+        if (!name || !version) {
+            return {};
+        }
+        std::vector<ByteEdit> edits{*name, *version};
+        if (edits[1].offset < edits[0].offset) {
+            std::swap(edits[0], edits[1]);
+        }
+        const bool overlap = edits[0].offset + edits[0].original.size() > edits[1].offset;
+        if (overlap) {
+            return {};
+        }
+        return edits;
     }
 
 private:
@@ -78,18 +98,21 @@ private:
         return load<T>(m_file.slice(offset, sizeof(T)));
     }
 
-    /// Each string is paid for, so that a small file cannot describe a huge one.
+    /// Each string is charged to a budget, so that a small file cannot describe a huge one.
     std::string string_at(uint64_t offset) {
-        std::string text = m_file.slice(offset, 128);
-        if (text.find('\0') == std::string::npos) {
+        constexpr size_t usual_length = 128;
+        constexpr size_t cost_of_a_string = 16; // so that empty strings use the budget up too
+        std::string text = m_file.slice(offset, usual_length);
+        if (!contains(text, '\0')) {
             text = m_file.slice(offset, std::min(max_string, m_budget));
         }
         text.resize(std::min(text.find('\0'), text.size()));
-        m_budget -= std::min(m_budget, text.size() + 16);
+        m_budget -= std::min(m_budget, text.size() + cost_of_a_string);
         return text;
     }
 
-    std::string name(uint64_t number) { return string_at(m_strings + number); }
+    /// A string of the dynamic string table.
+    std::string name(uint64_t index) { return string_at(m_string_table + index); }
 
     uint64_t offset_of(uint64_t address) const {
         for (const Elf64_Phdr& segment : m_loads) {
@@ -97,23 +120,43 @@ private:
                 return segment.p_offset + (address - segment.p_vaddr);
             }
         }
-        return uint64_t{1} << 61U; // past the end: reads as zeros
+        return nowhere;
     }
 
-    uint64_t table(Elf64_Sxword tag) const {
-        const auto entry = std::find_if(m_dynamic.begin(), m_dynamic.end(),
-                                        [&](const Elf64_Dyn& one) { return one.d_tag == tag; });
-        return offset_of(entry == m_dynamic.end() ? UINT64_MAX : entry->d_un.d_ptr);
+    /// The first entry with this tag, or null.
+    const Elf64_Dyn* find_dynamic(Elf64_Sxword tag) const {
+        for (const Elf64_Dyn& entry : m_dynamic) {
+            if (entry.d_tag == tag) {
+                return &entry;
+            }
+        }
+        return nullptr;
     }
 
-    /// Only sections tell where it is; `strip` keeps them.
+    uint64_t table_offset(Elf64_Sxword tag) const {
+        const Elf64_Dyn* entry = find_dynamic(tag);
+        return entry == nullptr ? nowhere : offset_of(entry->d_un.d_ptr);
+    }
+
+    bool has_module_initializer() const {
+        const Elf64_Dyn* size = find_dynamic(DT_STRSZ);
+        if (size == nullptr) {
+            return false;
+        }
+        const std::string names = m_file.slice(m_string_table, std::min(size->d_un.d_val, max_string_table));
+        return contains(names, "PyInit_");
+    }
+
+    /// Only the section headers tell where GPU code is; `strip` keeps them.
     void read_gpu_code(const Elf64_Ehdr& header) {
         using namespace std::string_view_literals;
         constexpr std::string_view wanted = ".nv_fatbin\0"sv;
-        const uint64_t names =
-            at<Elf64_Shdr>(header.e_shoff + header.e_shstrndx * sizeof(Elf64_Shdr)).sh_offset;
+        const auto section_at = [&](size_t index) {
+            return at<Elf64_Shdr>(header.e_shoff + index * sizeof(Elf64_Shdr));
+        };
+        const uint64_t names = section_at(header.e_shstrndx).sh_offset;
         for (size_t i = 0; i < std::min<size_t>(header.e_shnum, max_entries); ++i) {
-            const auto section = at<Elf64_Shdr>(header.e_shoff + i * sizeof(Elf64_Shdr));
+            const Elf64_Shdr section = section_at(i);
             if (section.sh_type == SHT_PROGBITS &&
                 m_file.slice(names + section.sh_name, wanted.size()) == wanted) {
                 m_facts.gpu_code = read_fatbin(m_file, section.sh_offset, section.sh_size);
@@ -122,26 +165,50 @@ private:
         }
     }
 
-    void find_dl_sym() {
+    bool needs_private_glibc() const {
         const auto libc = m_facts.versions_needed.find("libc.so.6");
-        if (libc == m_facts.versions_needed.end() || !has(libc->second, "GLIBC_PRIVATE")) {
-            return;
-        }
-        // The old hash table counts the symbols. GNU's counts those that it leaves out, which the imports are
-        // among.
-        const uint64_t count =
-            std::max(at<Elf64_Word>(table(DT_HASH) + 4), at<Elf64_Word>(table(DT_GNU_HASH) + 4));
-        const std::string symbols =
-            m_file.slice(table(DT_SYMTAB), std::min<uint64_t>(count, 1'000'000) * sizeof(Elf64_Sym));
+        return libc != m_facts.versions_needed.end() && has(libc->second, "GLIBC_PRIVATE");
+    }
+
+    /// The start of the symbol table, as far as it may hold imports. The second word of the old hash table
+    /// counts all symbols. That of GNU's counts the first ones, which it leaves out, and the imports are
+    /// among those.
+    std::string symbols_with_imports() const {
+        const auto all = at<Elf64_Word>(table_offset(DT_HASH) + sizeof(Elf64_Word));
+        const auto unhashed = at<Elf64_Word>(table_offset(DT_GNU_HASH) + sizeof(Elf64_Word));
+        const size_t count = std::min<size_t>(std::max(all, unhashed), max_symbols);
+        return m_file.slice(table_offset(DT_SYMTAB), count * sizeof(Elf64_Sym));
+    }
+
+    void find_dlsym_imports() {
+        const std::string symbols = symbols_with_imports();
         for (size_t i = 1; i < symbols.size() / sizeof(Elf64_Sym); ++i) {
-            if (const auto symbol = load<Elf64_Sym>(symbols, i * sizeof(Elf64_Sym));
-                symbol.st_shndx == SHN_UNDEF) {
-                const std::string start = m_file.slice(m_strings + symbol.st_name, 8);
-                m_dl_sym = before(start, std::string_view("\0", 1)) == "_dl_sym" ? i : m_dl_sym;
-                m_dlsym = before(start, std::string_view("\0", 1)) == "dlsym" ? i : m_dlsym;
+            const auto symbol = load<Elf64_Sym>(symbols, i * sizeof(Elf64_Sym));
+            if (symbol.st_shndx != SHN_UNDEF) {
+                continue;
+            }
+            const std::string start = m_file.slice(m_string_table + symbol.st_name, sizeof "_dl_sym");
+            const std::string_view imported = before(start, nul);
+            if (imported == "_dl_sym") {
+                m_internal_dlsym = i;
+            } else if (imported == "dlsym") {
+                m_public_dlsym = i;
             }
         }
-        m_facts.uses_dl_sym = m_dl_sym != 0;
+    }
+
+    /// In a table with a row for each symbol, copies the start of the row of `dlsym` to that of `_dl_sym`.
+    /// Nothing if the file ends before either.
+    std::optional<ByteEdit> copy_from_public_dlsym(Elf64_Sxword tag, size_t row_size, size_t length) const {
+        const uint64_t table = table_offset(tag);
+        const uint64_t from = table + m_public_dlsym * row_size;
+        const uint64_t to = table + m_internal_dlsym * row_size;
+        ByteEdit edit{
+            .offset = to, .original = m_file.slice(to, length), .replacement = m_file.slice(from, length)};
+        if (edit.original.size() != length || edit.replacement.size() != length) {
+            return std::nullopt;
+        }
+        return edit;
     }
 
     void read_segment(const Elf64_Phdr& segment) {
@@ -152,14 +219,17 @@ private:
         } else if (segment.p_type == PT_GNU_STACK) {
             m_facts.executable_stack = (segment.p_flags & PF_X) != 0;
         } else if (segment.p_type == PT_DYNAMIC) {
-            for (uint64_t done = 0; done < segment.p_filesz && m_dynamic.size() < max_entries;
-                 done += sizeof(Elf64_Dyn)) {
-                const auto entry = at<Elf64_Dyn>(segment.p_offset + done);
-                if (entry.d_tag == DT_NULL) {
-                    break;
-                }
-                m_dynamic.push_back(entry);
+            collect_dynamic_entries(segment);
+        }
+    }
+
+    void collect_dynamic_entries(const Elf64_Phdr& segment) {
+        for (uint64_t done = 0; done < segment.p_filesz; done += sizeof(Elf64_Dyn)) {
+            const auto entry = at<Elf64_Dyn>(segment.p_offset + done);
+            if (entry.d_tag == DT_NULL || m_dynamic.size() == max_entries) {
+                return;
             }
+            m_dynamic.push_back(entry);
         }
     }
 
@@ -177,12 +247,6 @@ private:
         case DT_RUNPATH:
             m_facts.runpath = words(name(value), ":");
             break;
-        case DT_STRSZ:
-            m_facts.is_module =
-                m_facts.is_module ||
-                (!std::exchange(m_searched, true) &&
-                 contains(m_file.slice(m_strings, std::min(value, max_string_table)), "PyInit_"));
-            break;
         case DT_VERNEED:
             read_version_needs(offset_of(value));
             break;
@@ -194,41 +258,50 @@ private:
         }
     }
 
+    /// A linked list with a node for each library, which has a list of versions. Weak ones are not needed.
     void read_version_needs(uint64_t offset) {
-        for (uint64_t step = 1; step != 0 && m_budget > 0; offset += step) {
+        while (m_budget > 0) {
             const auto need = at<Elf64_Verneed>(offset);
             const std::string library = name(need.vn_file);
-            uint64_t next = offset + need.vn_aux;
+            uint64_t version_offset = offset + need.vn_aux;
             for (size_t i = 0; i < need.vn_cnt && m_budget > 0; ++i) {
-                const auto version = at<Elf64_Vernaux>(next);
-                if (std::string text = name(version.vna_name); (version.vna_flags & VER_FLG_WEAK) == 0) {
-                    m_facts.versions_needed[library].push_back(std::move(text));
+                const auto version = at<Elf64_Vernaux>(version_offset);
+                std::string version_name = name(version.vna_name);
+                if ((version.vna_flags & VER_FLG_WEAK) == 0) {
+                    m_facts.versions_needed[library].push_back(std::move(version_name));
                 }
-                next += version.vna_next;
+                version_offset += version.vna_next;
             }
-            step = need.vn_next;
+            if (need.vn_next == 0) {
+                return;
+            }
+            offset += need.vn_next;
         }
     }
 
+    /// A linked list too. Its base node names the file itself, and is no version.
     void read_version_definitions(uint64_t offset) {
-        for (uint64_t step = 1; step != 0 && m_budget > 0; offset += step) {
+        while (m_budget > 0) {
             const auto definition = at<Elf64_Verdef>(offset);
-            std::string text = name(at<Elf64_Verdaux>(offset + definition.vd_aux).vda_name);
+            const auto first_name = at<Elf64_Verdaux>(offset + definition.vd_aux);
+            std::string version_name = name(first_name.vda_name);
             if (definition.vd_cnt > 0 && (definition.vd_flags & VER_FLG_BASE) == 0) {
-                m_facts.versions_defined.push_back(std::move(text));
+                m_facts.versions_defined.push_back(std::move(version_name));
             }
-            step = definition.vd_next;
+            if (definition.vd_next == 0) {
+                return;
+            }
+            offset += definition.vd_next;
         }
     }
 
     const ByteSource& m_file;
     std::vector<Elf64_Phdr> m_loads;
     std::vector<Elf64_Dyn> m_dynamic;
-    uint64_t m_strings = 0;
-    size_t m_dl_sym = 0; ///< these two are numbers of symbols
-    size_t m_dlsym = 0;
-    bool m_searched = false;
-    size_t m_budget = mib;
+    uint64_t m_string_table = 0;
+    size_t m_internal_dlsym = STN_UNDEF; ///< the index of `_dl_sym` in the symbol table
+    size_t m_public_dlsym = STN_UNDEF;   ///< that of `dlsym`
+    size_t m_budget = max_all_strings;
     ElfFacts m_facts;
 };
 
@@ -238,16 +311,16 @@ std::optional<ElfFacts> read_elf(const ByteSource& file) {
     return ElfReader(file).read();
 }
 
-std::pair<uint64_t, uint64_t> search_path_span(const ByteSource& file) {
+ByteRange search_path_range(const ByteSource& file) {
     ElfReader reader(file);
     reader.read();
-    return reader.search_path_span();
+    return reader.search_path_range();
 }
 
 std::vector<ByteEdit> dl_sym_repair(const ByteSource& file) {
     ElfReader reader(file);
     reader.read();
-    return reader.repair();
+    return reader.dl_sym_repair();
 }
 
 } // namespace envpack

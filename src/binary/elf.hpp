@@ -12,8 +12,16 @@ constexpr std::string_view elf_magic = "\177ELF";
 /// safe.
 std::optional<ElfFacts> read_elf(const ByteSource& file);
 
-/// Where the file's RUNPATH, or else its RPATH, starts and ends. Both are 0 if it has none.
-std::pair<uint64_t, uint64_t> search_path_span(const ByteSource& file);
+/// A part of a file.
+struct ByteRange {
+    uint64_t start = 0;
+    uint64_t end = 0;
+
+    bool contains(uint64_t offset) const { return offset >= start && offset < end; }
+};
+
+/// Where the file's RUNPATH, or else its RPATH, lies. Empty if it has none.
+ByteRange search_path_range(const ByteSource& file);
 
 /// Bytes to put in place of as many others.
 struct ByteEdit {

@@ -20,7 +20,7 @@ struct ElfFacts {
     std::map<std::string, Strings> versions_needed; ///< by library
     Strings versions_defined;
     bool executable_stack = false;
-    bool uses_dl_sym = false; ///< and could not be repaired
+    bool uses_dl_sym = false; ///< it imports glibc's internal `_dl_sym`, and was not repaired
     GpuCode gpu_code = {};
     bool is_module = false; ///< it has a PyInit_ symbol
 

@@ -10,42 +10,89 @@ namespace envpack {
 namespace {
 
 constexpr uint32_t container_magic = 0xBA55ED50;
-constexpr uint64_t container_header = 16;
-constexpr uint64_t entry_header = 64; // at least
-constexpr size_t max_kinds = 4096;
+constexpr uint64_t container_header_size = 16;
+constexpr uint64_t container_alignment = 8;
+constexpr uint64_t min_entry_header_size = 64;
+constexpr size_t max_code_sets = 4096;
 constexpr size_t max_fatbin_entries = 256; // in one container; real ones have about a dozen
 
-std::string describe_container(const ByteSource& file, uint64_t at, uint64_t end) {
-    Strings targets;
-    bool zstd = false;
-    while (end - at >= entry_header && targets.size() < max_fatbin_entries) {
-        const std::string header = file.slice(at, entry_header);
-        const auto kind = load<uint16_t>(header, 0);
-        const uint64_t header_size = load<uint32_t>(header, 4);
-        const auto payload_size = load<uint64_t>(header, 8);
-        const auto flags = load<uint64_t>(header, 40);
-        if (header_size < entry_header || header_size > end - at || payload_size > end - at - header_size) {
-            break;
-        }
-        const std::string target = fmt::format("{}{}", load<uint32_t>(header, 28),
-                                               (flags & 0x100000U) != 0   ? "a"
-                                               : (flags & 0x200000U) != 0 ? "f"
-                                                                          : "");
-        if (kind == 1) {
-            targets.push_back(
-                fmt::format("ptx_{}:{}.{}", target, load<uint16_t>(header, 26), load<uint16_t>(header, 24)));
-        } else if (kind == 2) {
-            targets.push_back("sm_" + target);
-        }
-        zstd = zstd || (flags & 0x8000U) != 0;
-        at += header_size + payload_size;
-    }
-    std::sort(targets.begin(), targets.end());
-    return join(targets, " ") + (zstd && !targets.empty() ? " zstd" : "");
+constexpr uint16_t ptx_entry = 1;
+constexpr uint16_t cubin_entry = 2;
+
+constexpr uint64_t zstd_flag = 0x8000;
+constexpr uint64_t architecture_specific_flag = 0x100000;
+constexpr uint64_t family_specific_flag = 0x200000;
+
+struct EntryHeader {
+    uint16_t kind = 0;
+    uint64_t size = 0;
+    uint64_t payload_size = 0;
+    uint16_t minor_version = 0;
+    uint16_t major_version = 0;
+    uint32_t architecture = 0;
+    uint64_t flags = 0;
+};
+
+EntryHeader read_entry_header(const ByteSource& file, uint64_t offset) {
+    const std::string bytes = file.slice(offset, min_entry_header_size);
+    return {.kind = load<uint16_t>(bytes, 0),
+            .size = load<uint32_t>(bytes, 4),
+            .payload_size = load<uint64_t>(bytes, 8),
+            .minor_version = load<uint16_t>(bytes, 24),
+            .major_version = load<uint16_t>(bytes, 26),
+            .architecture = load<uint32_t>(bytes, 28),
+            .flags = load<uint64_t>(bytes, 40)};
 }
 
+/// As nvcc names it: "80", "90a" or "100f".
+std::string architecture_name(const EntryHeader& entry) {
+    std::string name = std::to_string(entry.architecture);
+    if ((entry.flags & architecture_specific_flag) != 0) {
+        name += 'a';
+    } else if ((entry.flags & family_specific_flag) != 0) {
+        name += 'f';
+    }
+    return name;
+}
+
+/// The key in `GpuCode` for the container whose entries lie between these offsets. Empty if it has no code.
+std::string read_code_set(const ByteSource& file, uint64_t at, uint64_t end) {
+    Strings targets;
+    bool has_zstd = false;
+    while (end - at >= min_entry_header_size && targets.size() < max_fatbin_entries) {
+        const EntryHeader entry = read_entry_header(file, at);
+        const uint64_t room = end - at;
+        if (entry.size < min_entry_header_size || entry.size > room ||
+            entry.payload_size > room - entry.size) {
+            break;
+        }
+        if (entry.kind == ptx_entry) {
+            targets.push_back(fmt::format("ptx_{}:{}.{}", architecture_name(entry), entry.major_version,
+                                          entry.minor_version));
+        } else if (entry.kind == cubin_entry) {
+            targets.push_back("sm_" + architecture_name(entry));
+        }
+        if ((entry.flags & zstd_flag) != 0) {
+            has_zstd = true;
+        }
+        at += entry.size + entry.payload_size;
+    }
+    std::sort(targets.begin(), targets.end());
+    if (has_zstd && !targets.empty()) {
+        targets.emplace_back("zstd");
+    }
+    return join(targets, " ");
+}
+
+bool is_cubin(std::string_view target) {
+    return target.starts_with("sm_");
+}
+
+/// "ptx_90a:8.0" gives 90.
 uint64_t architecture_of(std::string_view target) {
-    return parse_number(trim(before(after(target, "_"), ":"), "af")).value_or(0);
+    const std::string_view name = before(target, ":");
+    const std::string_view digits = trim(after(name, "_"), "af");
+    return parse_number(digits).value_or(0);
 }
 
 /// Whether code for `target` suits the GPU. A cubin serves its own major version from its minor upwards, and
@@ -57,14 +104,44 @@ bool suits(std::string_view target, uint64_t gpu) {
     if (name.ends_with('a')) {
         return architecture == gpu;
     }
-    return architecture != 0 && architecture <= gpu &&
-           (architecture / 10 == gpu / 10 || (name.starts_with("ptx") && !name.ends_with('f')));
+    if (architecture == 0 || architecture > gpu) {
+        return false;
+    }
+    const bool has_same_major = architecture / 10 == gpu / 10;
+    const bool is_plain_ptx = name.starts_with("ptx") && !name.ends_with('f');
+    return has_same_major || is_plain_ptx;
 }
 
-double total_of(const GpuCode& code) {
+/// How a GPU can run some code, from worst to best.
+enum class GpuSupport { none, with_newer_driver, with_ptx, native };
+
+GpuSupport support_of_target(std::string_view target, uint64_t gpu, std::string_view driver_cuda) {
+    if (!suits(target, gpu)) {
+        return GpuSupport::none;
+    }
+    if (is_cubin(target)) {
+        return GpuSupport::native;
+    }
+    const std::string_view ptx_version = after(target, ":");
+    if (driver_cuda.empty() || compare_versions(cuda_of_ptx(ptx_version), driver_cuda) <= 0) {
+        return GpuSupport::with_ptx;
+    }
+    return GpuSupport::with_newer_driver;
+}
+
+GpuSupport best_support(std::string_view code_set, uint64_t gpu, std::string_view driver_cuda) {
+    GpuSupport best = GpuSupport::none;
+    for (const auto& target : words(code_set)) {
+        best = std::max(best, support_of_target(target, gpu, driver_cuda));
+    }
+    return best;
+}
+
+/// At least 1, so that it can divide.
+double container_count(const GpuCode& code) {
     double total = 0;
-    for (const auto& kind : code) {
-        total += static_cast<double>(kind.second);
+    for (const auto& [code_set, count] : code) {
+        total += static_cast<double>(count);
     }
     return std::max(total, 1.0);
 }
@@ -74,64 +151,65 @@ double total_of(const GpuCode& code) {
 GpuCode read_fatbin(const ByteSource& file, uint64_t offset, uint64_t size) {
     GpuCode code;
     const uint64_t end = offset + std::min(size, UINT64_MAX - offset);
-    for (uint64_t at = offset; end - at >= container_header && code.size() < max_kinds;) {
-        const std::string header = file.slice(at, container_header);
-        if (header.size() < container_header) {
+    uint64_t at = offset;
+    while (end - at >= container_header_size && code.size() < max_code_sets) {
+        const std::string header = file.slice(at, container_header_size);
+        if (header.size() < container_header_size) {
             break;
         }
-        if (load<uint64_t>(header) == 0) {
-            at += 8;
+        const bool is_padding = load<uint64_t>(header) == 0;
+        if (is_padding) {
+            at += container_alignment;
             continue;
         }
         const auto length = load<uint64_t>(header, 8);
-        at += container_header;
+        at += container_header_size;
         if (load<uint32_t>(header) != container_magic || length > end - at) {
             break;
         }
-        if (const std::string kind = describe_container(file, at, at + length); !kind.empty()) {
-            ++code[kind];
+        const std::string code_set = read_code_set(file, at, at + length);
+        if (!code_set.empty()) {
+            ++code[code_set];
         }
-        at += std::min(end - at, (length + 7) / 8 * 8);
+        const uint64_t padded_length =
+            (length + container_alignment - 1) / container_alignment * container_alignment;
+        at += std::min(end - at, padded_length);
     }
     return code;
 }
 
 Coverage coverage(const GpuCode& code, std::string_view capability, std::string_view driver_cuda) {
     const uint64_t gpu = parse_number(replace_all(capability, ".", "")).value_or(0);
-    const double total = total_of(code);
+    const double total = container_count(code);
     Coverage result;
-    for (const auto& [kind, count] : code) {
-        bool cubin = false;
-        bool compilable = false;
-        bool any = false;
-        for (const auto& target : words(kind)) {
-            if (suits(target, gpu)) {
-                any = true;
-                cubin = cubin || target.starts_with("sm_");
-                compilable = compilable || driver_cuda.empty() ||
-                             compare_versions(cuda_of_ptx(after(target, ":")), driver_cuda) <= 0;
-            }
-        }
+    for (const auto& [code_set, count] : code) {
+        const GpuSupport support = best_support(code_set, gpu, driver_cuda);
         const double share = static_cast<double>(count) / total;
-        result.native += cubin ? share : 0;
-        result.with_ptx += cubin || compilable ? share : 0;
-        result.with_newer += any ? share : 0;
+        if (support >= GpuSupport::native) {
+            result.native += share;
+        }
+        if (support >= GpuSupport::with_ptx) {
+            result.with_ptx += share;
+        }
+        if (support >= GpuSupport::with_newer_driver) {
+            result.with_newer += share;
+        }
     }
     return result;
 }
 
 Strings native_capabilities(const GpuCode& code, double share) {
     std::map<uint64_t, double> counts;
-    for (const auto& [kind, count] : code) {
-        for (const auto& target : words(kind)) {
-            if (target.starts_with("sm_")) {
+    for (const auto& [code_set, count] : code) {
+        for (const auto& target : words(code_set)) {
+            if (is_cubin(target)) {
                 counts[architecture_of(target)] += static_cast<double>(count);
             }
         }
     }
     Strings capabilities;
     for (const auto& [architecture, count] : counts) {
-        if (count >= share * total_of(code)) {
+        if (count >= share * container_count(code)) {
             capabilities.push_back(fmt::format("{}.{}", architecture / 10, architecture % 10));
         }
     }
@@ -140,7 +218,7 @@ Strings native_capabilities(const GpuCode& code, double share) {
 
 bool uses_zstd(const GpuCode& code) {
     return std::any_of(code.begin(), code.end(),
-                       [](const auto& kind) { return kind.first.ends_with(" zstd"); });
+                       [](const auto& entry) { return entry.first.ends_with(" zstd"); });
 }
 
 } // namespace envpack
