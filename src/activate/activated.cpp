@@ -6,12 +6,30 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+
 namespace envpack {
+namespace {
+
+/// A shell script that sources the packages' activation scripts, and then becomes the command in its
+/// arguments. They are sourced in a function, so that they cannot change those arguments.
+std::string source_hooks_and_exec() {
+    return fmt::format(R"(envpack_source() {{ . "$envpack_script"; }}
+for envpack_script in "$CONDA_PREFIX"/{}/*.sh; do
+    envpack_source >&2 </dev/null
+done
+exec "$@")",
+                       activate_hooks_folder);
+}
+
+} // namespace
 
 std::string find_shell(const Variables& environment) {
-    const auto search = environment.find("PATH");
-    return find_program("bash", (search == environment.end() ? "" : search->second) + ":/bin:/usr/bin")
-        .value_or("/bin/sh");
+    std::string search_path;
+    if (environment.contains("PATH")) {
+        search_path = environment.at("PATH");
+    }
+    return find_program("bash", search_path + ":/bin:/usr/bin").value_or("/bin/sh");
 }
 
 Variables with_activation(Variables environment, const Activation& activation) {
@@ -31,21 +49,16 @@ Variables with_activation(Variables environment, const Activation& activation) {
 }
 
 bool has_activation_scripts(const std::string& root) {
-    const Strings scripts = fs::list(path::join(root, "etc/conda/activate.d"));
+    const Strings scripts = fs::list(path::join(root, activate_hooks_folder));
     return std::any_of(scripts.begin(), scripts.end(),
                        [](const auto& name) { return name.ends_with(".sh"); });
 }
 
 Command activated(const Activation& activation, Strings arguments, Variables inherited) {
-    Command command{std::move(arguments), with_activation(std::move(inherited), activation)};
+    Command command{.arguments = std::move(arguments),
+                    .environment = with_activation(std::move(inherited), activation)};
     if (has_activation_scripts(activation.prefix)) {
-        const Strings shell{find_shell(command.environment), "-c",
-                            "envpack_source() { . \"$envpack_script\"; }\n"
-                            "for envpack_script in \"$CONDA_PREFIX\"/etc/conda/activate.d/*.sh; do\n"
-                            "    envpack_source >&2 </dev/null\n"
-                            "done\n"
-                            "exec \"$@\"",
-                            "envpack"};
+        const Strings shell{find_shell(command.environment), "-c", source_hooks_and_exec(), "envpack"};
         command.arguments.insert(command.arguments.begin(), shell.begin(), shell.end());
     }
     return command;

@@ -8,7 +8,7 @@ namespace envpack {
 /// bash if `environment` has it, since packages' scripts assume it; else /bin/sh.
 std::string find_shell(const Variables& environment);
 
-/// The variables after activation, but for what packages' scripts set.
+/// The variables after activation, without those that packages' scripts set.
 Variables with_activation(Variables environment, const Activation& activation);
 bool has_activation_scripts(const std::string& root);
 

@@ -22,7 +22,7 @@ Activation make_activation(const std::string& prefix, const std::string& name, c
 
 bool is_variable_name(std::string_view name);
 
-/// `bin/activate`, for sh, bash and zsh.
+/// The scripts for a prefix on this machine. The first serves sh, bash and zsh.
 std::string sh_activation_script(const Activation& activation);
 std::string fish_activation_script(const Activation& activation);
 std::string csh_activation_script(const Activation& activation);

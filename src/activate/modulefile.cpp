@@ -4,22 +4,22 @@
 #include "base/error.hpp"
 #include "base/report.hpp"
 #include "patchers/quote.hpp"
+#include "platform/platform.hpp"
+
+#include <array>
 
 namespace envpack {
 namespace {
 
-Variables variables_after(const Command& command) {
-    const ProcessResult outcome = run_process(command);
-    if (!outcome.ok()) {
-        throw Error(Exit::failure,
-                    "cannot run the packages' activation scripts: the shell " + outcome.summary(5));
-    }
-    Variables found;
-    for (const auto& assignment : words(outcome.out, std::string_view("\0", 1))) {
-        found.emplace(before(assignment, "="), after(assignment, "="));
-    }
-    return found;
-}
+/// The variables whose values differ for each user who loads the module.
+constexpr std::array<std::string_view, 2> personal_variables{"HOME", "USER"};
+
+/// What the module does to the variables. Unlike `Activation`, it may add to the end of a search path.
+struct ModuleChanges {
+    Variables prepend;
+    Variables append;
+    Variables set;
+};
 
 /// Stands for the value that a variable will have when the module is loaded. A script can make no such
 /// folder.
@@ -27,79 +27,123 @@ std::string stand_in(std::string_view name) {
     return fmt::format("/dev/null/{}.envpack", name);
 }
 
-constexpr std::array<std::string_view, 2> personal{"HOME", "USER"};
+/// Runs the packages' activation scripts, and returns the variables that they leave.
+Variables variables_after_scripts(const Activation& activation, const Variables& inherited) {
+    const ProcessResult result = run_process(activated(activation, {"/usr/bin/env", "-0"}, inherited));
+    if (!result.ok()) {
+        throw Error(Exit::failure,
+                    "cannot run the packages' activation scripts: the shell " + result.summary(5));
+    }
+    Variables found;
+    for (const auto& assignment : words(result.out, nul)) {
+        found.emplace(before(assignment, "="), after(assignment, "="));
+    }
+    return found;
+}
 
+bool belongs_in_module(const std::string& name, const std::string& value) {
+    const bool is_shells_own = has({"_", "PWD", "OLDPWD", "SHLVL"}, name);
+    const bool is_untouched = value == stand_in(name);
+    return !is_shells_own && !is_untouched && is_variable_name(name);
+}
+
+/// The folders that were put around a search path.
+struct AddedFolders {
+    std::string in_front;
+    std::string behind;
+};
+
+/// Nothing unless `new_value` is the list `old_value` with more elements.
+std::optional<AddedFolders> folders_added(const std::string& old_value, const std::string& new_value) {
+    const std::string old_list = ":" + old_value + ":";
+    const std::string new_list = ":" + new_value + ":";
+    if (new_list == old_list || !contains(new_list, old_list)) {
+        return std::nullopt;
+    }
+    return AddedFolders{.in_front = std::string(trim(before(new_list, old_list), ":")),
+                        .behind = std::string(trim(after(new_list, old_list), ":"))};
+}
+
+/// Runs the scripts twice: to learn which variables they set, and then what they do to a value that is there.
+void add_changes_of_scripts(ModuleChanges& changes, const Activation& activation) {
+    Variables inherited{{"PATH", "/usr/bin:/bin"}};
+    for (const std::string_view name : personal_variables) {
+        inherited.emplace(name, stand_in(name));
+    }
+    Variables first_run = variables_after_scripts(activation, inherited);
+    std::erase_if(first_run, [](const auto& entry) { return !belongs_in_module(entry.first, entry.second); });
+
+    for (const auto& [name, value] : first_run) {
+        inherited.emplace(name, stand_in(name));
+    }
+    Variables second_run = variables_after_scripts(activation, inherited);
+
+    for (const auto& [name, value] : first_run) {
+        const std::string& old_value = inherited[name];
+        const std::string& new_value = second_run[name];
+        if (const auto added = folders_added(old_value, new_value)) {
+            changes.prepend[name] = added->in_front;
+            changes.append[name] = added->behind;
+            continue;
+        }
+        if (contains(new_value, old_value) && !activation.set.contains(name)) {
+            report::warn(fmt::format("the module sets {} outright, where {} keeps the user's own value", name,
+                                     native_layout().sh_activation),
+                         "set yours after `module load`");
+        }
+        changes.prepend.erase(name);
+        changes.set[name] = value;
+    }
+}
+
+/// A quoted word, in which the personal variables' stand-ins have become their values at the time of loading.
 std::string tcl_value(std::string_view value) {
     std::string word = quote_tcl(value);
-    for (const std::string_view name : personal) {
+    for (const std::string_view name : personal_variables) {
         word = replace_all(word, stand_in(name), fmt::format("$env({})", name));
     }
     return word;
 }
 
-/// Runs the scripts twice: to learn which variables they set, and then what they do to a value that is there.
-void add_scripts_work(Activation& activation, Variables& appended) {
-    const Activation plain = activation;
-    const auto run = [&](const Variables& inherited) {
-        return variables_after(activated(plain, {"/usr/bin/env", "-0"}, inherited));
-    };
-    Variables inherited{{"PATH", "/usr/bin:/bin"}};
-    for (const std::string_view name : personal) {
-        inherited.emplace(name, stand_in(name));
-    }
-    Variables fresh = run(inherited);
-    std::erase_if(fresh, [](const auto& entry) {
-        return has({"_", "PWD", "OLDPWD", "SHLVL"}, entry.first) || !is_variable_name(entry.first) ||
-               entry.second == stand_in(entry.first);
-    });
-    for (const auto& entry : fresh) {
-        inherited.emplace(entry.first, stand_in(entry.first));
-    }
-    Variables extended = run(inherited);
-    for (const auto& [name, value] : fresh) {
-        const std::string old = ":" + inherited[name] + ":";
-        if (const std::string list = ":" + extended[name] + ":"; list != old && contains(list, old)) {
-            activation.prepend[name] = trim(before(list, old), ":");
-            appended[name] = trim(after(list, old), ":");
-            continue;
+std::string module_header(const std::string& prefix, const std::string& name) {
+    return fmt::format(R"(#%Module1.0
+# Written by `envpack modulefile`. Write it again after an update or a move.
+set prefix {}
+module-whatis {}
+if {{[module-info mode load] && (![file isdirectory "$prefix/{}"] || [file exists "$prefix/{}"])}} {{
+    puts stderr "envpack: $prefix is not on this host, or a change to it did not finish"
+    break
+}}
+)",
+                       quote_tcl(prefix), quote_tcl("The Python environment " + name), state_folder,
+                       journal_file);
+}
+
+/// A line for each search path that gains folders.
+std::string path_commands(std::string_view command, const Variables& search_paths) {
+    std::string text;
+    for (const auto& [variable, folders] : search_paths) {
+        if (!folders.empty()) {
+            text += fmt::format("{} {} {}\n", command, variable, tcl_value(folders));
         }
-        if (contains(extended[name], inherited[name]) && !plain.set.contains(name)) {
-            report::warn(
-                fmt::format("the module sets {} outright, where bin/activate keeps the user's own value",
-                            name),
-                "set yours after `module load`");
-        }
-        activation.prepend.erase(name);
-        activation.set[name] = value;
     }
+    return text;
 }
 
 } // namespace
 
 std::string modulefile(const Activation& activation, const std::string& name) {
-    Activation whole = activation;
-    Variables appended;
+    ModuleChanges changes{.prepend = activation.prepend, .set = activation.set};
     if (has_activation_scripts(activation.prefix)) {
-        add_scripts_work(whole, appended);
+        add_changes_of_scripts(changes, activation);
     }
-    std::string text =
-        fmt::format(R"(#%Module1.0
-# Written by `envpack modulefile`. Write it again after an update or a move.
-set prefix {}
-module-whatis {}
-if {{[module-info mode load] && (![file isdirectory "$prefix/.envpack"] || [file exists "$prefix/{}"])}} {{
-    puts stderr "envpack: $prefix is not on this host, or a change to it did not finish"
-    break
-}}
-)",
-                    quote_tcl(whole.prefix), quote_tcl("The Python environment " + name), journal_file);
-    text += whole.set.contains("PYTHONHOME") ? "" : "unsetenv PYTHONHOME\n";
-    for (const auto& [verb, lists] : {std::pair("prepend", &whole.prepend), {"append", &appended}}) {
-        for (const auto& [variable, folders] : *lists) {
-            text += folders.empty() ? "" : fmt::format("{}-path {} {}\n", verb, variable, tcl_value(folders));
-        }
+    std::string text = module_header(activation.prefix, name);
+    if (!changes.set.contains("PYTHONHOME")) {
+        text += "unsetenv PYTHONHOME\n";
     }
-    for (const auto& [variable, value] : whole.set) {
+    text += path_commands("prepend-path", changes.prepend);
+    text += path_commands("append-path", changes.append);
+    for (const auto& [variable, value] : changes.set) {
         text += fmt::format("setenv {} {}\n", variable, tcl_value(value));
     }
     return text;
