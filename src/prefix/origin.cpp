@@ -3,50 +3,109 @@
 #include "base/file.hpp"
 #include "base/fs.hpp"
 #include "base/path.hpp"
-
-#include <algorithm>
+#include "platform/platform.hpp"
 
 namespace envpack {
 namespace {
 
+// How much of each kind of file is searched.
+constexpr size_t script_head_size = 8 * kib;
+constexpr size_t settings_head_size = 64 * kib;
+constexpr size_t sysconfig_head_size = mib;
+constexpr size_t pkg_config_head_size = 4 * kib;
+
+constexpr std::string_view quotes_and_spaces = " '\"";
+
+/// Empty unless `file` is, or leads to, a regular file.
 std::string head_of(const std::string& file, size_t length) {
-    return fs::status(file, fs::Follow::yes).kind == fs::Kind::file ? File::open(file).slice(0, length) : "";
+    if (fs::status(file, fs::Follow::yes).kind != fs::Kind::file) {
+        return {};
+    }
+    return File::open(file).slice(0, length);
 }
 
 Strings names_if_folder(const std::string& folder) {
-    return fs::is_folder(folder) ? fs::list(folder) : Strings();
+    if (!fs::is_folder(folder)) {
+        return {};
+    }
+    return fs::list(folder);
 }
 
+void add_stated(Strings& found, std::string_view prefix) {
+    if (!prefix.empty()) {
+        found.emplace_back(prefix);
+    }
+}
+
+/// pip's and conda's scripts name their Python after "#!". Where its path does not fit there, they start as
+/// shell scripts, and name it after `exec`.
+void add_from_shebangs(const std::string& root, Strings& found) {
+    const std::string programs = path::join(root, native_layout().programs);
+    const std::string python_suffix = "/" + native_layout().python;
+    for (const auto& name : names_if_folder(programs)) {
+        if (!name.starts_with("pip") && name != "conda") {
+            continue;
+        }
+        const std::string head = head_of(path::join(programs, name), script_head_size);
+        const std::string_view marker = head.starts_with("#!/bin/sh") ? "exec" : "#!";
+        const std::string_view command = before(after(head, marker), "\n");
+        if (contains(command, python_suffix)) {
+            add_stated(found, trim(before(command, python_suffix), quotes_and_spaces));
+        }
+    }
+}
+
+/// A virtualenv's activation script sets VIRTUAL_ENV.
+void add_from_activation(const std::string& root, Strings& found) {
+    const std::string script = head_of(path::join(root, native_layout().sh_activation), settings_head_size);
+    for (const auto& line : words(script, "\n")) {
+        const std::string_view value = trim(after(line, "VIRTUAL_ENV="), quotes_and_spaces);
+        if (value.starts_with('/')) {
+            add_stated(found, value);
+        }
+    }
+}
+
+/// Python keeps the settings of its build in a dictionary, with either kind of quotes.
+std::string sysconfig_prefix(const std::string& file) {
+    const std::string text = replace_all(head_of(file, sysconfig_head_size), "\"", "'");
+    const std::string_view from_value = after(text, " 'prefix': '");
+    return std::string(before(from_value, "'"));
+}
+
+void add_from_sysconfig(const std::string& root, Strings& found) {
+    const std::string libraries = path::join(root, native_layout().libraries);
+    for (const auto& library : names_if_folder(libraries)) {
+        if (!library.starts_with("python")) {
+            continue;
+        }
+        const std::string folder = path::join(libraries, library);
+        for (const auto& name : names_if_folder(folder)) {
+            if (name.starts_with("_sysconfigdata_") && name.ends_with(".py")) {
+                add_stated(found, sysconfig_prefix(path::join(folder, name)));
+            }
+        }
+    }
+}
+
+void add_from_pkg_config(const std::string& root, Strings& found) {
+    const std::string libraries = path::join(root, native_layout().libraries);
+    const std::string folder = path::join(libraries, "pkgconfig");
+    for (const auto& name : names_if_folder(folder)) {
+        const std::string text = "\n" + head_of(path::join(folder, name), pkg_config_head_size);
+        const std::string_view from_value = after(text, "\nprefix=");
+        add_stated(found, before(from_value, "\n"));
+    }
+}
+
+/// What the files at `root` say that their prefix is, with repetitions.
 Strings stated_prefixes(const std::string& root) {
     Strings found;
-    for (const auto& name : names_if_folder(root + "/bin")) {
-        const std::string head =
-            name.starts_with("pip") || name == "conda" ? head_of(root + "/bin/" + name, 8 * kib) : "";
-        if (const std::string_view start = after(head, head.starts_with("#!/bin/sh") ? "exec" : "#!");
-            contains(before(start, "\n"), "/bin/python")) {
-            found.emplace_back(trim(before(start, "/bin/python"), " '\""));
-        }
-    }
-    for (const auto& line : words(head_of(root + "/bin/activate", 64 * kib), "\n")) {
-        if (const std::string_view value = trim(after(line, "VIRTUAL_ENV="), " '\"");
-            value.starts_with('/')) {
-            found.emplace_back(value);
-        }
-    }
-    for (const auto& python : names_if_folder(root + "/lib")) {
-        const std::string folder = root + "/lib/" + python;
-        for (const auto& name : python.starts_with("python") ? names_if_folder(folder) : Strings()) {
-            const std::string text = name.starts_with("_sysconfigdata_") && name.ends_with(".py")
-                                         ? head_of(path::join(folder, name), mib)
-                                         : "";
-            found.emplace_back(before(after(replace_all(text, "\"", "'"), " 'prefix': '"), "'"));
-        }
-    }
-    const bool has_python =
-        std::any_of(found.begin(), found.end(), [](const auto& one) { return !one.empty(); });
-    for (const auto& name : has_python ? Strings() : names_if_folder(root + "/lib/pkgconfig")) {
-        found.emplace_back(
-            before(after("\n" + head_of(root + "/lib/pkgconfig/" + name, 4 * kib), "\nprefix="), "\n"));
+    add_from_shebangs(root, found);
+    add_from_activation(root, found);
+    add_from_sysconfig(root, found);
+    if (found.empty()) { // the environment has no Python
+        add_from_pkg_config(root, found);
     }
     return found;
 }
@@ -54,21 +113,28 @@ Strings stated_prefixes(const std::string& root) {
 } // namespace
 
 Strings former_prefixes(const std::string& root) {
+    const std::string base_python_home = venv_setting(root, "home");
+    const Strings system_prefixes{"/", "/usr", "/usr/local", std::string(path::parent(base_python_home))};
     Strings prefixes;
-    const std::string base = std::string(path::parent(venv_setting(root, "home")));
     for (const auto& stated : stated_prefixes(root)) {
         const std::string prefix = path::normal(stated);
         const bool is_here = fs::exists(prefix) && fs::real_path(prefix) == fs::real_path(root);
-        if (prefix.starts_with('/') && !has({"/", "/usr", "/usr/local", base}, prefix) &&
-            !contains(prefix, "_placehold") && !is_here) {
+        const bool is_an_environment =
+            prefix.starts_with('/') && !has(system_prefixes, prefix) && !is_conda_build_prefix(prefix);
+        if (is_an_environment && !is_here) {
             add_unique(prefixes, prefix);
         }
     }
     return prefixes;
 }
 
+bool is_conda_build_prefix(std::string_view prefix) {
+    return contains(prefix, "_placehold");
+}
+
 std::string venv_setting(const std::string& root, std::string_view key) {
-    for (const auto& line : words(head_of(root + "/pyvenv.cfg", 64 * kib), "\n")) {
+    const std::string settings = head_of(path::join(root, venv_config_file), settings_head_size);
+    for (const auto& line : words(settings, "\n")) {
         if (trim(before(line, "=")) == key) {
             return std::string(trim(after(line, "=")));
         }

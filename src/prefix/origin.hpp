@@ -9,6 +9,9 @@ namespace envpack {
 /// is where it belongs.
 Strings former_prefixes(const std::string& root);
 
+/// Whether a conda package was built at `prefix`. conda-build pads its path with "_placehold".
+bool is_conda_build_prefix(std::string_view prefix);
+
 /// The value of `key` in the pyvenv.cfg at `root`. Empty if there is none.
 std::string venv_setting(const std::string& root, std::string_view key);
 

@@ -10,9 +10,9 @@ namespace envpack {
 /// One of a package's files, as it is in the prefix.
 struct RecordedFile {
     std::string_view path;
-    const FileEntry* entry; ///< none for bytecode that was compiled here
-    Digest sha256;
-    uint64_t size;
+    const FileEntry* entry = nullptr; ///< null for bytecode that was compiled here
+    Digest sha256 = {};               ///< these two are of the patched file
+    uint64_t size = 0;
 };
 
 std::string conda_record_path(const Package& package);

@@ -2,63 +2,27 @@
 
 #include "base/fs.hpp"
 #include "base/interrupt.hpp"
-#include "base/json.hpp"
 #include "base/path.hpp"
 #include "base/report.hpp"
-#include "bundle/damage.hpp"
-#include "bundle/plan.hpp"
+#include "platform/layout.hpp"
 #include "prefix/prefix_lock.hpp"
 #include "prefix/state.hpp"
 
 #include <algorithm>
+#include <map>
+
+#include <fmt/core.h>
 
 namespace envpack {
 namespace {
 
+/// Each swap has a folder "previous-N" in the state folder, with its backup and, once committed, its record.
 constexpr std::string_view backup_stem = "previous-";
+/// The record's name says whether the backup is kept for a rollback, or is to be removed.
 constexpr std::string_view kept_record = "swap.json";
-constexpr std::string_view spent_record = "spent.json"; // committed, and its backup is to go
+constexpr std::string_view spent_record = "spent.json";
 
-std::string encode(const SwapRecord& record) {
-    Json json{
-        {"swap", 1}, {"source", record.source}, {"backup", record.backup}, {"rollback", record.is_rollback}};
-    for (const auto& [key, paths] : {std::pair("out", &record.out),
-                                     {"in", &record.in},
-                                     {"pruned", &record.pruned},
-                                     {"made", &record.made}}) {
-        Json& list = json[key] = Json::array();
-        for (const auto& path : *paths) {
-            list.push_back(escape_bytes(path));
-        }
-    }
-    return dump_json(json);
-}
-
-SwapRecord read_record(const std::string& file) {
-    return read_json(read_file(file), file, Exit::damaged, [&](const Json& json) {
-        const auto safe = [&](const std::string& text) {
-            if (!path::is_safe(percent_decode(text))) {
-                throw LocatedDamage(Error(
-                    Exit::damaged,
-                    fmt::format("cannot use the journal {}: it names a path outside the prefix", file)));
-            }
-            return percent_decode(text);
-        };
-        SwapRecord record{safe(json.at("source")), safe(json.at("backup"))};
-        for (const auto& [key, paths] : {std::pair("out", &record.out),
-                                         {"in", &record.in},
-                                         {"pruned", &record.pruned},
-                                         {"made", &record.made}}) {
-            for (const auto& text : strings_at(json, key)) {
-                paths->push_back(safe(text));
-            }
-        }
-        record.is_rollback = json.at("rollback");
-        return record;
-    });
-}
-
-void move(const std::string& from, const std::string& to) {
+void move_with_parents(const std::string& from, const std::string& to) {
     fs::make_folders(std::string(path::parent(to)));
     fs::rename(from, to);
 }
@@ -75,12 +39,12 @@ std::string Swap::staging() const {
 
 bool Swap::is_unfinished(const std::string& root) {
     const std::string journal = path::join(root, journal_file);
-    return fs::exists(journal) && contains(read_file(journal), "\"swap\":1");
+    return fs::exists(journal) && is_swap_record(read_file(journal));
 }
 
 void Swap::recover(const std::string& root) {
     if (is_unfinished(root) && fs::is_writable(path::join(root, state_folder))) {
-        const Swap undone(root, Sync::yes);
+        const Swap swap(root, Sync::yes); // its constructor does the undoing
     }
 }
 
@@ -91,7 +55,7 @@ Swap::Swap(std::string root, Sync sync) : m_root(std::move(root)), m_sync(sync) 
     }
     if (is_unfinished(m_root)) {
         report::step(fmt::format("Undoing an unfinished change of {}", m_root));
-        undo(read_record(*this / journal_file));
+        undo(read_swap_record(*this / journal_file));
     }
     refuse_unfinished(m_root);
     tidy();
@@ -104,63 +68,83 @@ Swap::~Swap() {
             undo(m_record);
         }
         tidy();
-        withdraw_claims(*m_lock);
-        if (!fs::is_present(*this / state_file)) { // another tool's environment is left as it was found
-            fs::remove_tree(*this / lock_file);
-            m_lock.reset();
-            fs::remove_if_empty(*this / state_folder);
-        }
+        release_lock();
     } catch (const std::exception& problem) {
         report::warn(problem.what(), "the next command on this prefix finishes the clean-up");
     }
 }
 
-/// Leaves at most one backup, and names the next.
+void Swap::release_lock() {
+    withdraw_claims(*m_lock);
+    if (!fs::is_present(*this / state_file)) { // another tool's environment is left as it was found
+        fs::remove_tree(*this / lock_file);
+        m_lock.reset();
+        fs::remove_if_empty(*this / state_folder);
+    }
+}
+
 void Swap::tidy() {
-    std::map<uint64_t, std::string, std::greater<>> backups;
+    std::map<uint64_t, std::string> backups; // by number, so the oldest is first
     for (const auto& name : fs::list(*this / state_folder)) {
+        const std::string path = path::join(state_folder, name);
         if (name.starts_with(backup_stem)) {
-            backups[parse_number(name.substr(backup_stem.size())).value_or(0)] =
-                path::join(state_folder, name);
-        } else if (name == "staging" || name.ends_with(".tmp")) {
-            fs::remove_tree(*this / path::join(state_folder, name));
+            const uint64_t number = parse_number(name.substr(backup_stem.size())).value_or(0);
+            backups[number] = *this / path;
+        } else if (path == staging_folder || name.ends_with(".tmp")) {
+            fs::remove_tree(*this / path);
         }
     }
+    const uint64_t next_number = backups.empty() ? 1 : backups.rbegin()->first + 1;
+
+    // Only the newest swap that was committed counts.
     m_previous.reset();
-    Strings needless;
-    bool superseded = false;
-    for (const auto& [number, folder] : backups) {
-        if (!superseded && fs::is_present(*this / path::join(folder, kept_record))) {
-            m_previous = read_record(*this / path::join(folder, kept_record));
-            superseded = true;
-            continue;
+    auto newest = backups.rbegin();
+    for (; newest != backups.rend(); ++newest) {
+        if (read_committed_record(newest->second)) {
+            break;
         }
-        if (const std::string spent = *this / path::join(folder, spent_record);
-            !superseded && fs::is_present(spent)) {
-            m_finished_a_rollback = read_record(spent).is_rollback;
-            superseded = true;
-        }
-        needless.push_back(*this / folder);
     }
-    std::for_each(needless.rbegin(), needless.rend(),
-                  fs::remove_tree); // the oldest first, so that none comes back to life
-    const uint64_t next = backups.empty() ? 1 : backups.begin()->first + 1;
-    m_record = {path::join(state_folder, "staging"),
-                fmt::format("{}/{}{}/files", state_folder, backup_stem, next)};
+    // The oldest goes first, so that a kill cannot make it the newest again.
+    for (const auto& [number, folder] : backups) {
+        const bool is_kept = m_previous && number == newest->first;
+        if (!is_kept) {
+            fs::remove_tree(folder);
+        }
+    }
+    m_record = {.source = std::string(staging_folder),
+                .backup = fmt::format("{}/{}{}/files", state_folder, backup_stem, next_number)};
+}
+
+bool Swap::read_committed_record(const std::string& folder) {
+    const std::string kept = path::join(folder, kept_record);
+    if (fs::is_present(kept)) {
+        m_previous = read_swap_record(kept);
+        return true;
+    }
+    const std::string spent = path::join(folder, spent_record);
+    if (fs::is_present(spent)) {
+        m_finished_a_rollback = read_swap_record(spent).is_rollback;
+        return true;
+    }
+    return false;
 }
 
 void Swap::reverse() {
-    m_record.source = m_previous.value_or(m_record).backup;
+    m_record.source = m_previous ? m_previous->backup : m_record.backup;
     m_record.is_rollback = true;
 }
 
-void Swap::write_journal() {
+void Swap::flush() const {
     if (m_sync == Sync::yes) {
         m_lock->file().sync_file_system();
     }
+}
+
+void Swap::write_journal() {
+    flush();
     throw_if_interrupted();
     m_journalled = true;
-    replace_file(*this / journal_file, encode(m_record), m_sync);
+    replace_file(*this / journal_file, encode_swap_record(m_record), m_sync);
 }
 
 void Swap::take_out(const Strings& paths, const Strings& folders) {
@@ -168,24 +152,35 @@ void Swap::take_out(const Strings& paths, const Strings& folders) {
     std::erase_if(present, [&](const auto& path) { return !fs::is_present(*this / path); });
     append(m_record.out, present);
     const path::Set leaving(present.begin(), present.end());
-    for (const auto& folder : folders) { // a folder that leaves whole takes those below it along
-        if (!leaving.contains(folder) && !path::has_ancestor_in(leaving, folder) &&
-            fs::status(*this / folder).kind == fs::Kind::folder) {
+    for (const auto& folder : folders) {
+        // A folder that leaves whole takes those below it along.
+        const bool leaves = leaving.contains(folder) || path::has_ancestor_in(leaving, folder);
+        if (!leaves && fs::status(*this / folder).kind == fs::Kind::folder) {
             m_record.pruned.push_back(folder);
         }
     }
     std::sort(m_record.pruned.begin(), m_record.pruned.end());
     write_journal();
     for (const auto& path : present) {
-        const std::string kept = *this / path::join(m_record.backup, path);
-        const fs::Kind successor = fs::status(path::join(staging(), path)).kind;
-        fs::make_folders(std::string(path::parent(kept)));
-        if (successor != fs::Kind::file || !fs::try_hard_link(*this / path, kept)) {
-            fs::rename(*this / path, kept);
+        move_to_backup(path);
+    }
+    // The deepest goes first, since that may leave its parent empty.
+    for (auto folder = m_record.pruned.rbegin(); folder != m_record.pruned.rend(); ++folder) {
+        fs::remove_if_empty(*this / *folder);
+    }
+}
+
+void Swap::move_to_backup(const std::string& path) const {
+    const std::string kept = *this / path::join(m_record.backup, path);
+    const bool will_be_replaced = fs::status(path::join(staging(), path)).kind == fs::Kind::file;
+    fs::make_folders(std::string(path::parent(kept)));
+    if (will_be_replaced) {
+        const bool is_linked = fs::try_hard_link(*this / path, kept);
+        if (is_linked) {
+            return;
         }
     }
-    std::for_each(m_record.pruned.rbegin(), m_record.pruned.rend(),
-                  [&](const auto& folder) { fs::remove_if_empty(*this / folder); });
+    fs::rename(*this / path, kept);
 }
 
 void Swap::move_in(const Strings& paths, const Strings& folders) {
@@ -209,17 +204,16 @@ void Swap::adopt(const Strings& paths) {
     append(m_record.in, paths);
 }
 
-/// Safe to repeat: a file that is back in the source, or gone from the backup, is not touched again.
 void Swap::undo(const SwapRecord& record) const {
     for (const auto& path : record.in) {
         const std::string waiting = *this / path::join(record.source, path);
         const fs::Kind kind = fs::status(*this / path).kind;
         if (!fs::is_present(waiting) && kind != fs::Kind::absent) {
-            move(*this / path, waiting);
+            move_with_parents(*this / path, waiting);
         }
     }
     Strings made = record.made;
-    std::sort(made.rbegin(), made.rend());
+    std::sort(made.rbegin(), made.rend()); // deepest first
     for (const auto& folder : made) {
         fs::remove_if_empty(*this / folder);
     }
@@ -227,20 +221,20 @@ void Swap::undo(const SwapRecord& record) const {
         fs::make_folders(*this / folder);
     }
     for (const auto& path : record.out) {
-        if (const std::string kept = *this / path::join(record.backup, path); fs::is_present(kept)) {
-            move(kept, *this / path);
+        const std::string kept = *this / path::join(record.backup, path);
+        if (fs::is_present(kept)) {
+            move_with_parents(kept, *this / path);
         }
     }
-    if (m_sync == Sync::yes) {
-        m_lock->file().sync_file_system();
-    }
+    flush();
     fs::remove_tree(*this / journal_file);
 }
 
 void Swap::commit(Backup backup) {
     write_journal();
     const std::string folder = *this / path::parent(m_record.backup);
-    move(*this / journal_file, path::join(folder, backup == Backup::keep ? kept_record : spent_record));
+    const std::string_view record_name = backup == Backup::keep ? kept_record : spent_record;
+    move_with_parents(*this / journal_file, path::join(folder, record_name));
     m_journalled = false;
     if (m_sync == Sync::yes) {
         sync_folder(folder);

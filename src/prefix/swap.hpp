@@ -2,19 +2,9 @@
 
 #include "base/file_lock.hpp"
 #include "base/text.hpp"
+#include "prefix/swap_record.hpp"
 
 namespace envpack {
-
-/// What a swap has done, or is about to do. Paths are relative to the prefix.
-struct SwapRecord {
-    std::string source; ///< the folder that new files come from
-    std::string backup; ///< the folder that old ones go to
-    Strings out = {};
-    Strings in = {};
-    Strings pruned = {}; ///< folders that are removed if they are empty
-    Strings made = {};   ///< folders that are new
-    bool is_rollback = false;
-};
 
 /// Changes some of a prefix's files, all of them or none, by renames alone: running programs and hard links
 /// keep the old ones. Each step is in the journal before it is taken, and is undone by the destructor or,
@@ -36,8 +26,10 @@ public:
     /// Makes the previous swap's backup the source.
     void reverse();
 
-    /// Those of `paths` that are about to be replaced stay in place until then, where hard links allow.
+    /// Moves `paths` to the backup, and removes those of `folders` that are then empty. A file that is about
+    /// to be replaced stays in place until then, where hard links allow.
     void take_out(const Strings& paths, const Strings& folders);
+    /// Makes `folders`, and moves `paths` from `staging` into the prefix.
     void move_in(const Strings& paths, const Strings& folders);
     /// Counts files that were made in place as moved in.
     void adopt(const Strings& paths);
@@ -47,14 +39,22 @@ public:
 
     /// Undoes a killed swap, if there is one and this user may.
     static void recover(const std::string& root);
-    /// Whether the journal at `root` is a swap's, and not an install's.
+    /// Whether the journal at `root` is a swap's. An install's is not, nor is one that cannot be parsed.
     static bool is_unfinished(const std::string& root);
 
 private:
     std::string operator/(std::string_view path) const;
+    void flush() const;
     void write_journal();
+    void move_to_backup(const std::string& path) const;
+    /// Safe to repeat: a file that is back in the source, or gone from the backup, is not touched again.
     void undo(const SwapRecord& record) const;
+    void release_lock();
+
+    /// Leaves no temporary files and at most one backup, and starts an empty record.
     void tidy();
+    /// Reads the record in a backup's folder. False if it has none, because its swap was never committed.
+    bool read_committed_record(const std::string& folder);
 
     std::string m_root;
     Sync m_sync;
@@ -62,7 +62,7 @@ private:
     SwapRecord m_record;
     std::optional<SwapRecord> m_previous;
     bool m_finished_a_rollback = false;
-    bool m_journalled = false;
+    bool m_journalled = false; ///< this swap has written the journal, and not committed it
 };
 
 } // namespace envpack

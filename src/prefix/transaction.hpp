@@ -3,6 +3,8 @@
 #include "base/file_lock.hpp"
 #include "prefix/state.hpp"
 
+#include <functional>
+
 namespace envpack {
 
 /// Makes a prefix appear whole or not at all.
@@ -26,26 +28,52 @@ public:
     const std::optional<PrefixState>& existing() const { return m_existing; }
     const std::string& staging() const { return m_staging; }
 
-    /// `in_place`, if given, runs once the files are at their final path.
+    /// `in_place`, if given, runs once the files are at their final path. It may change `state`, which is
+    /// written afterwards.
     void commit(const PrefixState& state, const std::function<void()>& in_place);
 
 private:
+    /// Where the staging folder is, seen from the prefix.
+    enum class Place { beside, inside };
+    enum class Phase {
+        staging,
+        published, ///< some or all files are at their final path
+        committed,
+    };
+
+    /// Each takes the lock and makes an empty staging folder, or finds a finished install. It is false if the
+    /// prefix is for the other to handle, or if another process has changed it meanwhile.
     bool try_beside();
     bool try_inside();
-    void undo_journal();
+    void make_staging_beside(const std::string& staging);
+    void make_staging_inside();
+    void undo_killed_install();
+    /// Remembers those that are new, for `roll_back`.
+    void make_folders(const std::string& folder);
+
+    void commit_by_rename(const PrefixState& state);
+    /// `names` are the top-level names in the staging folder.
+    void commit_under_journal(const Strings& names, const PrefixState& state,
+                              const std::function<void()>& in_place);
+    void publish_by_rename();
+    void publish_name_by_name(const Strings& names);
+    void flush() const;
+
+    /// Gives up the lock in `folder`, and removes its file.
     void release(const std::string& folder) noexcept;
     void roll_back() noexcept;
+    void roll_back_beside();
+    void roll_back_inside();
 
     std::string m_root;
     Sync m_sync;
-    std::string m_staging;
-    Strings m_made_parents;
+    std::string m_staging;  ///< empty until there may be something to roll back
+    Strings m_made_folders; ///< outermost first
     std::optional<FileLock> m_lock;
     std::optional<PrefixState> m_existing;
-    Strings m_found; ///< the names that were in the folder before
-    bool m_inside = false;
-    bool m_published = false;
-    bool m_committed = false;
+    Strings m_users_names; ///< the top-level names that are not this install's, and must stay
+    Place m_place = Place::beside;
+    Phase m_phase = Phase::staging;
 };
 
 } // namespace envpack

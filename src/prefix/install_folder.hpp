@@ -1,0 +1,22 @@
+#pragma once
+
+#include "base/text.hpp"
+
+/// The folder that an install goes into: whether it is free, and how it is emptied again.
+namespace envpack {
+
+/// The names in `root`, without envpack's own folder.
+Strings top_level_names(const std::string& root);
+
+/// Refuses to install at `root` if any of `names`, which are in it, is not the file system's own.
+void refuse_other_files(const std::string& root, const Strings& names);
+/// Refuses a user's folder before anything, even a lock, is made in it.
+void refuse_users_folder(const std::string& root);
+
+/// Empties the state folder, except for the lock. The journal goes after the records, so that a kill leaves a
+/// prefix that is still marked as unfinished.
+void clear_state_folder(const std::string& root);
+/// Empties `root`, except for the lock and the top-level names in `keep`.
+void clear_install_folder(const std::string& root, const Strings& keep);
+
+} // namespace envpack
