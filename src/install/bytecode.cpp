@@ -9,29 +9,58 @@
 namespace envpack {
 namespace {
 
+/// The bytes of source that one Python process compiles.
 constexpr uint64_t batch_size = 2 * mib;
+constexpr size_t error_lines_shown = 5;
 
-void compile_batch(const std::string& python, std::span<const PythonSource> sources,
-                   std::span<std::string> results) {
-    // Sets are stored in hash order, which follows the hash seed and, for None, its address.
+/// A run of sources.
+struct SourceBatch {
+    size_t first = 0;
+    size_t count = 0;
+    uint64_t bytes = 0;
+};
+
+std::vector<SourceBatch> make_batches(const std::vector<PythonSource>& sources) {
+    std::vector<SourceBatch> batches;
+    for (size_t i = 0; i < sources.size(); ++i) {
+        if (batches.empty() || batches.back().bytes >= batch_size) {
+            batches.push_back({.first = i});
+        }
+        ++batches.back().count;
+        batches.back().bytes += sources[i].text.size();
+    }
+    return batches;
+}
+
+/// compile_bytecode.py describes its input and output.
+Command compiler_command(const std::string& python, std::span<const PythonSource> sources) {
+    const std::string script(embedded_file("compile_bytecode.py"));
+    // Bytecode stores sets in hash order, which follows the hash seed and, for None, its address.
     Command command{
-        {python, "-S", "-s", "-B", "-W", "ignore", "-c", std::string(embedded_file("compile_bytecode.py"))},
-        {{"PYTHONHASHSEED", "0"}, {"LC_ALL", "C"}},
-        "/"};
-    command.fixed_addresses = true;
+        .arguments = {python, "-S", "-s", "-B", "-W", "ignore", "-c", script},
+        .environment = {{"PYTHONHASHSEED", "0"}, {"LC_ALL", "C"}},
+        .folder = "/",
+        .fixed_addresses = true,
+    };
     for (const PythonSource& source : sources) {
         command.input +=
             fmt::format("{} {} {} {}\n{}{}{}", source.mtime, source.path.size(), source.old_header.size(),
                         source.text.size(), source.path, source.old_header, source.text);
     }
-    const ProcessResult outcome = run_process(command);
+    return command;
+}
+
+void compile_batch(const std::string& python, std::span<const PythonSource> sources,
+                   std::span<std::string> results) {
+    const ProcessResult outcome = run_process(compiler_command(python, sources));
     std::string_view rest = outcome.out;
     for (std::string& result : results) {
         const auto length = parse_number(before(rest, "\n"));
         rest = after(rest, "\n");
         if (!outcome.ok() || !length || *length > rest.size()) {
+            const std::string errors = indented(last_lines(outcome.err, error_lines_shown));
             throw Error(Exit::failure, fmt::format("cannot compile bytecode with {}: it {}{}", python,
-                                                   outcome.ending(), indented(last_lines(outcome.err, 5))));
+                                                   outcome.ending(), errors));
         }
         result = rest.substr(0, *length);
         rest.remove_prefix(*length);
@@ -42,20 +71,12 @@ void compile_batch(const std::string& python, std::span<const PythonSource> sour
 
 std::vector<std::string> compile_bytecode(const std::string& python, const std::vector<PythonSource>& sources,
                                           Workers& workers) {
-    std::vector<size_t> starts;
-    uint64_t filled = batch_size;
-    for (size_t i = 0; i < sources.size(); filled += sources[i++].text.size()) {
-        if (filled >= batch_size) {
-            starts.push_back(i);
-            filled = 0;
-        }
-    }
-    starts.push_back(sources.size());
+    const std::vector<SourceBatch> batches = make_batches(sources);
     std::vector<std::string> results(sources.size());
-    workers.for_each(starts.size() - 1, [&](size_t batch) {
-        const size_t count = starts[batch + 1] - starts[batch];
-        compile_batch(python, std::span(sources).subspan(starts[batch], count),
-                      std::span(results).subspan(starts[batch], count));
+    workers.for_each(batches.size(), [&](size_t i) {
+        const SourceBatch& batch = batches[i];
+        compile_batch(python, std::span(sources).subspan(batch.first, batch.count),
+                      std::span(results).subspan(batch.first, batch.count));
     });
     return results;
 }
@@ -73,10 +94,16 @@ std::vector<std::string> try_compile_bytecode(const std::string& python,
 }
 
 std::string python_version(const std::string& python) {
+    const Command command{
+        .arguments = {python, "-I", "-S", "-B", "-c", "import sys; print('%d.%d.%d' % sys.version_info[:3])"},
+        .environment = {},
+    };
     try {
-        const ProcessResult outcome = run_process(
-            {{python, "-I", "-S", "-B", "-c", "import sys; print('%d.%d.%d' % sys.version_info[:3])"}, {}});
-        return outcome.ok() && outcome.out.starts_with("3.") ? std::string(trim(outcome.out)) : "";
+        const ProcessResult outcome = run_process(command);
+        if (!outcome.ok() || !outcome.out.starts_with("3.")) {
+            return {};
+        }
+        return std::string(trim(outcome.out));
     } catch (const Error&) {
         return {};
     }

@@ -2,6 +2,7 @@
 
 #include "base/fs.hpp"
 #include "base/path.hpp"
+#include "platform/platform.hpp"
 
 #include <algorithm>
 #include <unordered_map>
@@ -9,82 +10,137 @@
 namespace envpack {
 namespace {
 
-/// Two of the plan's paths that differ only in letter case, if there are any.
-std::optional<std::string> case_twins(const Plan& plan) {
-    std::unordered_map<std::string, const std::string*> seen;
-    std::optional<std::string> twins;
-    const auto add = [&](const std::string& path) {
-        if (const auto [other, added] = seen.emplace(lower(path), &path); !added && !twins) {
-            twins = fmt::format("{} and {}", *other->second, path);
+// The bounds for the unit in which a file takes up space. Larger blocks are shared among files.
+constexpr uint64_t smallest_disk_block = 512;
+constexpr uint64_t largest_disk_block = 4 * kib;
+
+std::string nearest_existing_folder(std::string folder) {
+    while (!fs::exists(folder)) {
+        folder = std::string(path::parent(folder));
+    }
+    return folder;
+}
+
+uint64_t disk_bytes_needed(const Plan& plan, uint64_t block_size) {
+    const uint64_t block = std::clamp(block_size, smallest_disk_block, largest_disk_block);
+    uint64_t needed = 0;
+    for (const PlannedFile& file : plan.files) {
+        const uint64_t blocks = (file.entry->size + block - 1) / block;
+        needed += std::min(blocks * block, UINT64_MAX - needed); // absurd sizes must not wrap around
+    }
+    return needed;
+}
+
+bool has_elf_files(const Plan& plan) {
+    return std::ranges::any_of(plan.files,
+                               [](const PlannedFile& file) { return file.entry->elf != nullptr; });
+}
+
+/// Null if the plan has no links.
+const PlannedFile* first_link(const Plan& plan) {
+    for (const PlannedFile& file : plan.files) {
+        if (file.entry->type == FileType::link) {
+            return &file;
         }
-    };
-    std::for_each(plan.folders.begin(), plan.folders.end(), add);
-    std::for_each(plan.files.begin(), plan.files.end(), [&](const PlannedFile& file) { add(file.path); });
-    return twins;
+    }
+    return nullptr;
+}
+
+/// Two paths that differ only in letter case.
+struct CaseClash {
+    std::string_view first;
+    std::string_view second;
+};
+
+std::optional<CaseClash> find_case_clash(const Plan& plan) {
+    std::vector<std::string_view> paths(plan.folders.begin(), plan.folders.end());
+    for (const PlannedFile& file : plan.files) {
+        paths.push_back(file.path);
+    }
+    std::unordered_map<std::string, std::string_view> by_lower_case;
+    for (const std::string_view path : paths) {
+        const auto [earlier, is_new] = by_lower_case.emplace(lower(path), path);
+        if (!is_new) {
+            return CaseClash{.first = earlier->second, .second = path};
+        }
+    }
+    return std::nullopt;
 }
 
 } // namespace
 
 Findings check_disk(const Plan& plan, const std::string& root) {
-    std::string folder = root;
-    while (!fs::exists(folder)) {
-        folder = std::string(path::parent(folder));
-    }
+    const std::string folder = nearest_existing_folder(root);
     const std::optional<fs::Space> space = fs::space(folder);
     if (!space) {
         return {};
     }
-    const uint64_t block =
-        std::clamp<uint64_t>(space->block_size, 512, 4 * kib); // larger blocks are shared among files
-    const uint64_t entries = plan.files.size() + plan.folders.size();
-    uint64_t needed = 0;
-    for (const PlannedFile& file : plan.files) {
-        needed += std::min((file.entry->size + block - 1) / block * block, UINT64_MAX - needed);
-    }
     Findings findings;
-    if (space->bytes && needed > *space->bytes) {
-        findings.push_back({Rule::disk_space, Severity::refusal,
-                            fmt::format("it needs {}, and {} has {} free", human_size(needed), folder,
-                                        human_size(*space->bytes)),
-                            "free some space, or choose another disk"});
+    const uint64_t bytes = disk_bytes_needed(plan, space->block_size);
+    if (space->bytes && bytes > *space->bytes) {
+        findings.push_back({
+            .rule = Rule::disk_space,
+            .severity = Severity::refusal,
+            .message = fmt::format("it needs {}, and {} has {} free", human_size(bytes), folder,
+                                   human_size(*space->bytes)),
+            .hint = "free some space, or choose another disk",
+        });
     }
-    if (space->inodes && entries > *space->inodes) {
-        findings.push_back(
-            {Rule::disk_inodes, Severity::refusal,
-             fmt::format("it needs {} inodes, and {} has {} free", entries, folder, *space->inodes),
-             "remove some files, or choose another disk"});
+    const uint64_t inodes = plan.files.size() + plan.folders.size();
+    if (space->inodes && inodes > *space->inodes) {
+        findings.push_back({
+            .rule = Rule::disk_inodes,
+            .severity = Severity::refusal,
+            .message = fmt::format("it needs {} inodes, and {} has {} free", inodes, folder, *space->inodes),
+            .hint = "remove some files, or choose another disk",
+        });
     }
-    if (!space->runs_programs && std::any_of(plan.files.begin(), plan.files.end(),
-                                             [](const auto& file) { return file.entry->elf != nullptr; })) {
-        findings.push_back({Rule::disk_noexec, Severity::refusal,
-                            fmt::format("{} is mounted noexec, so no program runs from it", folder),
-                            "choose another disk"});
+    if (!space->runs_programs && has_elf_files(plan)) {
+        findings.push_back({
+            .rule = Rule::disk_noexec,
+            .severity = Severity::refusal,
+            .message = fmt::format("{} is mounted noexec, so no program runs from it", folder),
+            .hint = "choose another disk",
+        });
     }
     return findings;
 }
 
 Findings try_file_system(const Plan& plan, const std::string& folder) {
-    Findings findings;
+    // One name tests both: it is made as a link if that works, and is then looked for in lower case.
     const std::string trial = path::join(folder, "Trial");
-    const auto link = std::find_if(plan.files.begin(), plan.files.end(),
-                                   [](const auto& file) { return file.entry->type == FileType::link; });
-    if (!fs::try_link(trial, ".")) {
-        if (link != plan.files.end()) {
-            findings.push_back(
-                {Rule::disk_links, Severity::refusal,
-                 fmt::format("the file system has no symbolic links, and {} is one", link->path),
-                 "choose a disk with a Linux file system"});
-        }
+    const bool has_links = fs::try_link(trial, ".");
+    if (!has_links) {
         fs::make_folder(trial);
     }
-    if (const auto twins = fs::exists(path::join(folder, "trial")) ? case_twins(plan) : std::nullopt) {
-        findings.push_back(
-            {Rule::disk_case, Severity::refusal,
-             fmt::format("the file system ignores letter case, and the bundle has both {}", *twins),
-             "choose another disk, or build again with those under `exclude`, as in exclude: "
-             "[share/terminfo]"});
-    }
+    const bool ignores_case = fs::exists(path::join(folder, "trial"));
     fs::remove_tree(trial);
+
+    Findings findings;
+    if (!has_links) {
+        if (const PlannedFile* link = first_link(plan)) {
+            findings.push_back({
+                .rule = Rule::disk_links,
+                .severity = Severity::refusal,
+                .message = fmt::format("the file system has no symbolic links, and {} is one", link->path),
+                .hint = "choose a disk with a Linux file system",
+            });
+        }
+    }
+    if (ignores_case) {
+        if (const auto clash = find_case_clash(plan)) {
+            findings.push_back({
+                .rule = Rule::disk_case,
+                .severity = Severity::refusal,
+                .message =
+                    fmt::format("the file system ignores letter case, and the bundle has both {} and {}",
+                                clash->first, clash->second),
+                .hint = fmt::format("choose another disk, or build again with those under `exclude`, as in "
+                                    "exclude: [{}/terminfo]",
+                                    native_layout().data),
+            });
+        }
+    }
     return findings;
 }
 

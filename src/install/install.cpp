@@ -1,7 +1,5 @@
 #include "install/install.hpp"
 
-#include "base/fs.hpp"
-#include "base/path.hpp"
 #include "install/derive.hpp"
 #include "install/disk.hpp"
 #include "install/post_link.hpp"
@@ -13,7 +11,8 @@
 namespace envpack {
 namespace {
 
-InstallResult found_installed(const PrefixState& existing, const Bundle& bundle,
+/// Refuses the install that is at the prefix, unless it is this bundle's and was made for that path.
+InstallResult accept_existing(const PrefixState& existing, const Bundle& bundle,
                               const InstallOptions& options) {
     if (existing.bundle_id != bundle.id()) {
         throw Error(Exit::failure,
@@ -23,47 +22,67 @@ InstallResult found_installed(const PrefixState& existing, const Bundle& bundle,
                     "changed");
     }
     refuse_moved(existing, options.prefix);
-    if (!options.trusted.empty() && existing.trusted != options.trusted && !options.dry_run) {
+    const bool has_new_keys = !options.trusted.empty() && existing.trusted != options.trusted;
+    if (has_new_keys && !options.dry_run) {
         const Swap lock(options.root(), options.sync);
         remember_keys(options.root(), options.trusted, options.sync);
     }
-    return {existing, true};
+    return {.state = existing, .was_there = true};
+}
+
+void enforce_for_install(const Findings& findings, const InstallOptions& options) {
+    enforce(findings, options.allowed, "install at " + options.root());
+}
+
+InstallResult dry_run_install(const Bundle& bundle, const Plan& plan, const InstallOptions& options) {
+    if (const auto existing = Transaction::survey(options.root())) {
+        return accept_existing(*existing, bundle, options);
+    }
+    enforce_for_install(check_disk(plan, options.root()), options);
+    return {.state = {.name = bundle.index().name, .bundle_id = bundle.id(), .prefix = options.prefix}};
+}
+
+/// Writes everything but the state file, whose content it returns.
+PrefixState stage_install(const Bundle& bundle, const Plan& plan, const std::string& staging,
+                          const InstallOptions& options, Workers& workers) {
+    unpack(bundle, plan, {.root = staging, .prefix = options.prefix, .sync = options.sync}, workers);
+    PrefixState state =
+        derive_files(bundle, plan, {.root = staging, .into = staging, .prefix = options.prefix}, workers);
+    state.trusted = options.trusted;
+    return state;
+}
+
+/// What the post-link scripts change goes into `state`.
+void commit_with_scripts(Transaction& transaction, const Index& index, const Plan& plan,
+                         const InstallOptions& options, PrefixState& state) {
+    const auto packages = packages_with_scripts(index, plan);
+    if (packages.empty() || !options.run_scripts) {
+        warn_of_skipped_scripts(packages);
+        transaction.commit(state, nullptr);
+        return;
+    }
+    Strings added; // not needed, since a transaction that fails removes everything
+    transaction.commit(state, [&] { run_post_link(packages, plan, state, added); });
 }
 
 InstallResult install_plan(const Bundle& bundle, const Plan& plan, const InstallOptions& options,
                            Workers& workers) {
-    const std::string root = options.root();
-    const std::string action = "install at " + root;
-    enforce(preflight(bundle.index(), plan, options), options.allowed, action);
+    enforce_for_install(preflight(bundle.index(), plan, options), options);
     if (options.dry_run) {
-        if (auto existing = Transaction::survey(root)) {
-            return found_installed(*existing, bundle, options);
-        }
-        enforce(check_disk(plan, root), options.allowed, action);
-        return {{bundle.index().name, bundle.id(), options.prefix}};
+        return dry_run_install(bundle, plan, options);
     }
-    Swap::recover(root);
-    Transaction transaction(root, options.sync);
-    if (const auto& existing = transaction.existing()) {
-        return found_installed(*existing, bundle, options);
+    Swap::recover(options.root());
+    Transaction transaction(options.root(), options.sync);
+    if (transaction.existing()) {
+        return accept_existing(*transaction.existing(), bundle, options);
     }
+    // The free space is measured only now that a killed install's files are gone.
     const std::string& staging = transaction.staging();
-    enforce(check_disk(plan, staging), options.allowed, action); // now that a killed install's files are gone
-    enforce(try_file_system(plan, staging), options.allowed, action);
-    unpack(bundle, plan, {staging, options.prefix, options.sync}, workers);
-    PrefixState state = derive_files(bundle, plan, {staging, staging, options.prefix}, workers);
-    state.trusted = options.trusted;
-
-    const auto scripted = packages_with_scripts(bundle.index(), plan);
-    std::function<void()> run_scripts;
-    Strings added;
-    if (options.run_scripts && !scripted.empty()) {
-        run_scripts = [&] { run_post_link(scripted, plan, state, added); };
-    } else {
-        warn_of_skipped_scripts(scripted);
-    }
-    transaction.commit(state, run_scripts);
-    return {state};
+    enforce_for_install(check_disk(plan, staging), options);
+    enforce_for_install(try_file_system(plan, staging), options);
+    PrefixState state = stage_install(bundle, plan, staging, options, workers);
+    commit_with_scripts(transaction, bundle.index(), plan, options, state);
+    return {.state = state};
 }
 
 } // namespace

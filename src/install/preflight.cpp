@@ -11,48 +11,71 @@
 namespace envpack {
 namespace {
 
+/// A binary has room for a prefix only as long as the placeholder that it was built with.
 void check_room(const Plan& plan, const std::string& prefix, Findings& findings) {
     const PlannedFile* tightest = nullptr;
     size_t limit = prefix.size();
     for (const PlannedFile& file : plan.files) {
         const Patches& patches = file.entry->patches;
         for (const Site& site : patches.sites) {
-            if (site.kind == SiteKind::c_string && c_string_room(site, patches.placeholder) < limit) {
-                limit = c_string_room(site, patches.placeholder);
+            if (site.kind != SiteKind::c_string) {
+                continue;
+            }
+            const size_t room = c_string_room(site, patches.placeholder);
+            if (room < limit) {
+                limit = room;
                 tightest = &file;
             }
         }
     }
     if (tightest != nullptr) {
-        findings.push_back(
-            {Rule::prefix_length, Severity::refusal,
-             fmt::format("the prefix has {} bytes, but {} of {} has room for {}", prefix.size(),
-                         tightest->path, tightest->package->label(), limit),
-             fmt::format("choose a prefix of at most {} bytes; a short symbolic link to a folder will do",
-                         limit)});
+        findings.push_back({
+            .rule = Rule::prefix_length,
+            .severity = Severity::refusal,
+            .message = fmt::format("the prefix has {} bytes, but {} of {} has room for {}", prefix.size(),
+                                   tightest->path, tightest->package->label(), limit),
+            .hint = fmt::format(
+                "choose a prefix of at most {} bytes; a short symbolic link to a folder will do", limit),
+        });
     }
 }
 
+bool is_script_with_prefix(const PlannedFile& file) {
+    if (!file.entry->executable && !file.path.ends_with(".sh")) {
+        return false;
+    }
+    return std::ranges::any_of(file.entry->patches.sites,
+                               [](const Site& site) { return site.kind == SiteKind::text; });
+}
+
 void check_shell_characters(const Plan& plan, const std::string& prefix, Findings& findings) {
-    const size_t odd = prefix.find_first_of(" \t$'\"`\\&|()<>*?[]!#");
-    if (odd == std::string::npos) {
+    const size_t special_at = prefix.find_first_of(" \t$'\"`\\&|()<>*?[]!#");
+    if (special_at == std::string::npos) {
         return;
     }
     Strings scripts;
     for (const PlannedFile& file : plan.files) {
-        const auto& sites = file.entry->patches.sites;
-        if ((file.entry->executable || file.path.ends_with(".sh")) &&
-            std::any_of(sites.begin(), sites.end(),
-                        [](const Site& site) { return site.kind == SiteKind::text; })) {
+        if (is_script_with_prefix(file)) {
             scripts.push_back(file.path);
         }
     }
     if (!scripts.empty()) {
-        findings.push_back(
-            {Rule::prefix_characters, Severity::warning,
-             fmt::format("the prefix contains '{}', which packages' own shell scripts may not quote: {}",
-                         prefix[odd], join_some(scripts)),
-             "if you need those scripts, choose a prefix without it"});
+        findings.push_back({
+            .rule = Rule::prefix_characters,
+            .severity = Severity::warning,
+            .message =
+                fmt::format("the prefix contains '{}', which packages' own shell scripts may not quote: {}",
+                            prefix[special_at], join_some(scripts)),
+            .hint = "if you need those scripts, choose a prefix without it",
+        });
+    }
+}
+
+void check_host(const Index& index, const Plan& plan, Findings& findings) {
+    const RuntimeNeeds needs = needs_of(index, plan);
+    const AskDriver ask_driver = needs.uses_gpu() ? AskDriver::yes : AskDriver::no;
+    for (Finding& finding : audit_for_host(needs, describe_host(ask_driver))) {
+        findings.push_back(std::move(finding));
     }
 }
 
@@ -60,15 +83,18 @@ void check_base_python(const Index& index, Findings& findings) {
     if (!index.python || index.python->base.empty()) {
         return;
     }
-    const std::string wanted = major_minor(index.python->version);
-    if (const std::string found = python_version(index.python->base); major_minor(found) != wanted) {
-        findings.push_back(
-            {Rule::python_base, Severity::refusal,
-             fmt::format("it is a virtualenv that needs Python {} at {}, where this host has {}", wanted,
-                         index.python->base, found.empty() ? "none" : found),
-             fmt::format("install the system's python{}, or build from a manifest with `python: {}`, which "
-                         "carries its own",
-                         wanted, wanted)});
+    const std::string needed = major_minor(index.python->version);
+    const std::string found = python_version(index.python->base);
+    if (major_minor(found) != needed) {
+        findings.push_back({
+            .rule = Rule::python_base,
+            .severity = Severity::refusal,
+            .message = fmt::format("it is a virtualenv that needs Python {} at {}, where this host has {}",
+                                   needed, index.python->base, found.empty() ? "none" : found),
+            .hint = fmt::format("install the system's python{}, or build from a manifest with `python: {}`, "
+                                "which carries its own",
+                                needed, needed),
+        });
     }
 }
 
@@ -83,14 +109,16 @@ std::string checked_prefix(const std::string& given) {
         throw refuse("it is empty");
     }
     std::string prefix = fs::absolute(given);
-    if (const size_t at = prefix.find_first_of(":;"); at != std::string::npos) {
-        throw refuse(fmt::format("'{}' separates the folders in LD_LIBRARY_PATH", prefix[at]));
+    const size_t separator_at = prefix.find_first_of(":;");
+    if (separator_at != std::string::npos) {
+        throw refuse(fmt::format("'{}' separates the folders in LD_LIBRARY_PATH", prefix[separator_at]));
     }
     if (std::any_of(prefix.begin(), prefix.end(), [](unsigned char letter) { return letter < ' '; })) {
         throw refuse("it contains a newline or another control character");
     }
+    const std::string without_braces = replace_all(prefix, "${", "$");
     for (const char* token : {"$ORIGIN", "$LIB", "$PLATFORM"}) {
-        if (contains(replace_all(prefix, "${", "$"), token)) {
+        if (contains(without_braces, token)) {
             throw refuse(fmt::format("the dynamic loader would expand {}", token));
         }
     }
@@ -123,11 +151,7 @@ Findings preflight(const Index& index, const Plan& plan, const InstallOptions& o
     }
     Findings findings = check_prefix(plan, options.prefix);
     if (options.destdir.empty()) {
-        const RuntimeNeeds needs = needs_of(index, plan);
-        for (Finding& finding :
-             audit_for_host(needs, describe_host(needs.uses_gpu() ? AskDriver::yes : AskDriver::no))) {
-            findings.push_back(std::move(finding));
-        }
+        check_host(index, plan, findings);
         check_base_python(index, findings);
     }
     return findings;

@@ -2,7 +2,7 @@
 
 #include "audit/finding.hpp"
 #include "bundle/plan.hpp"
-#include "install/install.hpp"
+#include "install/options.hpp"
 
 namespace envpack {
 
@@ -12,7 +12,7 @@ std::string checked_prefix(const std::string& given);
 /// Whether the plan's files can be patched for `prefix`.
 Findings check_prefix(const Plan& plan, const std::string& prefix);
 
-/// That, and what this host lacks, unless the files are for another machine.
+/// What `check_prefix` finds and, unless the files are for another machine, what this host lacks.
 Findings preflight(const Index& index, const Plan& plan, const InstallOptions& options);
 
 /// Names the files that go on mentioning one of `prefixes`.

@@ -2,71 +2,121 @@
 
 #include "base/path.hpp"
 
-#include <algorithm>
 #include <deque>
+#include <map>
 
 namespace envpack {
 namespace {
 
+/// Where a delta has some content.
+struct DeltaFile {
+    const FileEntry* entry = nullptr;
+    const LayerUse* layer = nullptr;
+};
+
+// The keys of these two are the bytes of SHA-256 values.
+using DeltaContents = std::map<std::string_view, DeltaFile>;
+using InstalledContents = std::multimap<std::string_view, const PlannedFile*>;
+
+/// The result points into the index and the tables.
+DeltaContents delta_contents(const Index& index, const Tables& tables) {
+    DeltaContents contents;
+    for (const Package& package : index.packages) {
+        for (const LayerUse& layer : package.layers) {
+            const auto table = tables.find(layer.id);
+            if (table == tables.end()) {
+                continue;
+            }
+            for (const FileEntry& entry : *table->second) {
+                contents[entry.sha256.view()] = {.entry = &entry, .layer = &layer};
+            }
+        }
+    }
+    return contents;
+}
+
+/// The folders that the files need, and the state folder. Parents come first.
+Strings folders_to_stage(const Plan& coming) {
+    path::Set folders{std::string(state_folder)};
+    for (const PlannedFile& file : coming.files) {
+        path::add_with_parents(folders, path::parent(file.path));
+    }
+    return {folders.begin(), folders.end()};
+}
+
+/// Writes the content of `file` to `output`, from the first installed file that still has it.
+void copy_content(const Installation& old, const InstalledContents& installed, const PlannedFile& file,
+                  const std::string& prefix, const File& output) {
+    const auto [first, last] = installed.equal_range(file.entry->sha256.view());
+    for (auto candidate = first; candidate != last; ++candidate) {
+        const bool was_intact = old.copy(*candidate->second, *file.entry, prefix, output);
+        if (was_intact) {
+            return;
+        }
+    }
+    const std::string& lost = first == last ? file.path : first->second->path;
+    throw Error(Exit::failure,
+                fmt::format("cannot update {}: the delta counts on {}, which was changed or removed here",
+                            old.root, lost),
+                "update from the full bundle; nothing was changed");
+}
+
 void copy_from_prefix(const Installation& old, const std::vector<const PlannedFile*>& files,
                       const Destination& destination, Workers& workers) {
-    std::multimap<std::string_view, const PlannedFile*> installed;
+    InstalledContents installed;
     for (const PlannedFile& file : old.plan.files) {
         installed.emplace(file.entry->sha256.view(), &file);
     }
     workers.for_each(files.size(), [&](size_t i) {
-        const FileEntry& entry = *files[i]->entry;
-        File output = File::create(path::join(destination.root, files[i]->path),
-                                   entry.executable ? Executable::yes : Executable::no);
-        const auto [first, last] = installed.equal_range(entry.sha256.view());
-        if (entry.size > 0 && std::none_of(first, last, [&](const auto& one) {
-                return old.copy(*one.second, entry, destination.prefix, output);
-            })) {
-            throw Error(
-                Exit::failure,
-                fmt::format("cannot update {}: the delta counts on {}, which was changed or removed here",
-                            old.root, first == last ? files[i]->path : first->second->path),
-                "update from the full bundle; nothing was changed");
+        const PlannedFile& file = *files[i];
+        const Executable executable = file.entry->executable ? Executable::yes : Executable::no;
+        File output = File::create(path::join(destination.root, file.path), executable);
+        if (file.entry->size > 0) {
+            copy_content(old, installed, file, destination.prefix, output);
         }
-        output.set_mtime(entry.mtime);
+        output.set_mtime(file.entry->mtime);
         output.close();
     });
+}
+
+void stage_from_delta(const Installation& old, const Bundle& delta, const Plan& coming,
+                      const Destination& destination, Workers& workers) {
+    const Tables tables = delta.read_tables(workers);
+    const DeltaContents contents = delta_contents(delta.index(), tables);
+    Plan to_unpack{.folders = folders_to_stage(coming)};
+    std::deque<FileEntry> entries; // `to_unpack` points at these, and a deque does not move them
+    std::vector<const PlannedFile*> to_copy;
+    for (const PlannedFile& file : coming.files) {
+        if (file.entry->type != FileType::file) {
+            to_unpack.files.push_back(file);
+            continue;
+        }
+        const auto found = contents.find(file.entry->sha256.view());
+        if (found == contents.end() || found->second.entry->size != file.entry->size) {
+            to_copy.push_back(&file);
+            continue;
+        }
+        // The file is unpacked as the new bundle describes it, but from its place in the delta.
+        const DeltaFile& source = found->second;
+        FileEntry& entry = entries.emplace_back(*file.entry);
+        entry.offset = source.entry->offset;
+        to_unpack.files.push_back(
+            {.path = file.path, .entry = &entry, .package = file.package, .layer = source.layer});
+    }
+    unpack(delta, to_unpack, destination, workers);
+    copy_from_prefix(old, to_copy, destination, workers);
 }
 
 } // namespace
 
 void stage_files(const Installation& old, const Bundle& bundle, const Plan& coming,
                  const Destination& destination, Workers& workers) {
-    const Tables carried_tables = bundle.index().delta ? bundle.read_tables(workers) : Tables();
-    std::map<std::string_view, std::pair<const FileEntry*, const LayerUse*>> carried;
-    for (const Package& package : bundle.index().packages) {
-        for (const LayerUse& layer : package.layers) {
-            if (const auto table = carried_tables.find(layer.id); table != carried_tables.end()) {
-                for (const FileEntry& entry : *table->second) {
-                    carried[entry.sha256.view()] = {&entry, &layer};
-                }
-            }
-        }
+    if (bundle.index().delta) {
+        stage_from_delta(old, bundle, coming, destination, workers);
+    } else {
+        const Plan to_unpack{.files = coming.files, .folders = folders_to_stage(coming)};
+        unpack(bundle, to_unpack, destination, workers);
     }
-    Plan unpacked;
-    std::deque<FileEntry> entries;
-    std::vector<const PlannedFile*> copied;
-    path::Set folders{std::string(state_folder)};
-    for (const PlannedFile& file : coming.files) {
-        path::add_with_parents(folders, path::parent(file.path));
-        if (!bundle.index().delta || file.entry->type != FileType::file) {
-            unpacked.files.push_back(file);
-        } else if (const auto found = carried.find(file.entry->sha256.view());
-                   found != carried.end() && found->second.first->size == file.entry->size) {
-            entries.emplace_back(*file.entry).offset = found->second.first->offset;
-            unpacked.files.push_back({file.path, &entries.back(), file.package, found->second.second});
-        } else {
-            copied.push_back(&file);
-        }
-    }
-    unpacked.folders.assign(folders.begin(), folders.end());
-    unpack(bundle, unpacked, destination, workers);
-    copy_from_prefix(old, copied, destination, workers);
 }
 
 } // namespace envpack

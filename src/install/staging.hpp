@@ -5,8 +5,8 @@
 
 namespace envpack {
 
-/// Writes the `coming` files of an update. A delta has files by their content; the rest is in the prefix
-/// already, perhaps under another name.
+/// Writes the `coming` files of an update. A delta holds only content that is new, which is found by its
+/// hash. The rest is copied from the prefix, where it may have another name.
 void stage_files(const Installation& old, const Bundle& bundle, const Plan& coming,
                  const Destination& destination, Workers& workers);
 

@@ -4,8 +4,9 @@
 #include "base/path.hpp"
 #include "base/report.hpp"
 #include "base/write_behind.hpp"
-#include "bundle/tar.hpp"
+#include "install/frame_task.hpp"
 #include "patchers/patcher.hpp"
+#include "platform/platform.hpp"
 
 #include <algorithm>
 #include <list>
@@ -13,194 +14,221 @@
 namespace envpack {
 namespace {
 
-/// A file to write, and where its bytes are among its member's decoded bytes.
-struct Download {
-    const FileEntry* entry;
-    std::string_view path;
+/// A smaller install is left to the sync at its end.
+constexpr uint64_t least_size_to_write_behind = 64 * mib;
+/// A file's bytes are handed to the disk in ranges of this size.
+constexpr uint64_t write_behind_range = 8 * mib;
+/// The shorter range that ends a task's part of a file is handed over only if it has this size.
+constexpr uint64_t least_last_range = mib;
 
-    uint64_t start() const { return tar::record_size + entry->offset; }
-    uint64_t end() const { return start() + entry->size; }
-};
-
-/// One frame, and the files that have bytes in it, in order.
-struct Task {
-    const Frame* frame;
-    uint64_t position;
-    uint64_t start;
-    std::vector<Download> files;
-
-    uint64_t end() const { return start + frame->raw_size; }
-    bool holds_all_of(const Download& file) const { return file.start() >= start && file.end() <= end(); }
-    /// Creating a file takes about as long as decoding and writing 32 KiB.
-    uint64_t cost() const { return frame->raw_size + files.size() * 32 * kib; }
-};
-
-/// Small files go early, since the disk takes long over them and can do that while the rest is decoded. Only
-/// frames that could be the last to finish go before them. Within each kind, the longest is first.
-void schedule(std::vector<Task>& tasks, unsigned threads) {
-    uint64_t total = 0;
-    for (const Task& task : tasks) {
-        total += task.cost();
-    }
-    const auto rank = [&](const Task& task) {
-        return std::tuple(task.cost() > total / threads / 2, task.cost() > 2 * task.frame->raw_size,
-                          task.cost());
-    };
-    std::stable_sort(tasks.begin(), tasks.end(),
-                     [&](const Task& a, const Task& b) { return rank(a) > rank(b); });
-}
+/// By the name of the member that has their bytes.
+using FilesByMember = std::map<std::string, std::vector<MemberFile>, std::less<>>;
 
 class Unpacker {
 public:
-    Unpacker(const Bundle& bundle, const std::string& root, const std::string& prefix, WriteBehind* behind)
-        : m_bundle(bundle), m_root(root), m_prefix(prefix), m_behind(behind) {}
+    /// `write_behind` may be null.
+    Unpacker(const Bundle& bundle, const Destination& destination, WriteBehind* write_behind)
+        : m_bundle(bundle), m_root(destination.root), m_prefix(destination.prefix),
+          m_write_behind(write_behind) {}
 
-    /// Splits a member into tasks. Files that no single task writes are created here.
-    void add_member(const Member& member, std::vector<Download> files, std::vector<Task>& tasks) const {
-        const auto first = static_cast<ptrdiff_t>(tasks.size());
-        uint64_t position = m_bundle.position(member);
-        uint64_t start = 0;
-        for (const Frame& frame : member.frames) {
-            tasks.push_back({&frame, position, start, {}});
-            position += frame.size;
-            start += frame.raw_size;
-        }
+    /// Adds a task for each of the member's frames. Files that no single task writes are created here.
+    void add_member(const Member& member, std::vector<MemberFile> files,
+                    std::vector<FrameTask>& tasks) const {
+        const std::span<FrameTask> member_tasks = add_frame_tasks(m_bundle, member, tasks);
         std::sort(files.begin(), files.end(),
-                  [](const Download& a, const Download& b) { return a.start() < b.start(); });
-        for (const Download& file : files) {
-            auto task = std::partition_point(tasks.begin() + first, tasks.end(),
-                                             [&](const Task& t) { return t.end() <= file.start(); });
-            if (file.entry->size == 0 || !task->holds_all_of(file)) {
+                  [](const MemberFile& a, const MemberFile& b) { return a.start() < b.start(); });
+        for (const MemberFile& file : files) {
+            if (file.entry->size == 0) {
+                finish(create(file), file);
+                continue;
+            }
+            auto task = std::partition_point(member_tasks.begin(), member_tasks.end(),
+                                             [&](const FrameTask& one) { return one.end() <= file.start(); });
+            if (!task->holds_all_of(file)) {
                 finish(create(file), file);
             }
-            for (; file.entry->size > 0 && task != tasks.end() && task->start < file.end(); ++task) {
+            for (; task != member_tasks.end() && task->start < file.end(); ++task) {
                 task->files.push_back(file);
             }
         }
     }
 
-    void run(const Task& task, report::Progress& progress) const {
+    void run(const FrameTask& task, report::Progress& progress) const {
         if (task.files.empty()) {
             verify_frame(m_bundle.source(), task.position, *task.frame);
             progress.add(static_cast<int64_t>(task.frame->raw_size));
             return;
         }
-        const Chunks next = decode_frame(m_bundle.source(), task.position, *task.frame);
-        auto waiting = task.files.begin();
+        const Chunks next_chunk = decode_frame(m_bundle.source(), task.position, *task.frame);
+        auto next_file = task.files.begin();
         std::list<Output> unfinished; // more than one only for hard links
-        uint64_t at = task.start;
-        for (auto chunk = next(); !chunk.empty(); at += chunk.size(), chunk = next()) {
-            unfinished.remove_if([&](Output& output) { return write(output, task, at, chunk); });
-            for (; waiting != task.files.end() && waiting->start() < at + chunk.size(); ++waiting) {
-                Output output{*waiting,
-                              task.holds_all_of(*waiting) ? create(*waiting)
-                                                          : File::edit(path::join(m_root, waiting->path)),
-                              Patcher(waiting->entry->patches, m_prefix)};
-                if (!write(output, task, at, chunk)) {
+        uint64_t chunk_start = task.start;
+        for (auto chunk = next_chunk(); !chunk.empty(); chunk = next_chunk()) {
+            const uint64_t chunk_end = chunk_start + chunk.size();
+            for (Output& output : unfinished) {
+                write(output, task, chunk_start, chunk);
+            }
+            unfinished.remove_if([](const Output& output) { return output.is_done; });
+            for (; next_file != task.files.end() && next_file->start() < chunk_end; ++next_file) {
+                Output output = open(*next_file, task);
+                write(output, task, chunk_start, chunk);
+                if (!output.is_done) {
                     unfinished.push_back(std::move(output));
                 }
             }
             progress.add(static_cast<int64_t>(chunk.size()));
+            chunk_start = chunk_end;
         }
     }
 
 private:
+    /// A file that one task is writing.
     struct Output {
-        Download wanted;
+        MemberFile source;
         File file;
         Patcher patcher;
-        uint64_t unflushed = 0;
+        uint64_t unflushed = 0; ///< the bytes that were written since the last range went to the disk
+        bool is_done = false;   ///< the task has written its whole part, and closed the file
     };
 
-    File create(const Download& file) const {
-        return File::create(path::join(m_root, file.path),
-                            file.entry->executable ? Executable::yes : Executable::no);
+    File create(const MemberFile& file) const {
+        const Executable executable = file.entry->executable ? Executable::yes : Executable::no;
+        return File::create(path::join(m_root, file.path), executable);
+    }
+
+    /// A file that spans several tasks exists already.
+    Output open(const MemberFile& source, const FrameTask& task) const {
+        return {
+            .source = source,
+            .file = task.holds_all_of(source) ? create(source) : File::edit(path::join(m_root, source.path)),
+            .patcher = Patcher(source.entry->patches, m_prefix),
+        };
     }
 
     /// Every task that writes to a file ends with this, so the time is set after the last write.
-    static void finish(File output, const Download& file) {
+    static void finish(File output, const MemberFile& file) {
         output.set_mtime(file.entry->mtime);
         output.close();
     }
 
-    /// Writes the file's share of `chunk`, which starts at `at`. True once this task is done with the file.
-    bool write(Output& output, const Task& task, uint64_t at, std::string_view chunk) const {
-        const Download& file = output.wanted;
-        const uint64_t from = std::max(at, file.start());
-        const uint64_t to = std::min(at + chunk.size(), file.end());
-        output.patcher.apply(
-            from - file.start(), chunk.substr(from - at, to - from),
-            [&](uint64_t offset, std::string_view bytes) { output.file.write_at(offset, bytes); });
+    /// Writes the file's share of `chunk`.
+    void write(Output& output, const FrameTask& task, uint64_t chunk_start, std::string_view chunk) const {
+        const MemberFile& source = output.source;
+        const uint64_t from = std::max(chunk_start, source.start());
+        const uint64_t to = std::min(chunk_start + chunk.size(), source.end());
+        const std::string_view share = chunk.substr(from - chunk_start, to - from);
+        output.patcher.apply(from - source.start(), share, [&](uint64_t offset, std::string_view bytes) {
+            output.file.write_at(offset, bytes);
+        });
         output.unflushed += to - from;
-        const bool done = to == std::min(file.end(), task.end());
-        if (m_behind != nullptr && output.unflushed >= (done ? mib : 8 * mib)) {
-            m_behind->add(output.file, to - file.start() - output.unflushed, output.unflushed);
+        output.is_done = to == std::min(source.end(), task.end());
+
+        const uint64_t least_range = output.is_done ? least_last_range : write_behind_range;
+        if (m_write_behind != nullptr && output.unflushed >= least_range) {
+            const uint64_t range_end = to - source.start();
+            m_write_behind->add(output.file, range_end - output.unflushed, output.unflushed);
             output.unflushed = 0;
         }
-        if (done) {
-            finish(std::move(output.file), file);
+        if (output.is_done) {
+            finish(std::move(output.file), source);
         }
-        return done;
     }
 
     const Bundle& m_bundle;
     const std::string& m_root;
     const std::string& m_prefix;
-
-    WriteBehind* m_behind;
+    WriteBehind* m_write_behind;
 };
 
-} // namespace
-
-void unpack(const Bundle& bundle, const Plan& plan, const Destination& destination, Workers& workers) {
-    const std::string& root = destination.root;
+void make_planned_folders(const Plan& plan, const std::string& root) {
     for (const auto& folder : plan.folders) {
-        if (!fs::make_folder(path::join(root, folder)) && folder != state_folder) {
-            throw system_error("create the folder", path::join(root, folder), EEXIST);
+        const std::string location = path::join(root, folder);
+        const bool is_new = fs::make_folder(location);
+        if (!is_new && folder != state_folder) {
+            throw system_error("create the folder", location, EEXIST);
         }
     }
-    std::map<std::string, std::vector<Download>, std::less<>> wanted;
+}
+
+FilesByMember files_by_member(const Plan& plan) {
+    FilesByMember files;
     for (const PlannedFile& file : plan.files) {
         if (file.entry->type == FileType::file) {
-            wanted[data_member(file.layer->id)].push_back({file.entry, file.path});
+            files[data_member(file.layer->id)].push_back({.entry = file.entry, .path = file.path});
         }
     }
-    FileEntry program{installer_file(), FileType::file, true};
-    std::optional<WriteBehind> behind;
-    if (destination.sync == Sync::yes && plan.total_size() >= 64 * mib) {
-        behind.emplace(root);
+    return files;
+}
+
+/// The installer is a member of its own, which no file table lists. Nothing if the bundle's body lacks it.
+std::optional<FileEntry> installer_entry(const Bundle& bundle) {
+    for (const Member& member : bundle.body()) {
+        if (member.name == offline_member) {
+            return FileEntry{.path = installer_file(), .executable = true, .size = member.size};
+        }
     }
-    const Unpacker unpacker(bundle, root, destination.prefix, behind ? &*behind : nullptr);
-    std::vector<Task> tasks;
+    return std::nullopt;
+}
+
+/// Every frame of the bundle's body gets a task, so that all bytes are checked.
+std::vector<FrameTask> make_tasks(const Bundle& bundle, FilesByMember files, const Unpacker& unpacker) {
+    std::vector<FrameTask> tasks;
+    for (const Member& member : bundle.body()) {
+        unpacker.add_member(member, std::move(files[member.name]), tasks);
+        files.erase(member.name);
+    }
+    if (!files.empty()) {
+        throw Error(Exit::damaged, fmt::format("its index lacks the member {}", files.begin()->first));
+    }
+    return tasks;
+}
+
+uint64_t decoded_body_size(const Bundle& bundle) {
     uint64_t total = 0;
     for (const Member& member : bundle.body()) {
-        if (member.name == offline_member && destination.with_installer) {
-            program.size = member.size;
-            wanted[member.name].push_back({&program, program.path});
-        }
-        unpacker.add_member(member, std::move(wanted[member.name]), tasks);
         total += raw_size(member.frames);
-        wanted.erase(member.name);
     }
-    if (!wanted.empty()) {
-        throw Error(Exit::damaged, fmt::format("its index lacks the member {}", wanted.begin()->first));
-    }
+    return total;
+}
 
-    report::Progress progress(
-        fmt::format("Unpacking {}, {}", counted(plan.files.size(), "file"), human_size(plan.total_size())),
-        total);
-    if (bundle.is_pipe()) {
-        std::for_each(tasks.begin(), tasks.end(), [&](const Task& task) { unpacker.run(task, progress); });
-    } else {
-        schedule(tasks, workers.count());
-        workers.for_each(tasks.size(), [&](size_t i) { unpacker.run(tasks[i], progress); });
-    }
-    bundle.expect_end();
+void make_planned_links(const Plan& plan, const std::string& root) {
     for (const PlannedFile& file : plan.files) {
         if (file.entry->type == FileType::link) {
             fs::make_link(path::join(root, file.path), file.target());
         }
     }
+}
+
+} // namespace
+
+void unpack(const Bundle& bundle, const Plan& plan, const Destination& destination, Workers& workers) {
+    make_planned_folders(plan, destination.root);
+    FilesByMember files = files_by_member(plan);
+    const std::optional<FileEntry> installer = installer_entry(bundle);
+    if (installer && destination.with_installer) {
+        files[std::string(offline_member)].push_back({.entry = &*installer, .path = installer->path});
+    }
+
+    std::optional<WriteBehind> write_behind;
+    if (destination.sync == Sync::yes && plan.total_size() >= least_size_to_write_behind) {
+        write_behind.emplace(destination.root);
+    }
+    const Unpacker unpacker(bundle, destination, write_behind ? &*write_behind : nullptr);
+    std::vector<FrameTask> tasks = make_tasks(bundle, std::move(files), unpacker);
+
+    const std::string title =
+        fmt::format("Unpacking {}, {}", counted(plan.files.size(), "file"), human_size(plan.total_size()));
+    report::Progress progress(title, decoded_body_size(bundle));
+    if (bundle.is_pipe()) {
+        for (const FrameTask& task : tasks) {
+            unpacker.run(task, progress);
+        }
+    } else {
+        schedule_frame_tasks(tasks, workers.count());
+        workers.for_each(tasks.size(), [&](size_t i) { unpacker.run(tasks[i], progress); });
+    }
+    bundle.expect_end();
+    make_planned_links(plan, destination.root);
 }
 
 } // namespace envpack

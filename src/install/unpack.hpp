@@ -6,9 +6,9 @@ namespace envpack {
 
 struct Destination {
     std::string root;   ///< an empty folder
-    std::string prefix; ///< that the files are patched for
+    std::string prefix; ///< the path that the files are patched for
     Sync sync = Sync::yes;
-    bool with_installer = true;
+    bool with_installer = true; ///< also writes the prefix's own copy of the installer
 };
 
 /// Writes the plan's files in one pass over the bundle that checks every byte. Links come last, so nothing is
