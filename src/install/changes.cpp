@@ -3,123 +3,194 @@
 #include "base/path.hpp"
 #include "install/derive.hpp"
 #include "install/post_link.hpp"
+#include "platform/platform.hpp"
 
 #include <algorithm>
 
 namespace envpack {
 namespace {
 
-bool is_same(const PlannedFile& a, const PlannedFile& b) {
-    const FileEntry& x = *a.entry;
-    const FileEntry& y = *b.entry;
-    return x.type == y.type && x.sha256 == y.sha256 && x.executable == y.executable &&
-           x.patches == y.patches && a.target() == b.target() &&
-           (x.mtime == y.mtime || !a.path.ends_with(".py")); // bytecode is valid for one time
+/// Whether installing either at their common path gives the same file.
+bool installs_the_same(const PlannedFile& left, const PlannedFile& right) {
+    const FileEntry& a = *left.entry;
+    const FileEntry& b = *right.entry;
+    if (a.type != b.type || a.sha256 != b.sha256 || a.executable != b.executable) {
+        return false;
+    }
+    if (a.patches != b.patches || left.target() != right.target()) {
+        return false;
+    }
+    // Only a Python source's time matters, because its bytecode is valid for that one time.
+    return a.mtime == b.mtime || !left.path.ends_with(".py");
 }
 
-struct Comparison {
-    bool is_repair() const { return target.id() == old.state.bundle_id; }
-
-    bool is_unchanged(const Package& package) const {
-        const auto& packages = target.index().packages;
-        return std::find(packages.begin(), packages.end(), package) != packages.end() &&
-               target.index().python == old.head.index().python;
-    }
-
-    void choose_files() {
-        const Differences damage = is_repair() ? compare_with_disk(old, workers) : Differences();
-        damaged.insert(damage.changed.begin(), damage.changed.end());
-        damaged.insert(damage.missing.begin(), damage.missing.end());
-        for (const auto& path : path::Set(damaged)) {
-            if (const auto& python = target.index().python; python && python->is_source(path)) {
-                damaged.insert(python->bytecode_path(path));
-            }
-        }
-        const auto stays = [&](const PlannedFile& file, const Plan& other) {
-            const PlannedFile* twin = other.find(file.path);
-            return twin != nullptr && is_same(file, *twin) && !damaged.contains(file.path);
-        };
-        std::copy_if(plan.files.begin(), plan.files.end(), std::back_inserter(changes.coming.files),
-                     [&](const PlannedFile& file) { return !stays(file, old.plan); });
-        for (const PlannedFile& file : old.plan.files) {
-            if (!stays(file, plan)) {
-                changes.leaving.push_back(file.path);
-            }
-        }
-        const auto scripts = [](const Index& index, const Plan& files) {
-            std::vector<Package> packages;
-            for (const Package* package : packages_with_scripts(index, files)) {
-                packages.push_back(*package);
-            }
-            return packages;
-        };
-        changes.scripts_changed = scripts(target.index(), plan) != scripts(old.head.index(), old.plan);
-        for (const auto& [path, print] : old.state.scripted) { // all scripts run again if one has changed
-            const bool own = old.plan.find(path) == nullptr && !old.state.derived.contains(path);
-            if (own && changes.scripts_changed) {
-                changes.leaving.push_back(path);
-            } else if (!has(changes.leaving, path)) {
-                changes.scripted[path] = print;
-            }
+/// The paths that differ from what was installed, and the bytecode of the sources among them.
+path::Set find_damaged(const Installation& old, const std::optional<Python>& python, Workers& workers) {
+    const Differences differences = compare_with_disk(old, workers);
+    Strings paths = differences.changed;
+    append(paths, differences.missing);
+    path::Set damaged;
+    for (const auto& path : paths) {
+        damaged.insert(path);
+        if (python && python->is_source(path)) {
+            damaged.insert(python->bytecode_path(path));
         }
     }
+    return damaged;
+}
 
-    void choose_derived() {
-        const Index& index = target.index();
-        const Index& before = old.head.index();
-        const auto sets_variables = [](const std::string& path) {
-            return path::parent(path) == variables_folder;
-        };
-        const bool same_activation =
-            index.name == before.name && index.variables == before.variables &&
-            std::none_of(changes.leaving.begin(), changes.leaving.end(), sets_variables) &&
-            std::none_of(changes.coming.files.begin(), changes.coming.files.end(),
-                         [&](const PlannedFile& file) { return sets_variables(file.path); });
-        std::set<std::string> same_records;
-        for (const Package& package : before.packages) {
-            if (is_unchanged(package)) {
-                same_records.insert(record_path(package));
+bool sets_variables(std::string_view path) {
+    return path::parent(path) == variables_folder;
+}
+
+class ChangeFinder {
+public:
+    ChangeFinder(const Installation& old, const Index& new_index, const Plan& new_plan, path::Set damaged)
+        : m_old(old), m_old_index(old.head.index()), m_new_index(new_index), m_new_plan(new_plan),
+          m_damaged(std::move(damaged)) {}
+
+    /// Each step may look at what the earlier ones have chosen.
+    Changes find() && {
+        choose_planned_files();
+        choose_folders();
+        choose_scripted_files();
+        choose_derived_files();
+        choose_records();
+        return std::move(m_changes);
+    }
+
+private:
+    void choose_planned_files() {
+        for (const PlannedFile& file : m_new_plan.files) {
+            if (!stays(file, m_old.plan)) {
+                m_changes.coming.files.push_back(file);
             }
         }
-        for (const auto& [path, digest] : old.state.derived) {
-            const PlannedFile* source = old.plan.find(source_of_bytecode(path));
-            const bool theirs =
-                (path == history_file || (path.starts_with("bin/activate") && same_activation)) &&
-                old.condition(path) == Condition::changed;
-            const bool same = same_records.contains(path) ||
-                              (source != nullptr && is_unchanged(*source->package)) ||
-                              (path == installer_file() && index.installer == before.installer);
-            if ((theirs || same) && !damaged.contains(path)) {
-                changes.kept[path] = digest;
+        for (const PlannedFile& file : m_old.plan.files) {
+            if (!stays(file, m_new_plan)) {
+                m_changes.leaving.push_back(file.path);
+            }
+        }
+    }
+
+    void choose_folders() {
+        const Strings& old_folders = m_old.plan.folders;
+        const Strings& new_folders = m_new_plan.folders;
+        std::set_difference(new_folders.begin(), new_folders.end(), old_folders.begin(), old_folders.end(),
+                            std::back_inserter(m_changes.coming.folders));
+    }
+
+    /// If one package with a post-link script has changed, all scripts run again, and what they added goes.
+    void choose_scripted_files() {
+        m_changes.scripts_changed = !has_same_scripts();
+        for (const auto& [path, fingerprint] : m_old.state.scripted) {
+            const bool was_added = m_old.plan.find(path) == nullptr && !m_old.state.derived.contains(path);
+            if (was_added && m_changes.scripts_changed) {
+                m_changes.leaving.push_back(path);
+            } else if (!has(m_changes.leaving, path)) {
+                m_changes.kept_scripted.emplace(path, fingerprint);
+            }
+        }
+    }
+
+    void choose_derived_files() {
+        const bool same_activation = has_same_activation();
+        const path::Set unchanged_records = records_of_unchanged_packages();
+        for (const auto& [path, digest] : m_old.state.derived) {
+            // The user's edits survive in conda's history, and in activation scripts that need no change.
+            const bool may_be_edited =
+                path == history_file || (same_activation && native_layout().is_activation_script(path));
+            const bool was_edited = may_be_edited && m_old.condition(path) == Condition::changed;
+            const bool is_current = unchanged_records.contains(path) ||
+                                    is_bytecode_of_unchanged_package(path) || is_unchanged_installer(path);
+            if ((was_edited || is_current) && !m_damaged.contains(path)) {
+                m_changes.kept_derived[path] = digest;
             } else {
-                changes.leaving.push_back(path);
+                m_changes.leaving.push_back(path);
             }
         }
-        append(changes.leaving, {std::string(state_file), std::string(head_file)});
-        for (const Package& package : index.packages) {
-            if (!record_path(package).empty() && !changes.kept.contains(record_path(package))) {
-                changes.records.push_back(record_path(package));
+        m_changes.leaving.emplace_back(state_file);
+        m_changes.leaving.emplace_back(head_file);
+    }
+
+    void choose_records() {
+        for (const Package& package : m_new_index.packages) {
+            const std::optional<std::string> record = record_path(package);
+            if (record && !m_changes.kept_derived.contains(*record)) {
+                m_changes.coming_records.push_back(*record);
             }
         }
     }
 
-    const Installation& old;
-    const Bundle& target;
-    const Plan& plan;
-    Workers& workers;
-    path::Set damaged = {};
-    Changes changes = {};
+    /// Whether the file that is in the prefix serves both the plan of `file` and the `other` one.
+    bool stays(const PlannedFile& file, const Plan& other) const {
+        const PlannedFile* counterpart = other.find(file.path);
+        return counterpart != nullptr && installs_the_same(file, *counterpart) &&
+               !m_damaged.contains(file.path);
+    }
+
+    bool has_same_scripts() const {
+        const auto before = packages_with_scripts(m_old_index, m_old.plan);
+        const auto now = packages_with_scripts(m_new_index, m_new_plan);
+        return std::equal(before.begin(), before.end(), now.begin(), now.end(),
+                          [](const Package* a, const Package* b) { return *a == *b; });
+    }
+
+    bool has_same_activation() const {
+        if (m_new_index.name != m_old_index.name || m_new_index.variables != m_old_index.variables) {
+            return false;
+        }
+        if (std::ranges::any_of(m_changes.leaving, sets_variables)) {
+            return false;
+        }
+        return std::ranges::none_of(m_changes.coming.files,
+                                    [](const PlannedFile& file) { return sets_variables(file.path); });
+    }
+
+    /// Whether the new bundle has the same package, for the same Python.
+    bool is_unchanged(const Package& package) const {
+        const auto& packages = m_new_index.packages;
+        const bool is_in_new_bundle = std::find(packages.begin(), packages.end(), package) != packages.end();
+        return is_in_new_bundle && m_new_index.python == m_old_index.python;
+    }
+
+    path::Set records_of_unchanged_packages() const {
+        path::Set records;
+        for (const Package& package : m_old_index.packages) {
+            const std::optional<std::string> record = record_path(package);
+            if (record && is_unchanged(package)) {
+                records.insert(*record);
+            }
+        }
+        return records;
+    }
+
+    bool is_bytecode_of_unchanged_package(const std::string& path) const {
+        const PlannedFile* source = m_old.plan.find(source_of_bytecode(path));
+        return source != nullptr && is_unchanged(*source->package);
+    }
+
+    bool is_unchanged_installer(const std::string& path) const {
+        return path == installer_file() && m_new_index.installer == m_old_index.installer;
+    }
+
+    const Installation& m_old;
+    const Index& m_old_index;
+    const Index& m_new_index;
+    const Plan& m_new_plan;
+    const path::Set m_damaged; ///< these are replaced, even if both bundles have the same
+    Changes m_changes;
 };
 
 } // namespace
 
 Changes find_changes(const Installation& old, const Bundle& target, const Plan& plan, Workers& workers) {
-    Comparison comparison{old, target, plan, workers};
-    comparison.choose_files();
-    comparison.choose_derived();
-    std::set_difference(plan.folders.begin(), plan.folders.end(), old.plan.folders.begin(),
-                        old.plan.folders.end(), std::back_inserter(comparison.changes.coming.folders));
-    return std::move(comparison.changes);
+    path::Set damaged;
+    const bool is_repair = target.id() == old.state.bundle_id;
+    if (is_repair) {
+        damaged = find_damaged(old, target.index().python, workers);
+    }
+    return ChangeFinder(old, target.index(), plan, std::move(damaged)).find();
 }
 
 } // namespace envpack

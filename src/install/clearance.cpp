@@ -4,93 +4,155 @@
 #include "base/path.hpp"
 #include "base/report.hpp"
 
-#include <algorithm>
-
 namespace envpack {
 namespace {
 
-/// The files and links that stand where `paths` need folders. Nothing is ever done through such a link.
-path::Set obstacles(const Installation& installation, const Strings& paths, const Strings& folders) {
+constexpr size_t conflicts_shown = 50;
+
+/// What is at `path`. Nothing is ever done through a link, so all that is below an obstacle counts as absent.
+fs::Kind kind_at(const Installation& installation, const path::Set& obstacles, const std::string& path) {
+    if (path::has_ancestor_in(obstacles, path)) {
+        return fs::Kind::absent;
+    }
+    return fs::status(installation / path).kind;
+}
+
+/// The files and links that stand in place of `folders`, or of a folder above one of the paths.
+path::Set find_obstacles(const Installation& installation, const Strings& leaving, const Strings& coming,
+                         const Strings& folders) {
     path::Set needed;
     for (const auto& folder : folders) {
         path::add_with_parents(needed, folder);
     }
-    for (const auto& path : paths) {
+    for (const auto& path : leaving) {
         path::add_with_parents(needed, path::parent(path));
     }
-    path::Set found;
+    for (const auto& path : coming) {
+        path::add_with_parents(needed, path::parent(path));
+    }
+    path::Set obstacles;
     for (const auto& folder : needed) { // parents first
-        const fs::Kind kind =
-            path::has_ancestor_in(found, folder) ? fs::Kind::absent : fs::status(installation / folder).kind;
+        const fs::Kind kind = kind_at(installation, obstacles, folder);
         if (kind != fs::Kind::absent && kind != fs::Kind::folder) {
-            found.insert(folder);
+            obstacles.insert(folder);
         }
     }
-    return found;
+    return obstacles;
 }
 
-void add_runtime_bytecode(const Installation& installation, path::Set& out, Strings& pruned) {
-    path::Set folders;
-    for (const auto& path : out) {
-        if (path.ends_with(".py")) {
-            folders.insert(path::join(path::parent(path), "__pycache__"));
-        }
-    }
-    for (const auto& folder : folders) {
-        for (const auto& name : fs::status(installation / folder).kind == fs::Kind::folder
-                                    ? fs::list(installation / folder)
-                                    : Strings()) {
-            if (const std::string path = path::join(folder, name);
-                !installation.knows(path) && out.contains(source_of_bytecode(path))) {
-                out.insert(path);
+/// Collects what must leave the prefix.
+class ClearanceBuilder {
+public:
+    ClearanceBuilder(const Installation& installation, path::Set obstacles)
+        : m_installation(installation), m_obstacles(std::move(obstacles)) {}
+
+    /// envpack's own files are conflicts only if the user has changed them.
+    void add_own_files(Strings paths, Workers& workers) {
+        std::erase_if(paths, [&](const auto& path) { return path::has_ancestor_in(m_obstacles, path); });
+        std::vector<Condition> conditions(paths.size());
+        workers.for_each(paths.size(), [&](size_t i) { conditions[i] = m_installation.condition(paths[i]); });
+        m_out.insert(paths.begin(), paths.end());
+        for (size_t i = 0; i < paths.size(); ++i) {
+            if (conditions[i] == Condition::changed && !path::within(paths[i], state_folder)) {
+                m_conflicts.insert(paths[i]);
             }
         }
-        pruned.push_back(folder);
     }
+
+    /// Adds the bytecode that Python has written for the sources that leave.
+    void add_runtime_bytecode() {
+        path::Set caches;
+        for (const auto& path : m_out) {
+            if (path.ends_with(".py")) {
+                caches.insert(path::join(path::parent(path), pycache_name));
+            }
+        }
+        for (const auto& cache : caches) {
+            add_runtime_bytecode_in(cache);
+            m_pruned.push_back(cache);
+        }
+    }
+
+    void add_obstacles() {
+        for (const auto& path : m_obstacles) {
+            add_users_file(path);
+        }
+    }
+
+    /// Adds whatever is at `path`, where a file is about to come.
+    void make_room_at(const std::string& path) {
+        const fs::Kind kind = kind_at(m_installation, m_obstacles, path);
+        if (kind == fs::Kind::folder) {
+            for (const auto& below : fs::list_files(m_installation / path)) {
+                add_users_file(path::join(path, below));
+            }
+            m_out.insert(path);
+        } else if (kind != fs::Kind::absent) {
+            add_users_file(path);
+        }
+    }
+
+    Clearance finish() && {
+        Clearance clearance{.pruned = std::move(m_pruned)};
+        for (const auto& path : m_out) {
+            if (!path::has_ancestor_in(m_out, path)) {
+                clearance.out.push_back(path);
+            }
+        }
+        clearance.conflicts.assign(m_conflicts.begin(), m_conflicts.end());
+        return clearance;
+    }
+
+private:
+    void add_runtime_bytecode_in(const std::string& cache) {
+        if (fs::status(m_installation / cache).kind != fs::Kind::folder) {
+            return;
+        }
+        for (const auto& name : fs::list(m_installation / cache)) {
+            const std::string path = path::join(cache, name);
+            if (!m_installation.knows(path) && m_out.contains(source_of_bytecode(path))) {
+                m_out.insert(path);
+            }
+        }
+    }
+
+    /// It is a conflict, unless it was to leave anyway or is only bytecode.
+    void add_users_file(const std::string& path) {
+        const bool is_new = m_out.insert(path).second;
+        if (is_new && source_of_bytecode(path).empty()) {
+            m_conflicts.insert(path);
+        }
+    }
+
+    const Installation& m_installation;
+    const path::Set m_obstacles;
+    path::Set m_out;
+    path::Set m_conflicts;
+    Strings m_pruned;
+};
+
+/// One on each line.
+std::string conflict_lines(const Strings& conflicts) {
+    if (conflicts.size() <= conflicts_shown) {
+        return join(conflicts, "\n");
+    }
+    Strings lines(conflicts.begin(), conflicts.begin() + conflicts_shown);
+    lines.push_back(fmt::format("and {} more", conflicts.size() - conflicts_shown));
+    return join(lines, "\n");
 }
 
 } // namespace
 
 Clearance clear_the_way(const Installation& installation, const Strings& leaving, const Strings& coming,
                         const Strings& folders, Workers& workers) {
-    Clearance clearance;
-    Strings all = leaving;
-    append(all, coming);
-    const path::Set blocked = obstacles(installation, all, folders);
-    Strings own = leaving;
-    std::erase_if(own, [&](const auto& path) { return path::has_ancestor_in(blocked, path); });
-    std::vector<Condition> conditions(own.size());
-    workers.for_each(own.size(), [&](size_t i) { conditions[i] = installation.condition(own[i]); });
-    path::Set out(own.begin(), own.end());
-    path::Set conflicts;
-    for (size_t i = 0; i < own.size(); ++i) {
-        if (conditions[i] == Condition::changed && !path::within(own[i], state_folder)) {
-            conflicts.insert(own[i]);
-        }
-    }
-    add_runtime_bytecode(installation, out, clearance.pruned);
-    const auto evict = [&](const std::string& path) {
-        if (out.insert(path).second && source_of_bytecode(path).empty()) {
-            conflicts.insert(path);
-        }
-    };
-    std::for_each(blocked.begin(), blocked.end(), evict);
+    ClearanceBuilder builder(installation, find_obstacles(installation, leaving, coming, folders));
+    builder.add_own_files(leaving, workers);
+    builder.add_runtime_bytecode();
+    builder.add_obstacles();
     for (const auto& path : coming) {
-        const fs::Kind kind =
-            path::has_ancestor_in(blocked, path) ? fs::Kind::absent : fs::status(installation / path).kind;
-        if (kind == fs::Kind::folder) { // it becomes a file
-            for (const auto& below : fs::list_files(installation / path)) {
-                evict(path::join(path, below));
-            }
-            out.insert(path);
-        } else if (kind != fs::Kind::absent) {
-            evict(path);
-        }
+        builder.make_room_at(path);
     }
-    std::copy_if(out.begin(), out.end(), std::back_inserter(clearance.out),
-                 [&](const auto& path) { return !path::has_ancestor_in(out, path); });
-    clearance.conflicts.assign(conflicts.begin(), conflicts.end());
-    return clearance;
+    return std::move(builder).finish();
 }
 
 void settle_conflicts(const Strings& conflicts, bool force, const std::string& action,
@@ -98,13 +160,8 @@ void settle_conflicts(const Strings& conflicts, bool force, const std::string& a
     if (conflicts.empty()) {
         return;
     }
-    constexpr size_t shown = 50;
-    Strings lines(conflicts.begin(),
-                  conflicts.begin() + static_cast<ptrdiff_t>(std::min(shown, conflicts.size())));
-    append(lines, conflicts.size() > shown ? Strings{fmt::format("and {} more", conflicts.size() - shown)}
-                                           : Strings());
     const std::string list = fmt::format("{} changed or added here:{}", counted(conflicts.size(), "file"),
-                                         indented(join(lines, "\n")));
+                                         indented(conflict_lines(conflicts)));
     if (!force) {
         throw Error(Exit::failure, fmt::format("cannot {}: it would replace {}", action, list),
                     fmt::format("nothing was changed; with --force they are replaced, and {}", fate));

@@ -16,7 +16,8 @@ struct Clearance {
 Clearance clear_the_way(const Installation& installation, const Strings& leaving, const Strings& coming,
                         const Strings& folders, Workers& workers);
 
-/// Names the conflicts, and refuses `action` unless it is forced.
+/// Names the conflicts, and refuses `action` unless it is forced. `fate` tells the user what becomes of files
+/// that are replaced.
 void settle_conflicts(const Strings& conflicts, bool force, const std::string& action, std::string_view fate);
 
 } // namespace envpack

@@ -5,12 +5,17 @@
 #include "base/path.hpp"
 #include "base/report.hpp"
 #include "install/bytecode.hpp"
+#include "platform/platform.hpp"
 #include "prefix/records.hpp"
 
+#include <algorithm>
 #include <mutex>
 
 namespace envpack {
 namespace {
+
+/// The value by which conda marks a variable as removed.
+constexpr const char* conda_unset_value = "***unset***";
 
 class Deriver {
 public:
@@ -18,47 +23,32 @@ public:
         : m_index(index), m_plan(plan), m_derivation(derivation), m_state(state),
           m_files(index.packages.size()) {
         for (const PlannedFile& file : plan.files) {
-            m_files[static_cast<size_t>(file.package - index.packages.data())].push_back(&file);
+            const auto package_number = static_cast<size_t>(file.package - index.packages.data());
+            m_files[package_number].push_back(&file);
         }
     }
 
+    /// Makes a package's bytecode and its record. Several threads may call this at once.
     void add_package(size_t number, Workers& workers) {
-        const Package& package = m_index.packages[number];
-        const Strings bytecode =
-            m_index.python ? compile_sources(m_files[number], *m_index.python, workers) : Strings();
-        if (record_path(package).empty() || m_derivation.kept.contains(record_path(package))) {
-            return;
+        Strings bytecode;
+        if (m_index.python) {
+            bytecode = add_bytecode(m_files[number], *m_index.python, workers);
         }
-        std::vector<RecordedFile> files;
-        for (const PlannedFile* file : m_files[number]) {
-            RecordedFile& recorded = files.emplace_back(
-                RecordedFile{file->path, file->entry, file->entry->sha256, file->entry->size});
-            if (!file->entry->patches.empty() && fs::exists(path::join(m_derivation.root, file->path))) {
-                const File patched = File::open(path::join(m_derivation.root, file->path));
-                recorded.sha256 = sha256(patched.chunks());
-                recorded.size = patched.size();
-            }
-        }
-        for (const auto& path : bytecode) {
-            files.push_back({path, nullptr, {}, 0});
-        }
-        add(record_path(package),
-            package.kind == PackageKind::conda ? conda_record(package, files) : wheel_record(package, files));
+        add_record(m_index.packages[number], m_files[number], bytecode);
     }
 
-    /// Packages' `etc/conda/env_vars.d`, in name order; the manifest's values win.
+    void add_conda_history() {
+        const bool is_virtualenv = m_index.python && !m_index.python->base.empty();
+        if (!is_virtualenv) {
+            add_file(std::string(history_file), conda_history(m_index));
+        }
+    }
+
+    /// Reads the packages' files in `variables_folder`, in name order. The manifest's values win.
     void collect_variables() {
         for (const PlannedFile& file : m_plan.files) {
-            if (path::parent(file.path) != variables_folder || file.entry->type != FileType::file) {
-                continue;
-            }
-            const std::string place = path::join(m_derivation.root, file.path);
-            const Json values =
-                parse_json(fs::exists(place) ? read_file(place) : "{}", file.path, Exit::failure);
-            for (const auto& item : values.items()) {
-                if (item.key() != "PATH" && item.value().is_string() && item.value() != "***unset***") {
-                    m_state.variables[item.key()] = item.value();
-                }
+            if (path::parent(file.path) == variables_folder && file.entry->type == FileType::file) {
+                collect_variables_from(file.path);
             }
         }
         for (const auto& [name, value] : m_index.variables) {
@@ -66,51 +56,131 @@ public:
         }
     }
 
-    void add(const std::string& path, std::string_view bytes) {
-        bool safe = path::is_safe(path) && !path::within(path, state_folder);
-        for (std::string_view part = path; safe && !part.empty(); part = path::parent(part)) {
-            safe = m_plan.find(part) == nullptr;
-        }
-        if (!safe) {
-            throw Error(Exit::damaged,
-                        fmt::format("its path '{}' is outside the prefix, or taken", escape_bytes(path)));
-        }
-        if (!m_derivation.kept.contains(path)) {
-            write_file(path::join(m_derivation.into, path), bytes);
-            const Digest digest = sha256(bytes);
-            const std::lock_guard lock(m_mutex);
-            m_state.derived[path] = digest;
-        }
+    /// The variables must have been collected.
+    void add_activation_scripts() {
+        const Activation activation = m_state.activation();
+        const Layout& layout = native_layout();
+        add_file(layout.sh_activation, sh_activation_script(activation));
+        add_file(layout.fish_activation, fish_activation_script(activation));
+        add_file(layout.csh_activation, csh_activation_script(activation));
     }
 
 private:
+    std::string location_of(std::string_view path) const { return path::join(m_derivation.root, path); }
+
+    void collect_variables_from(const std::string& path) {
+        const std::string location = location_of(path);
+        if (!fs::exists(location)) {
+            return;
+        }
+        const Json values = parse_json(read_file(location), path, Exit::failure);
+        for (const auto& item : values.items()) {
+            const bool has_value = item.value().is_string() && item.value() != conda_unset_value;
+            if (has_value && item.key() != "PATH") {
+                m_state.variables[item.key()] = item.value();
+            }
+        }
+    }
+
+    /// A bundle has no bytecode for patched sources, and none at all if its Python did not run at build time.
+    bool lacks_bytecode(const PlannedFile& file, const Python& python) const {
+        const bool was_compiled = python.has_bytecode && file.entry->patches.empty();
+        if (was_compiled || file.entry->type != FileType::file || !python.is_source(file.path)) {
+            return false;
+        }
+        return m_plan.find(python.bytecode_path(file.path)) == nullptr;
+    }
+
     /// Returns the paths of the bytecode, whether it is new or kept.
-    Strings compile_sources(const std::vector<const PlannedFile*>& files, const Python& python,
-                            Workers& workers) {
+    Strings add_bytecode(const std::vector<const PlannedFile*>& files, const Python& python,
+                         Workers& workers) {
         Strings paths;
         std::vector<PythonSource> sources;
         for (const PlannedFile* file : files) {
-            if (file->entry->type != FileType::file ||
-                (file->entry->patches.empty() && python.has_bytecode) || !python.is_source(file->path) ||
-                m_plan.find(python.bytecode_path(file->path)) != nullptr) {
+            if (!lacks_bytecode(*file, python)) {
                 continue;
             }
-            if (m_derivation.kept.contains(python.bytecode_path(file->path))) {
-                paths.push_back(python.bytecode_path(file->path));
-            } else if (const std::string source = path::join(m_derivation.root, file->path);
-                       fs::exists(source)) {
-                sources.push_back({file->path, fs::status(source).mtime, read_file(source)});
+            std::string bytecode = python.bytecode_path(file->path);
+            if (m_derivation.kept.contains(bytecode)) {
+                paths.push_back(std::move(bytecode));
+                continue;
+            }
+            const std::string source = location_of(file->path);
+            if (fs::exists(source)) {
+                sources.push_back(
+                    {.path = file->path, .mtime = fs::status(source).mtime, .text = read_file(source)});
             }
         }
         const std::vector<std::string> compiled =
-            try_compile_bytecode(path::join(m_derivation.root, python.executable), sources, workers);
+            try_compile_bytecode(location_of(python.executable), sources, workers);
         for (size_t i = 0; i < compiled.size(); ++i) {
             if (!compiled[i].empty()) {
-                add(paths.emplace_back(python.bytecode_path(sources[i].path)), compiled[i]);
+                paths.push_back(python.bytecode_path(sources[i].path));
+                add_file(paths.back(), compiled[i]);
             }
         }
         std::sort(paths.begin(), paths.end());
         return paths;
+    }
+
+    /// Only a patched file is read.
+    RecordedFile as_installed(const PlannedFile& file) const {
+        const FileEntry& entry = *file.entry;
+        RecordedFile recorded{.path = file.path, .entry = &entry, .sha256 = entry.sha256, .size = entry.size};
+        if (!entry.patches.empty() && fs::exists(location_of(file.path))) {
+            const File patched = File::open(location_of(file.path));
+            recorded.sha256 = sha256(patched.chunks());
+            recorded.size = patched.size();
+        }
+        return recorded;
+    }
+
+    void add_record(const Package& package, const std::vector<const PlannedFile*>& files,
+                    const Strings& bytecode) {
+        const std::optional<std::string> record = record_path(package);
+        if (!record || m_derivation.kept.contains(*record)) {
+            return;
+        }
+        std::vector<RecordedFile> recorded;
+        for (const PlannedFile* file : files) {
+            recorded.push_back(as_installed(*file));
+        }
+        for (const auto& path : bytecode) {
+            recorded.push_back({.path = path});
+        }
+        if (package.kind == PackageKind::conda) {
+            add_file(*record, conda_record(package, recorded));
+        } else {
+            add_file(*record, wheel_record(package, recorded));
+        }
+    }
+
+    /// Whether `path` is in the prefix, outside envpack's folder, and neither at nor below a planned file.
+    bool is_free(std::string_view path) const {
+        if (!path::is_safe(path) || path::within(path, state_folder)) {
+            return false;
+        }
+        for (std::string_view part = path; !part.empty(); part = path::parent(part)) {
+            if (m_plan.find(part) != nullptr) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /// Writes a derived file and notes it in the state, unless an earlier one is kept.
+    void add_file(const std::string& path, std::string_view bytes) {
+        if (!is_free(path)) {
+            throw Error(Exit::damaged,
+                        fmt::format("its path '{}' is outside the prefix, or taken", escape_bytes(path)));
+        }
+        if (m_derivation.kept.contains(path)) {
+            return;
+        }
+        write_file(path::join(m_derivation.into, path), bytes);
+        const Digest digest = sha256(bytes);
+        const std::lock_guard lock(m_mutex);
+        m_state.derived[path] = digest;
     }
 
     const Index& m_index;
@@ -118,36 +188,41 @@ private:
     const Derivation& m_derivation;
     PrefixState& m_state;
     std::vector<std::vector<const PlannedFile*>> m_files; ///< by package
-    std::mutex m_mutex;
+    std::mutex m_mutex;                                   ///< guards `m_state.derived`
 };
 
 } // namespace
 
-std::string record_path(const Package& package) {
-    return package.kind == PackageKind::conda   ? conda_record_path(package)
-           : package.kind == PackageKind::wheel ? wheel_record_path(package)
-                                                : "";
+std::optional<std::string> record_path(const Package& package) {
+    switch (package.kind) {
+    case PackageKind::conda:
+        return conda_record_path(package);
+    case PackageKind::wheel:
+        return wheel_record_path(package);
+    default:
+        return std::nullopt;
+    }
 }
 
 PrefixState derive_files(const Bundle& bundle, const Plan& plan, const Derivation& derivation,
                          Workers& workers) {
     const Index& index = bundle.index();
     PrefixState state{
-        index.name, bundle.id(),  derivation.prefix, index.python ? index.python->executable : "",
-        {},         index.checks, derivation.kept};
+        .name = index.name,
+        .bundle_id = bundle.id(),
+        .prefix = derivation.prefix,
+        .python = index.python ? index.python->executable : "",
+        .checks = index.checks,
+        .derived = derivation.kept,
+    };
     if (const auto installer = Digest::from_hex(index.installer)) {
         state.derived[installer_file()] = *installer;
     }
     Deriver deriver(index, plan, derivation, state);
     workers.for_each(index.packages.size(), [&](size_t i) { deriver.add_package(i, workers); });
-    if (!index.python || index.python->base.empty()) { // a virtualenv is no conda environment
-        deriver.add(std::string(history_file), conda_history(index));
-    }
+    deriver.add_conda_history();
     deriver.collect_variables();
-    const Activation activation = state.activation();
-    deriver.add("bin/activate", sh_activation_script(activation));
-    deriver.add("bin/activate.fish", fish_activation_script(activation));
-    deriver.add("bin/activate.csh", csh_activation_script(activation));
+    deriver.add_activation_scripts();
     write_file(path::join(derivation.into, head_file), bundle.head());
     return state;
 }

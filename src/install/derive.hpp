@@ -5,6 +5,7 @@
 
 namespace envpack {
 
+/// Where derived files are made from, and for.
 struct Derivation {
     std::string root;                        ///< where the unpacked files are
     std::string into;                        ///< where to write
@@ -17,7 +18,7 @@ struct Derivation {
 PrefixState derive_files(const Bundle& bundle, const Plan& plan, const Derivation& derivation,
                          Workers& workers);
 
-/// Empty for a package that has none.
-std::string record_path(const Package& package);
+/// The path of conda's or pip's record of the package. Nothing for the other kinds of package.
+std::optional<std::string> record_path(const Package& package);
 
 } // namespace envpack

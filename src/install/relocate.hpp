@@ -5,8 +5,8 @@
 namespace envpack {
 
 struct RelocateResult {
-    Strings from;     ///< none if it was where it belongs
-    Strings repaired; ///< bytecode aside
+    Strings from;     ///< the former prefixes; none if it was where it belongs
+    Strings repaired; ///< the files that are rewritten, without bytecode
     Strings left;     ///< files that still name an old prefix
 };
 

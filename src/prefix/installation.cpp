@@ -10,10 +10,12 @@
 namespace envpack {
 namespace {
 
+/// The prefix's copy of the head of the bundle that `state` names.
 Bundle head_at(const std::string& root, const PrefixState& state) {
     const std::string file = path::join(root, head_file);
     if (fs::exists(file)) {
-        if (Bundle head(std::make_unique<File>(File::open(file)), file); head.id() == state.bundle_id) {
+        Bundle head(std::make_unique<File>(File::open(file)), file);
+        if (head.id() == state.bundle_id) {
             return head;
         }
     }
@@ -21,6 +23,19 @@ Bundle head_at(const std::string& root, const PrefixState& state) {
         Exit::damaged,
         fmt::format("cannot use the environment {}: its {} is missing, or another bundle's", root, head_file),
         "install the bundle again"));
+}
+
+std::vector<Condition> conditions_of(const Installation& installation, const Strings& paths,
+                                     Workers& workers) {
+    std::vector<Condition> conditions(paths.size());
+    report::Progress progress("Verifying " + installation.root, installation.plan.total_size());
+    workers.for_each(paths.size(), [&](size_t i) {
+        conditions[i] = installation.condition(paths[i]);
+        const PlannedFile* file = installation.plan.find(paths[i]);
+        const uint64_t size = file != nullptr ? file->entry->size : 0;
+        progress.add(static_cast<int64_t>(size));
+    });
+    return conditions;
 }
 
 } // namespace
@@ -42,11 +57,11 @@ Strings Installation::paths() const {
     for (const PlannedFile& file : plan.files) {
         all.push_back(file.path);
     }
-    for (const auto& entry : state.derived) {
-        all.push_back(entry.first);
+    for (const auto& [path, digest] : state.derived) {
+        all.push_back(path);
     }
-    for (const auto& entry : state.scripted) {
-        all.push_back(entry.first);
+    for (const auto& [path, fingerprint] : state.scripted) {
+        all.push_back(path);
     }
     std::sort(all.begin(), all.end());
     all.erase(std::unique(all.begin(), all.end()), all.end());
@@ -55,15 +70,18 @@ Strings Installation::paths() const {
 
 bool Installation::is_pristine(const PlannedFile& file, const Patcher::Write& write) const {
     const Patcher patcher(file.entry->patches, state.prefix);
-    const fs::Status status = fs::status(*this / file.path);
+    const std::string location = *this / file.path;
+    const fs::Status status = fs::status(location);
+    if (status.kind != fs::Kind::file || status.size != patcher.patched_size(file.entry->size)) {
+        return false;
+    }
     Sha256 hash;
-    return status.kind == fs::Kind::file && status.size == patcher.patched_size(file.entry->size) &&
-           patcher.revert(File::open(*this / file.path),
-                          [&](uint64_t offset, std::string_view bytes) {
-                              hash.update(bytes);
-                              write(offset, bytes);
-                          }) &&
-           hash.finish() == file.entry->sha256;
+    const bool has_its_patches =
+        patcher.revert(File::open(location), [&](uint64_t offset, std::string_view bytes) {
+            hash.update(bytes);
+            write(offset, bytes);
+        });
+    return has_its_patches && hash.finish() == file.entry->sha256;
 }
 
 bool Installation::copy(const PlannedFile& file, const FileEntry& entry, const std::string& prefix,
@@ -76,38 +94,57 @@ bool Installation::copy(const PlannedFile& file, const FileEntry& entry, const s
     });
 }
 
-Condition Installation::exact_condition(const std::string& path) const {
-    const fs::Status status = fs::status(*this / path);
-    const PlannedFile* file = plan.find(path);
-    bool same = false;
-    if (const auto scripted = state.scripted.find(path); scripted != state.scripted.end()) {
-        same = fingerprint(*this / path) == scripted->second;
-    } else if (const auto derived = state.derived.find(path); derived != state.derived.end()) {
-        same = fingerprint(*this / path) == derived->second.hex();
-    } else if (file == nullptr) {
-        return Condition::foreign;
-    } else if (file->entry->type == FileType::link) {
-        same = status.kind == fs::Kind::link && fs::read_link(*this / path) == file->target();
-    } else { // some file systems show every file as executable
-        same = (status.executable || !file->entry->executable) &&
-               is_pristine(*file, [](uint64_t, std::string_view) {});
+bool Installation::is_as_planned(const PlannedFile& file, const fs::Status& status) const {
+    if (file.entry->type == FileType::link) {
+        return status.kind == fs::Kind::link && fs::read_link(*this / file.path) == file.target();
     }
-    return same                              ? Condition::intact
-           : status.kind == fs::Kind::absent ? Condition::missing
-                                             : Condition::changed;
+    // Only a lost permission counts, since some file systems show every file as executable.
+    if (file.entry->executable && !status.executable) {
+        return false;
+    }
+    return is_pristine(file, [](uint64_t, std::string_view) {});
+}
+
+Condition Installation::exact_condition(const std::string& path) const {
+    const std::string location = *this / path;
+    const fs::Status status = fs::status(location);
+    const auto scripted = state.scripted.find(path);
+    const auto derived = state.derived.find(path);
+    const PlannedFile* planned = plan.find(path);
+    bool is_same = false;
+    if (scripted != state.scripted.end()) {
+        is_same = Fingerprint::of_path(location) == scripted->second;
+    } else if (derived != state.derived.end()) {
+        is_same = Fingerprint::of_path(location) == Fingerprint::of_content(derived->second);
+    } else if (planned != nullptr) {
+        is_same = is_as_planned(*planned, status);
+    } else {
+        return Condition::foreign;
+    }
+    if (is_same) {
+        return Condition::intact;
+    }
+    return status.kind == fs::Kind::absent ? Condition::missing : Condition::changed;
 }
 
 Condition Installation::condition(const std::string& path) const {
     const Condition found = exact_condition(path);
-    const PlannedFile* source = found == Condition::changed || found == Condition::missing
-                                    ? plan.find(source_of_bytecode(path))
-                                    : nullptr;
-    if (source == nullptr) {
+    if (found == Condition::intact || found == Condition::foreign) {
         return found;
     }
-    return found == Condition::missing || fs::status(*this / source->path).mtime != source->entry->mtime
-               ? Condition::intact
-               : found;
+    const PlannedFile* source = plan.find(source_of_bytecode(path));
+    if (source == nullptr) { // it is not bytecode
+        return found;
+    }
+    if (found == Condition::missing) {
+        return Condition::intact;
+    }
+    const bool source_has_new_time = fs::status(*this / source->path).mtime != source->entry->mtime;
+    return source_has_new_time ? Condition::intact : Condition::changed;
+}
+
+bool is_in_pycache(std::string_view path) {
+    return path::name(path::parent(path)) == pycache_name;
 }
 
 Strings files_below(const std::string& root) {
@@ -118,24 +155,17 @@ Strings files_below(const std::string& root) {
 
 Differences compare_with_disk(const Installation& installation, Workers& workers) {
     const Strings paths = installation.paths();
-    std::vector<Condition> conditions(paths.size());
-    {
-        report::Progress progress("Verifying " + installation.root, installation.plan.total_size());
-        workers.for_each(paths.size(), [&](size_t i) {
-            conditions[i] = installation.condition(paths[i]);
-            const PlannedFile* file = installation.plan.find(paths[i]);
-            progress.add(file == nullptr ? 0 : static_cast<int64_t>(file->entry->size));
-        });
-    }
+    const std::vector<Condition> conditions = conditions_of(installation, paths, workers);
     Differences differences;
     for (size_t i = 0; i < paths.size(); ++i) {
-        if (conditions[i] != Condition::intact) {
-            (conditions[i] == Condition::missing ? differences.missing : differences.changed)
-                .push_back(paths[i]);
+        if (conditions[i] == Condition::missing) {
+            differences.missing.push_back(paths[i]);
+        } else if (conditions[i] != Condition::intact) {
+            differences.changed.push_back(paths[i]);
         }
     }
     for (auto& path : files_below(installation.root)) {
-        if (!installation.knows(path) && path::name(path::parent(path)) != "__pycache__") {
+        if (!installation.knows(path) && !is_in_pycache(path)) {
             differences.added.push_back(std::move(path));
         }
     }

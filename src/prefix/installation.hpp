@@ -1,11 +1,13 @@
 #pragma once
 
+#include "base/fs.hpp"
 #include "bundle/plan.hpp"
 #include "patchers/patcher.hpp"
 #include "prefix/state.hpp"
 
 namespace envpack {
 
+/// How a path on the disk compares with what was installed.
 enum class Condition {
     intact,
     changed,
@@ -26,6 +28,7 @@ public:
     const Plan plan;
 
     std::string operator/(std::string_view path) const;
+    /// Whether the bundle, install itself or a post-link script put `path` there.
     bool knows(const std::string& path) const;
     /// Reads the file. Bytecode that Python had reason to write again, or that was cleaned away, is intact.
     Condition condition(const std::string& path) const;
@@ -38,19 +41,26 @@ public:
               const File& to) const;
 
 private:
+    /// Undoes the file's patches, gives the result to `write`, and says whether it is what the bundle has.
     bool is_pristine(const PlannedFile& file, const Patcher::Write& write) const;
+    bool is_as_planned(const PlannedFile& file, const fs::Status& status) const;
+    /// With no allowance for bytecode.
     Condition exact_condition(const std::string& path) const;
 };
 
 struct Differences {
     Strings changed;
     Strings missing;
-    Strings added; ///< new bytecode aside
+    Strings added; ///< without the bytecode that Python has written
 };
 
 Differences compare_with_disk(const Installation& installation, Workers& workers);
 
 /// The files and links below `root`, without envpack's own folder.
 Strings files_below(const std::string& root);
+
+/// Python keeps a module's bytecode in a folder of this name beside the source.
+constexpr std::string_view pycache_name = "__pycache__";
+bool is_in_pycache(std::string_view path);
 
 } // namespace envpack

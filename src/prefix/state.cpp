@@ -5,8 +5,8 @@
 #include "base/json.hpp"
 #include "base/path.hpp"
 #include "bundle/damage.hpp"
-#include "bundle/plan.hpp"
 #include "patchers/quote.hpp"
+#include "platform/platform.hpp"
 #include "prefix/origin.hpp"
 
 namespace envpack {
@@ -23,10 +23,56 @@ Error moved(const std::string& prefix, const std::string& from) {
                     "repair it with: envpack relocate --prefix " + quote_sh_if_needed(prefix));
 }
 
+PrefixState decode_state(const Json& json) {
+    const Json& check = json.at("check");
+    PrefixState state{
+        .name = json.at("name"),
+        .bundle_id = json.at("bundle_id"),
+        .prefix = json.at("prefix"),
+        .python = json.at("python"),
+        .variables = json.at("env"),
+        .checks = {.imports = strings_at(check, "imports"), .commands = strings_at(check, "commands")},
+    };
+    for (const auto& item : json.at("derived").items()) {
+        state.derived[percent_decode(item.key())] = item.value();
+    }
+    for (const auto& item : json.at("scripted").items()) {
+        const std::string text = percent_decode(item.value().get<std::string>());
+        state.scripted.insert_or_assign(percent_decode(item.key()), Fingerprint::from_text(text));
+    }
+    state.trusted = strings_at(json, "trusted");
+    return state;
+}
+
+/// A conda environment, a virtualenv or a plain Python that envpack did not install.
+Environment open_foreign_environment(const std::string& prefix) {
+    const Layout& layout = native_layout();
+    const std::string python = path::join(prefix, layout.python);
+    const bool has_python = fs::exists(python);
+    const bool is_conda = fs::exists(path::join(prefix, conda_meta_folder));
+    if (!has_python && !is_conda) {
+        std::string cause = "there is no such folder";
+        if (fs::is_folder(prefix)) {
+            cause = fmt::format("it has neither {} nor {}", layout.python, conda_meta_folder);
+        }
+        throw unusable(prefix, Exit::usage, cause,
+                       "give --prefix the folder that the bundle was installed in");
+    }
+    if (is_conda || fs::exists(path::join(prefix, venv_config_file))) {
+        const Strings former = former_prefixes(prefix);
+        if (!former.empty()) {
+            throw moved(prefix, former.front());
+        }
+    }
+    const std::string name(path::name(prefix));
+    return {.activation = make_activation(prefix, name, {}, layout), .python = has_python ? python : ""};
+}
+
 } // namespace
 
 Environment PrefixState::environment() const {
-    return {activation(), python.empty() ? "" : path::join(prefix, python), checks};
+    const std::string python_path = python.empty() ? "" : path::join(prefix, python);
+    return {.activation = activation(), .python = python_path, .checks = checks};
 }
 
 std::string encode_state(const PrefixState& state) {
@@ -35,8 +81,8 @@ std::string encode_state(const PrefixState& state) {
         derived[escape_bytes(path)] = digest;
     }
     Json scripted = Json::object();
-    for (const auto& [path, print] : state.scripted) {
-        scripted[escape_bytes(path)] = escape_bytes(print);
+    for (const auto& [path, fingerprint] : state.scripted) {
+        scripted[escape_bytes(path)] = escape_bytes(fingerprint.text());
     }
     const Json json{{"format", state_format},
                     {"name", state.name},
@@ -59,36 +105,18 @@ std::optional<PrefixState> read_state(const std::string& root) {
     return read_json(read_file(file), file, Exit::damaged, [&](const Json& json) {
         if (json.at("format") != state_format) {
             throw Error(Exit::failure, fmt::format("cannot read {}: a later envpack wrote it", file),
-                        fmt::format("use {}/.envpack/envpack-offline", root));
+                        fmt::format("use {}/{}", root, installer_file()));
         }
-        const Json& check = json.at("check");
-        PrefixState state{json.at("name"),   json.at("bundle_id"),
-                          json.at("prefix"), json.at("python"),
-                          json.at("env"),    {strings_at(check, "imports"), strings_at(check, "commands")}};
-        for (const auto& item : json.at("derived").items()) {
-            state.derived[percent_decode(item.key())] = item.value();
-        }
-        for (const auto& item : json.at("scripted").items()) {
-            state.scripted[percent_decode(item.key())] = percent_decode(item.value().get<std::string>());
-        }
-        state.trusted = strings_at(json, "trusted");
-        return state;
+        return decode_state(json);
     });
 }
 
 void remember_keys(const std::string& root, const Strings& keys, Sync sync) {
-    if (auto state = read_state(root); state && state->trusted != keys) {
+    std::optional<PrefixState> state = read_state(root);
+    if (state && state->trusted != keys) {
         state->trusted = keys;
         replace_file(path::join(root, state_file), encode_state(*state), sync);
     }
-}
-
-std::string fingerprint(const std::string& file) {
-    const fs::Kind kind = fs::status(file).kind;
-    if (kind == fs::Kind::file || kind == fs::Kind::link) {
-        return kind == fs::Kind::file ? sha256_of_file(file).hex() : "-> " + fs::read_link(file);
-    }
-    return kind == fs::Kind::absent ? "" : "?";
 }
 
 void refuse_unfinished(const std::string& root) {
@@ -100,9 +128,9 @@ void refuse_unfinished(const std::string& root) {
 
 void require_install(const std::string& root) {
     if (!fs::is_folder(path::join(root, state_folder))) {
-        throw unusable(root, Exit::usage,
-                       fs::is_folder(root) ? "envpack did not install it" : "there is no such folder",
-                       "give --prefix a folder that `envpack install` has filled");
+        const std::string_view cause =
+            fs::is_folder(root) ? "envpack did not install it" : "there is no such folder";
+        throw unusable(root, Exit::usage, cause, "give --prefix a folder that `envpack install` has filled");
     }
 }
 
@@ -117,8 +145,10 @@ PrefixState finished_state(const std::string& root) {
 }
 
 bool is_at_home(const PrefixState& state, const std::string& prefix) {
-    return state.prefix == prefix ||
-           (fs::exists(state.prefix) && fs::real_path(state.prefix) == fs::real_path(prefix));
+    if (state.prefix == prefix) {
+        return true;
+    }
+    return fs::exists(state.prefix) && fs::real_path(state.prefix) == fs::real_path(prefix);
 }
 
 void refuse_moved(const PrefixState& state, const std::string& prefix) {
@@ -134,27 +164,13 @@ PrefixState open_install(const std::string& prefix) {
 }
 
 Environment open_environment(const std::string& prefix) {
-    const auto has_path = [&](std::string_view name) { return fs::exists(path::join(prefix, name)); };
-    const auto state = read_state(prefix);
+    const std::optional<PrefixState> state = read_state(prefix);
     refuse_unfinished(prefix);
-    if (state) {
-        refuse_moved(*state, prefix);
-        return state->environment();
+    if (!state) {
+        return open_foreign_environment(prefix);
     }
-    if (!has_path("bin/python") && !has_path("conda-meta")) {
-        throw unusable(prefix, Exit::usage,
-                       fs::is_folder(prefix) ? "it has neither bin/python nor conda-meta"
-                                             : "there is no such folder",
-                       "give --prefix the folder that the bundle was installed in");
-    }
-    if (const Strings former =
-            has_path("conda-meta") || has_path("pyvenv.cfg") ? former_prefixes(prefix) : Strings();
-        !former.empty()) {
-        throw moved(prefix, former[0]);
-    }
-    return {make_activation(prefix, std::string(path::name(prefix)), {}, native_layout()),
-            has_path("bin/python") ? path::join(prefix, "bin/python") : "",
-            {}};
+    refuse_moved(*state, prefix);
+    return state->environment();
 }
 
 } // namespace envpack

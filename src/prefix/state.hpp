@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/file.hpp"
+#include "prefix/fingerprint.hpp"
 #include "selfcheck/environment.hpp"
 
 namespace envpack {
@@ -15,8 +16,8 @@ struct PrefixState {
     Checks checks;
     /// The files that install made itself, which no layer holds.
     std::map<std::string, Digest> derived = {};
-    /// The `fingerprint` of each file that post-link scripts have added, changed or removed.
-    std::map<std::string, std::string> scripted = {};
+    /// The files that post-link scripts have added, changed or removed, as the scripts left them.
+    std::map<std::string, Fingerprint> scripted = {};
     Strings trusted = {}; ///< public keys, one of which must have signed an update
 
     Activation activation() const { return make_activation(prefix, name, variables, native_layout()); }
@@ -30,14 +31,13 @@ std::optional<PrefixState> read_state(const std::string& root);
 /// Makes `keys` the trusted ones in the state file at `root`, whose lock the caller holds.
 void remember_keys(const std::string& root, const Strings& keys, Sync sync);
 
-/// A file's SHA-256, "-> TARGET" for a link, "?" for anything else, and empty for nothing.
-std::string fingerprint(const std::string& file);
-
+/// Refuses a prefix that has a journal.
 void refuse_unfinished(const std::string& root);
 /// Refuses a folder that envpack has not installed into, before anything is made in it.
 void require_install(const std::string& root);
 /// The state of the finished install at `root`, which may have been moved.
 PrefixState finished_state(const std::string& root);
+/// Whether `prefix` is, or leads to the same folder as, the path that the install was made for.
 bool is_at_home(const PrefixState& state, const std::string& prefix);
 void refuse_moved(const PrefixState& state, const std::string& prefix);
 

@@ -1,0 +1,131 @@
+#include "install/repair.hpp"
+
+#include "base/fs.hpp"
+#include "base/path.hpp"
+#include "patchers/prefix_scan.hpp"
+
+namespace envpack {
+namespace {
+
+/// Whether envpack's records still describe the file, so that it need not be searched. `planned` is null
+/// unless a layer holds the file.
+bool is_as_installed(const Installation& installation, const std::string& path, const PlannedFile* planned,
+                     const fs::Status& status) {
+    if (installation.state.scripted.contains(path) || !installation.knows(path)) {
+        return false;
+    }
+    const bool is_bytecode = path.ends_with(".pyc");
+    if (planned == nullptr) { // it is derived, and will be made again
+        return installation.condition(path) == Condition::intact || is_bytecode;
+    }
+    const FileEntry& entry = *planned->entry;
+    if (entry.patches.empty()) {
+        if (entry.type == FileType::file && status.size == entry.size && status.mtime == entry.mtime) {
+            return true;
+        }
+        if (is_bytecode) { // Python has written it again
+            return false;
+        }
+    }
+    return installation.condition(path) == Condition::intact;
+}
+
+Repair repair_from_table(const PlannedFile* planned) {
+    if (planned == nullptr || planned->entry->patches.empty()) {
+        return {};
+    }
+    const std::vector<Site>& sites = planned->entry->patches.sites;
+    const bool suits_every_prefix =
+        sites.front().kind == SiteKind::fixed && sites.back().kind == SiteKind::fixed;
+    if (suits_every_prefix) {
+        return {};
+    }
+    return {.kind = Repair::Kind::known_sites, .entry = *planned->entry};
+}
+
+Repair repair_of_link(const std::string& path, const std::string& target, const Strings& former_prefixes) {
+    const std::optional<std::string> new_target = relative_target(path, target, former_prefixes);
+    if (!new_target) {
+        return {};
+    }
+    return {.kind = Repair::Kind::link, .entry = {.type = FileType::link, .target = *new_target}};
+}
+
+Repair repair_from_search(const std::string& path, const fs::Status& status, PrefixMentions mentions) {
+    if (mentions.patches.empty() && !mentions.has_more) {
+        return {};
+    }
+    if (path.ends_with(".pyc")) {
+        // Bytecode cannot be patched, since its strings have their lengths in front. Outside a cache, it has
+        // no source to be compiled from.
+        if (is_in_pycache(path)) {
+            return {.kind = Repair::Kind::bytecode};
+        }
+        return {.keeps_mention = true};
+    }
+    if (mentions.patches.empty()) {
+        return {.keeps_mention = true};
+    }
+    return {.kind = Repair::Kind::found_sites,
+            .entry = {.executable = status.executable, .patches = std::move(mentions.patches)},
+            .keeps_mention = mentions.has_more};
+}
+
+void copy_patched(const File& input, const Patcher& patcher, const File& output) {
+    const Chunks next = input.chunks();
+    uint64_t offset = 0;
+    for (auto chunk = next(); !chunk.empty(); chunk = next()) {
+        patcher.apply(offset, chunk,
+                      [&](uint64_t at, std::string_view bytes) { output.write_at(at, bytes); });
+        offset += chunk.size();
+    }
+}
+
+} // namespace
+
+Repair find_repair(const MovedEnvironment& environment, const std::string& path) {
+    const std::string location = path::join(environment.root, path);
+    const fs::Status status = fs::status(location);
+    if (environment.installation != nullptr) {
+        const PlannedFile* planned = environment.installation->plan.find(path);
+        if (is_as_installed(*environment.installation, path, planned, status)) {
+            return repair_from_table(planned);
+        }
+    }
+    if (status.kind == fs::Kind::link) {
+        return repair_of_link(path, fs::read_link(location), environment.former_prefixes);
+    }
+    if (status.kind != fs::Kind::file) {
+        return {};
+    }
+    PrefixMentions mentions = find_mentions(File::open(location), path, environment.former_prefixes);
+    return repair_from_search(path, status, std::move(mentions));
+}
+
+void stage_repair(const MovedEnvironment& environment, const std::string& path, const Repair& repair,
+                  const std::string& staging) {
+    const std::string staged = path::join(staging, path);
+    fs::make_folders(std::string(path::parent(staged)));
+    if (repair.kind == Repair::Kind::link) {
+        fs::make_link(staged, repair.entry.target);
+        return;
+    }
+    const File input = File::open(path::join(environment.root, path));
+    File output = File::create(staged);
+    if (repair.kind == Repair::Kind::found_sites) {
+        copy_patched(input, Patcher(repair.entry.patches, environment.root), output);
+    } else {
+        const Installation& installation = *environment.installation;
+        const PlannedFile& planned = *installation.plan.find(path);
+        const bool was_intact = installation.copy(planned, repair.entry, environment.root, output);
+        if (!was_intact) {
+            throw Error(Exit::failure, fmt::format("cannot relocate {}: it is being changed", input.path()),
+                        "try again");
+        }
+        output.set_mtime(repair.entry.mtime);
+    }
+    output.copy_permissions(input);
+    output.close();
+}
+
+} // namespace envpack
