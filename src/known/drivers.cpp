@@ -1,7 +1,5 @@
 #include "known/drivers.hpp"
 
-#include "base/text.hpp"
-
 #include <array>
 
 #include <fmt/core.h>
@@ -14,18 +12,84 @@ struct Release {
     std::string_view branch; ///< of the driver that shipped with it
 };
 
-constexpr std::array<Release, 28> releases{{
-    {"8.0", "367"},  {"9.0", "384"},  {"9.1", "390"},  {"9.2", "396"},  {"10.0", "410"}, {"10.1", "418"},
-    {"10.2", "440"}, {"11.0", "450"}, {"11.1", "455"}, {"11.2", "460"}, {"11.3", "465"}, {"11.4", "470"},
-    {"11.5", "495"}, {"11.6", "510"}, {"11.7", "515"}, {"11.8", "520"}, {"12.0", "525"}, {"12.1", "530"},
-    {"12.2", "535"}, {"12.3", "545"}, {"12.4", "550"}, {"12.5", "555"}, {"12.6", "560"}, {"12.8", "570"},
-    {"12.9", "575"}, {"13.0", "580"}, {"13.1", "590"}, {"13.2", "595"},
-}};
+/// Oldest first.
+constexpr auto releases = std::to_array<Release>({
+    {.cuda = "8.0", .branch = "367"},  {.cuda = "9.0", .branch = "384"},  {.cuda = "9.1", .branch = "390"},
+    {.cuda = "9.2", .branch = "396"},  {.cuda = "10.0", .branch = "410"}, {.cuda = "10.1", .branch = "418"},
+    {.cuda = "10.2", .branch = "440"}, {.cuda = "11.0", .branch = "450"}, {.cuda = "11.1", .branch = "455"},
+    {.cuda = "11.2", .branch = "460"}, {.cuda = "11.3", .branch = "465"}, {.cuda = "11.4", .branch = "470"},
+    {.cuda = "11.5", .branch = "495"}, {.cuda = "11.6", .branch = "510"}, {.cuda = "11.7", .branch = "515"},
+    {.cuda = "11.8", .branch = "520"}, {.cuda = "12.0", .branch = "525"}, {.cuda = "12.1", .branch = "530"},
+    {.cuda = "12.2", .branch = "535"}, {.cuda = "12.3", .branch = "545"}, {.cuda = "12.4", .branch = "550"},
+    {.cuda = "12.5", .branch = "555"}, {.cuda = "12.6", .branch = "560"}, {.cuda = "12.8", .branch = "570"},
+    {.cuda = "12.9", .branch = "575"}, {.cuda = "13.0", .branch = "580"}, {.cuda = "13.1", .branch = "590"},
+    {.cuda = "13.2", .branch = "595"},
+});
+constexpr std::string_view cuda_before_releases = "7.5";
+/// Stands for the driver of a CUDA that is newer than every release above.
+constexpr std::string_view branch_after_releases = "999";
+
+struct PtxRelease {
+    std::string_view isa;
+    std::string_view cuda;
+};
+
+/// From PTX 7 on, PTX x.y came with CUDA (x + 4).y. These are the older versions, and the exceptions.
+constexpr auto irregular_ptx = std::to_array<PtxRelease>({
+    {.isa = "6.3", .cuda = "10.0"},
+    {.isa = "6.4", .cuda = "10.1"},
+    {.isa = "6.5", .cuda = "10.2"},
+    {.isa = "8.6", .cuda = "12.7"},
+    {.isa = "8.7", .cuda = "12.8"},
+    {.isa = "8.8", .cuda = "12.9"},
+});
+constexpr uint64_t first_regular_ptx = 7;
+constexpr uint64_t cuda_major_above_ptx = 4;
+constexpr std::string_view cuda_of_oldest_ptx = "9.0";
+
+/// The oldest compute capability that CUDA supports, from one version on.
+struct OldestGpu {
+    std::string_view from_cuda;
+    std::string_view capability;
+};
+
+constexpr auto oldest_gpus = std::to_array<OldestGpu>({
+    {.from_cuda = "11", .capability = "3.5"},
+    {.from_cuda = "12", .capability = "5.0"},
+    {.from_cuda = "13", .capability = "7.5"},
+});
+
+struct CudaRange {
+    std::string_view from_capability;
+    std::string_view versions;
+};
+
+/// Newest first.
+constexpr auto cuda_ranges = std::to_array<CudaRange>({
+    {.from_capability = "10.0", .versions = "12.8 or later"},
+    {.from_capability = "9.0", .versions = "11.8 or later"},
+    {.from_capability = "8.0", .versions = "11.0 or later"},
+    {.from_capability = "7.5", .versions = "10.0 or later"},
+    {.from_capability = "5.0", .versions = "12.9 or older"},
+    {.from_capability = "3.5", .versions = "11.8 or older"},
+});
+
+struct Precision {
+    std::string_view name;
+    std::string_view from_capability;
+};
+
+constexpr auto mixed_precisions = std::to_array<Precision>({
+    {.name = "fp16", .from_capability = first_mixed_precision_capability},
+    {.name = "bf16", .from_capability = "8.0"},
+    {.name = "tf32", .from_capability = "8.0"},
+    {.name = "fp8", .from_capability = "8.9"},
+});
 
 } // namespace
 
 std::string cuda_of_driver(std::string_view driver) {
-    std::string_view cuda = "7.5";
+    std::string_view cuda = cuda_before_releases;
     for (const Release& release : releases) {
         if (compare_versions(driver, release.branch) >= 0) {
             cuda = release.cuda;
@@ -34,54 +98,69 @@ std::string cuda_of_driver(std::string_view driver) {
     return std::string(cuda);
 }
 
+bool has_minor_version_compatibility(std::string_view cuda) {
+    return compare_versions(cuda, "11") >= 0;
+}
+
 std::string oldest_driver_for(std::string_view cuda) {
+    // The first drivers of branch 450 run only CUDA 11.0.
     if (compare_versions(cuda, "11.1") >= 0 && compare_versions(cuda, "12") < 0) {
         return "450.80.02";
     }
-    const std::string first =
-        compare_versions(cuda, "11") >= 0 ? std::string(before(cuda, ".")) : major_minor(cuda);
+    const std::string least_cuda =
+        has_minor_version_compatibility(cuda) ? std::string(before(cuda, ".")) : major_minor(cuda);
     for (const Release& release : releases) {
-        if (compare_versions(release.cuda, first) >= 0) {
+        if (compare_versions(release.cuda, least_cuda) >= 0) {
             return std::string(release.branch);
         }
     }
-    return "999";
+    return std::string(branch_after_releases);
 }
 
 std::string cuda_of_ptx(std::string_view isa) {
-    for (const auto& [version, cuda] : {std::pair("6.3", "10.0"),
-                                        {"6.4", "10.1"},
-                                        {"6.5", "10.2"},
-                                        {"8.6", "12.7"},
-                                        {"8.7", "12.8"},
-                                        {"8.8", "12.9"}}) {
-        if (isa == version) {
-            return cuda;
+    for (const PtxRelease& release : irregular_ptx) {
+        if (isa == release.isa) {
+            return std::string(release.cuda);
         }
     }
     const uint64_t major = parse_number(before(isa, ".")).value_or(0);
-    return major < 7 ? "9.0" : fmt::format("{}.{}", major + 4, after(isa, "."));
+    if (major < first_regular_ptx) {
+        return std::string(cuda_of_oldest_ptx);
+    }
+    return fmt::format("{}.{}", major + cuda_major_above_ptx, after(isa, "."));
 }
 
 bool has_dropped(std::string_view cuda, std::string_view capability) {
-    const auto dropped = [&](const char* from, const char* below) {
-        return compare_versions(cuda, from) >= 0 && compare_versions(capability, below) < 0;
-    };
-    return dropped("11", "3.5") || dropped("12", "5.0") || dropped("13", "7.5");
+    for (const OldestGpu& oldest : oldest_gpus) {
+        if (compare_versions(cuda, oldest.from_cuda) >= 0 &&
+            compare_versions(capability, oldest.capability) < 0) {
+            return true;
+        }
+    }
+    return false;
 }
 
 std::string cuda_range_for(std::string_view capability) {
-    for (const auto& [from, range] : {std::pair("10.0", "12.8 or later"),
-                                      {"9.0", "11.8 or later"},
-                                      {"8.0", "11.0 or later"},
-                                      {"7.5", "10.0 or later"},
-                                      {"5.0", "12.9 or older"},
-                                      {"3.5", "11.8 or older"}}) {
-        if (compare_versions(capability, from) >= 0) {
-            return std::string("CUDA ") + range;
+    for (const CudaRange& range : cuda_ranges) {
+        if (compare_versions(capability, range.from_capability) >= 0) {
+            return fmt::format("CUDA {}", range.versions);
         }
     }
     return "CUDA 10.2 or older";
+}
+
+bool may_not_unpack_gpu_code(std::string_view driver_cuda) {
+    return before(driver_cuda, ".") == "12" && compare_versions(driver_cuda, "12.4") < 0;
+}
+
+Strings mixed_precisions_of(std::string_view capability) {
+    Strings names;
+    for (const Precision& precision : mixed_precisions) {
+        if (compare_versions(capability, precision.from_capability) >= 0) {
+            names.emplace_back(precision.name);
+        }
+    }
+    return names;
 }
 
 } // namespace envpack

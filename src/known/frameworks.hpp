@@ -17,8 +17,8 @@ struct OpenedLibrary {
 struct AbiSplit {
     std::string before_version;
     std::string library; ///< that a wheel built on the framework links
-    std::string
-        makers_build_prefix; ///< starts the build string of the makers' own conda packages, which suit wheels
+    /// Starts the build string of the makers' own conda packages, which suit wheels.
+    std::string makers_build_prefix;
 };
 
 struct AvxNeed {

@@ -2,20 +2,28 @@
 
 #include "base/text.hpp"
 
-#include <algorithm>
-
 namespace envpack::libraries {
 namespace {
 
-/// `patterns` are names without "lib" and ".so", separated by blanks; a final * matches any rest.
+constexpr std::string_view name_start = "lib";
+constexpr std::string_view extension = ".so";
+
+/// A final * in the pattern matches any rest.
+bool stem_matches(std::string_view stem, std::string_view pattern) {
+    if (pattern.ends_with('*')) {
+        return stem.starts_with(before(pattern, "*"));
+    }
+    return stem == pattern;
+}
+
+/// `patterns` are for the name without "lib" and ".so", and are separated by blanks.
 bool is_one_of(std::string_view name, std::string_view patterns) {
-    if (!name.starts_with("lib") || unversioned(name).empty()) {
+    if (!name.starts_with(name_start) || unversioned(name).empty()) {
         return false;
     }
-    const std::string_view stem = before(name.substr(3), ".so");
+    const std::string_view stem = before(name.substr(name_start.size()), extension);
     for (; !patterns.empty(); patterns = after(patterns, " ")) {
-        const std::string_view pattern = before(patterns, " ");
-        if (pattern.ends_with('*') ? stem.starts_with(before(pattern, "*")) : stem == pattern) {
+        if (stem_matches(stem, before(patterns, " "))) {
             return true;
         }
     }
@@ -25,19 +33,25 @@ bool is_one_of(std::string_view name, std::string_view patterns) {
 } // namespace
 
 std::string_view unversioned(std::string_view name) {
-    const size_t end = name.ends_with(".so") ? name.size() - 3 : name.find(".so.");
-    if (end == std::string_view::npos ||
-        name.find_first_not_of(".0123456789", end + 3) != std::string_view::npos) {
+    if (name.ends_with(extension)) {
+        return name;
+    }
+    const size_t extension_start = name.find(".so.");
+    if (extension_start == std::string_view::npos) {
         return {};
     }
-    return name.substr(0, end + 3);
+    const size_t version_start = extension_start + extension.size();
+    if (name.find_first_not_of(".0123456789", version_start) != std::string_view::npos) {
+        return {};
+    }
+    return name.substr(0, version_start);
 }
 
 bool is_gpu(std::string_view name) {
     // auditwheel's private copies, such as libcudart-80664282.so.10.2, are opened by no other name.
-    const bool private_copy = before(name, ".so").find_first_of("-.") != std::string_view::npos &&
-                              !name.starts_with("libnvrtc-builtins.so");
-    return !private_copy &&
+    const bool has_tag = before(name, extension).find_first_of("-.") != std::string_view::npos;
+    const bool is_private_copy = has_tag && !name.starts_with("libnvrtc-builtins.so");
+    return !is_private_copy &&
            is_one_of(name, "cudart cudnn* cublas* cufft* curand cusolver* cusparse* cupti cufile* cutensor* "
                            "nccl nvrtc* nvJitLink nvfatbin nvjpeg* nvToolsExt nvtx3interop nvvm npp* "
                            "nvinfer* nvonnxparser nvparsers nvshmem_host");
@@ -63,6 +77,10 @@ bool is_used_by_host(std::string_view name) {
 
 bool is_decoy(std::string_view path) {
     return contains(path, "/stubs/") || contains(path, "compat/");
+}
+
+bool is_in_sysroot(std::string_view path) {
+    return contains(path, "/sysroot/");
 }
 
 } // namespace envpack::libraries

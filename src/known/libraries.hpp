@@ -18,5 +18,7 @@ bool is_glibc(std::string_view name);
 bool is_used_by_host(std::string_view name);
 /// Link-time stubs and forward-compatibility drivers, which only break a program that loads them.
 bool is_decoy(std::string_view path);
+/// Part of the system that one of conda's compilers links against, which nothing loads.
+bool is_in_sysroot(std::string_view path);
 
 } // namespace envpack::libraries

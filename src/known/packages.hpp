@@ -10,6 +10,8 @@ namespace envpack {
 
 /// The PyPI package that installs a module of another name, such as PyYAML for `yaml`. Empty for the rest.
 std::string_view package_of_module(std::string_view module);
+/// The same for a module that Python could not find, which may be a submodule such as `yaml.loader`.
+std::string_view package_of_missing_module(std::string_view module);
 
 /// Whether PyPI has a package of this name that is not what people who ask for it mean.
 bool is_misleading_pypi_name(std::string_view name);
@@ -17,7 +19,7 @@ bool is_misleading_pypi_name(std::string_view name);
 bool has_cpu_and_cuda_builds(std::string_view conda_package);
 /// Whether it runs a C compiler on the server.
 bool compiles_on_first_use(std::string_view package);
-/// Where users meet that.
+/// A well-known feature that compiles so, for messages.
 constexpr std::string_view first_use_example = "torch.compile";
 /// The extension modules below `module` that it loads in ways that cannot be followed.
 Strings core_modules_of(std::string_view module);
@@ -28,7 +30,10 @@ std::string_view package_of_library(std::string_view name);
 std::string_view name_of(CudaPart part);
 /// What to ask conda for, to get the libraries of that version.
 std::string conda_spec_for(CudaPart part, std::string_view version);
+/// What to do about a library that is missing.
 std::string remedy_for_library(std::string_view name);
+/// Whether the libraries that this package takes from the host serve only to draw windows, as Tk's do.
+bool needs_host_only_for_windows(std::string_view package);
 
 constexpr std::string_view executable_stack_remedy =
     "use a newer version of the package, or set env: {GLIBC_TUNABLES: glibc.rtld.execstack=2} in the "

@@ -14,12 +14,12 @@ struct StackBuild {
     std::string newest_gpu;
 };
 
-/// Versions that work together. tests/large/test_starters.py builds each, and holds its range of GPUs against
+/// Versions that work together. tests/large/test_starters.py builds each, and compares its range of GPUs with
 /// the audit of the real files.
 struct Stack {
     std::string cuda;        ///< empty for the CPU
-    std::string driver_cuda; ///< the least
-    std::string glibc;       ///< the least
+    std::string driver_cuda; ///< the lowest that the server's driver may have
+    std::string glibc;       ///< the oldest that the server may have
     std::string python;
     Strings conda; ///< what every framework needs
     std::vector<StackBuild> builds;

@@ -5,7 +5,7 @@ imported module, which has:
 
     cuda                   the CUDA version of the build, or "" for a CPU build
     count_gpus()           how many GPUs the framework finds
-    train(network, gpu)    one forward and backward pass of `Network`, on the CPU if `gpu` is negative; it returns
+    train(network, gpu)    one forward and backward pass of `Network`, on the CPU if `gpu` is None; it returns
                            the loss, and then the loss's gradient for the kernel
     check_several_gpus()   only if the framework's row has a `multi_gpu_check`
 """
@@ -14,6 +14,8 @@ import importlib.util
 import os
 import sys
 from typing import Any, Dict, List
+
+LONGEST_ERROR = 2000  # characters
 
 
 class Network:
@@ -29,22 +31,32 @@ def report(key: str, value: object) -> None:
     os.write(1, line.encode("utf-8", "surrogateescape"))
 
 
-def report_origins() -> None:
-    """Name the loaded libraries, and the modules that came from a PYTHONPATH folder outside the prefix."""
-    if os.path.exists("/proc/self/maps"):
-        with open("/proc/self/maps", encoding="utf-8", errors="surrogateescape") as maps:
-            for file in sorted({line[line.find("/") :].strip() for line in maps if "/lib" in line}):
-                report("loaded", file)
+def report_libraries() -> None:
+    """Name the libraries that this process has loaded."""
+    if not os.path.exists("/proc/self/maps"):
+        return
+    with open("/proc/self/maps", encoding="utf-8", errors="surrogateescape") as maps:
+        files = {line[line.find("/") :].strip() for line in maps if "/lib" in line}
+    for file in sorted(files):
+        report("loaded", file)
+
+
+def report_foreign_modules() -> None:
+    """Name the top-level modules that came from a PYTHONPATH folder outside the prefix."""
     prefix = os.path.realpath(sys.prefix) + os.sep
-    folders = [os.path.realpath(f) + os.sep for f in os.environ.get("PYTHONPATH", "").split(os.pathsep) if f]
+    search_path = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+    folders = tuple(os.path.realpath(folder) + os.sep for folder in search_path if folder)
     if not folders:
         return
     for name, module in sorted(sys.modules.items()):
-        origin = None if "." in name else getattr(module, "__dict__", {}).get("__file__")
-        if isinstance(origin, str):
-            origin = os.path.realpath(origin)
-            if origin.startswith(tuple(folders)) and not origin.startswith(prefix):
-                report("foreign", f"{name} ({origin})")
+        if "." in name:
+            continue
+        origin = getattr(module, "__dict__", {}).get("__file__")  # getattr would wake a lazy module
+        if not isinstance(origin, str):
+            continue
+        origin = os.path.realpath(origin)
+        if origin.startswith(folders) and not origin.startswith(prefix):
+            report("foreign", f"{name} ({origin})")
 
 
 def start(frameworks: List[str]) -> None:
@@ -63,20 +75,26 @@ def import_module(name: str) -> Any:
     return sys.modules[name]
 
 
+def slope_for_tap(i: int, j: int) -> float:
+    """How fast the dot product grows with the kernel's element at row `i` and column `j`."""
+    slope = 0.0
+    for row in range(2):
+        for column in range(2):
+            slope += Network.weights[2 * row + column][0] * Network.image[row + i][column + j]
+    return slope
+
+
 def expected() -> List[float]:
-    """The loss, then its gradient for the kernel, worked out by hand."""
-    places = [(row, column, Network.weights[2 * row + column][0]) for row in range(2) for column in range(2)]
+    """The loss, then its gradient for the kernel, worked out with no framework."""
     taps = [(i, j) for i in range(3) for j in range(3)]
-    slopes = [
-        sum(weight * Network.image[row + i][column + j] for row, column, weight in places) for i, j in taps
-    ]
+    slopes = [slope_for_tap(i, j) for i, j in taps]
     output = sum(Network.kernel[i][j] * slopes[3 * i + j] for i, j in taps)
     return [output * output / 2] + [output * slope for slope in slopes]
 
 
 def compare(found: List[float], wanted: List[float]) -> None:
     for i, right in enumerate(wanted):
-        if not abs(found[i] - right) <= 0.01 * abs(right):  # TF32 keeps three digits
+        if not abs(found[i] - right) <= 0.01 * abs(right):  # TF32 keeps three digits; NaN must fail too
             raise ArithmeticError(f"wrong result: value {i} is {found[i]} instead of {right}")
 
 
@@ -94,7 +112,7 @@ def load_check(name: str, script: str) -> Any:
 def train(name: str, script: str, gpus: int) -> None:
     framework = load_check(name, script)
     report("cuda", framework.cuda)
-    on_cpu = framework.train(Network, -1)
+    on_cpu = framework.train(Network, None)
     compare(on_cpu, expected())
     report("cpu", "right")
     if gpus == 0 or not framework.cuda:
@@ -105,26 +123,33 @@ def train(name: str, script: str, gpus: int) -> None:
         report("right", gpu)
 
 
+def run_step(step: str, arguments: List[str]) -> None:
+    if step == "start":
+        start(arguments)
+    elif step == "train":
+        name, script, gpus = arguments
+        train(name, script, int(gpus))
+    elif step == "several-gpus":
+        name, script = arguments
+        load_check(name, script).check_several_gpus()
+    else:  # "import"
+        for name in arguments:
+            import_module(name)
+
+
 def main() -> int:
     sys.path[:] = [folder for folder in sys.path if folder]  # not the working folder
     step, arguments = sys.argv[1], sys.argv[2:]
     del sys.argv[1:]  # some modules parse them when imported
     try:
-        if step == "start":
-            start(arguments)
-        elif step == "train":
-            train(arguments[0], arguments[1], int(arguments[2]))
-        elif step == "several-gpus":
-            load_check(arguments[0], arguments[1]).check_several_gpus()
-        else:
-            for name in arguments:
-                import_module(name)
+        run_step(step, arguments)
         report("done", "yes")
     except BaseException as error:  # SystemExit too: an import that exits has not worked
-        report("error", f"{type(error).__name__}: {error}"[:2000])
+        report("error", f"{type(error).__name__}: {error}"[:LONGEST_ERROR])
         return 1
     finally:
-        report_origins()
+        report_libraries()
+        report_foreign_modules()
     return 0
 
 

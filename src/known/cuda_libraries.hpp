@@ -1,0 +1,41 @@
+#pragma once
+
+#include "base/text.hpp"
+
+/// NVIDIA's libraries: where they are, what GPU code they hold, and which of them the self-check runs.
+namespace envpack {
+
+/// The driver's library, with no version and as programs open it.
+constexpr std::string_view libcuda_name = "libcuda.so";
+constexpr std::string_view libcuda_soname = "libcuda.so.1";
+
+/// NVIDIA's wheels put their libraries in nvidia/NAME/lib, below site-packages.
+constexpr std::string_view nvidia_wheels_folder = "nvidia";
+constexpr std::string_view nvidia_wheel_libraries = "lib";
+
+/// A library that the self-check loads, and then computes with.
+struct CudaLibrary {
+    std::string key;  ///< the probe's command, the name of the checks, and how its functions' names start
+    std::string name; ///< of its file, without a version
+    std::string title;
+    std::string work;           ///< what the probe computes with it
+    bool is_collective = false; ///< it works on all GPUs at once
+    std::string hint;           ///< for when one of its functions fails
+};
+
+/// In the order in which they are checked.
+const std::vector<CudaLibrary>& checked_cuda_libraries();
+
+/// The version of CUDA that a library's file name shows: "11.8" for libcudart.so.11.8.89, and "12" for
+/// libcudart.so.12. Empty if it shows none.
+std::string cuda_of_library(std::string_view name);
+
+/// Whether the file holds a framework's own GPU code.
+bool is_kernel_library(std::string_view name);
+/// The share of a library's fatbin containers that a GPU must be able to run. It is 0 if an environment can
+/// do without the library.
+double least_share_of(std::string_view name);
+/// Whether some version of nvcc compiles for this architecture, such as "sm_52", when it is given none.
+bool is_default_of_nvcc(std::string_view architecture);
+
+} // namespace envpack
