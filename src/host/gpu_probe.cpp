@@ -3,78 +3,94 @@
 #include "base/embedded.hpp"
 #include "base/error.hpp"
 #include "host/kernel_driver.hpp"
-
-#include <algorithm>
-#include <array>
+#include "known/cuda_errors.hpp"
+#include "known/cuda_libraries.hpp"
 
 namespace envpack {
 namespace {
 
-struct KnownError {
-    std::string_view status;
-    std::string_view meaning; ///< holds `sign`
-    std::string_view sign;    ///< the part that frameworks' messages have too
-    std::string_view hint;
-};
+/// How much of a crashed probe's output is shown.
+constexpr size_t probe_lines_shown = 3;
 
-constexpr std::string_view update_driver =
-    "update the driver, or build again with target.host set, for an older CUDA";
+/// What the call that failed returned, if one did.
+std::optional<uint64_t> failed_status(const StepReport& step) {
+    return parse_number(step["status"]);
+}
 
-constexpr std::array<KnownError, 13> known_errors{{
-    {"2", "out of memory", "out of memory",
-     "another job may hold the GPU; choose a free one with CUDA_VISIBLE_DEVICES"},
-    {"34", "libcuda is a stub library, not the driver", "stub library",
-     "remove the stubs/ folder from LD_LIBRARY_PATH"},
-    {"35", "the driver version is insufficient for this CUDA: the driver is too old",
-     "driver version is insufficient", update_driver},
-    {"46", "the device is busy or unavailable", "busy or unavailable",
-     "it may be in exclusive mode, and held by another process"},
-    {"100", "no CUDA-capable device is visible", "no CUDA-capable device",
-     "check that the nvidia module is loaded, and that the job or container was given a GPU"},
-    {"209", "there is no kernel image for this GPU", "no kernel image",
-     "use a build for this GPU's compute capability; with target.host set, `envpack build` names one"},
-    {"214", "an uncorrectable ECC error", "uncorrectable ECC",
-     "the GPU's memory is faulty: see `nvidia-smi -q -d ECC`"},
-    {"221", "the driver's PTX JIT compiler is missing", "PTX JIT compiler",
-     "repair the driver, or the container's mount of libnvidia-ptxjitcompiler.so.1"},
-    {"222", "the PTX is from an unsupported toolchain: the driver is too old", "unsupported toolchain",
-     update_driver},
-    {"802", "the system is not yet initialized", "not yet initialized",
-     "start nvidia-fabricmanager, in the driver's own version"},
-    {"803", "the kernel's driver and libcuda mismatch", "unsupported display driver",
-     "reboot after a driver upgrade, or remove a stray libcuda from LD_LIBRARY_PATH"},
-    {"804", "forward compatibility does not work on this GPU: libcuda and the kernel's driver mismatch",
-     "orward compatibility",
-     "remove the compat/ folder from LD_LIBRARY_PATH, or reboot after a driver upgrade"},
-    {"999", "an unknown error", "CUDA unknown error",
-     "look for Xid lines in `dmesg`; reloading nvidia_uvm often helps after a suspend"},
-}};
-
-Diagnosis from_status(const StepReport& step) {
-    const std::string call = step["call"];
-    Diagnosis diagnosis{fmt::format("{} returned {}", call, step["status"])};
-    if (call.starts_with("nccl")) {
-        diagnosis.hint = "run again with NCCL_DEBUG=INFO; a small /dev/shm is a common cause";
-    } else if (call.starts_with("cublas") || call.starts_with("cudnn")) {
-        diagnosis.hint =
-            "the library may be too new for the driver, or have no code for this GPU: see `envpack inspect`";
-    }
-    for (const KnownError& known : known_errors) {
-        if (diagnosis.hint.empty() && known.status == step["status"]) {
-            diagnosis = {fmt::format("{}: {}", diagnosis.cause, known.meaning), std::string(known.hint)};
+/// Null for a function of the driver.
+const CudaLibrary* library_of_function(std::string_view function) {
+    for (const CudaLibrary& library : checked_cuda_libraries()) {
+        if (function.starts_with(library.key)) {
+            return &library;
         }
     }
-    if (const Variables environment = current_variables();
-        step["status"] == "100" && environment.contains("CUDA_VISIBLE_DEVICES")) {
+    return nullptr;
+}
+
+/// Names the libcuda that was loaded and the kernel's driver, which must match.
+std::string describe_loaded_driver(const StepReport& step) {
+    std::string text;
+    for (const auto& file : step.all("loaded")) {
+        if (!contains(file, fmt::format("/{}", libcuda_name))) {
+            continue;
+        }
+        const std::string kernel_driver = kernel_driver_version();
+        if (kernel_driver.empty()) {
+            text += fmt::format(" ({})", file);
+        } else {
+            text += fmt::format(" ({}; the kernel's driver is {})", file, kernel_driver);
+        }
+    }
+    return text;
+}
+
+Diagnosis diagnose_failed_call(const StepReport& step) {
+    const std::string call = step["call"];
+    const std::optional<uint64_t> status = failed_status(step);
+    const CudaLibrary* library = library_of_function(call);
+    const CudaError* error = status ? find_cuda_error(*status) : nullptr;
+
+    Diagnosis diagnosis{.cause = fmt::format("{} returned {}", call, step["status"])};
+    if (library != nullptr) { // each library numbers its errors in its own way
+        diagnosis.hint = library->hint;
+    } else if (error != nullptr) {
+        diagnosis.cause += fmt::format(": {}", error->meaning);
+        diagnosis.hint = error->hint;
+    }
+    if (status == cuda_status_no_device && current_variables().contains("CUDA_VISIBLE_DEVICES")) {
         diagnosis.hint = fmt::format("CUDA_VISIBLE_DEVICES is '{}', which hides the devices: unset it",
                                      variable("CUDA_VISIBLE_DEVICES"));
     }
-    for (const auto& library : step.all("loaded")) {
-        if (call == "cuInit" && contains(library, "/libcuda.so")) {
-            const std::string module = kernel_driver_version();
-            diagnosis.cause +=
-                fmt::format(" ({}{})", library, module.empty() ? "" : "; the kernel's driver is " + module);
-        }
+    if (call == "cuInit") {
+        diagnosis.cause += describe_loaded_driver(step);
+    }
+    return diagnosis;
+}
+
+Diagnosis diagnose_missing_library(const StepReport& step) {
+    const bool is_driver = step["call"] == fmt::format("dlopen({})", libcuda_soname);
+    return {.cause = step["missing"],
+            .hint = is_driver ? "install NVIDIA's driver, or start the container with its GPUs"
+                              : "add the package that has the missing library to the manifest"};
+}
+
+/// The probe found a wrong result, or a library that lacks a function.
+Diagnosis diagnose_reported_error(const StepReport& step) {
+    return {.cause = step["error"],
+            .hint = step.has("wrong_result")
+                        ? "the GPU or its driver is faulty: look for Xid lines in `dmesg`"
+                        : "the library or the driver may be too old"};
+}
+
+Diagnosis diagnose_crash_or_hang(const StepReport& step) {
+    const std::string culprit = step.has("call") ? step["call"] : "the probe";
+    Diagnosis diagnosis{.cause = fmt::format("{} {}", culprit, step.outcome.summary(probe_lines_shown))};
+    if (!step.outcome.timed_out) {
+        diagnosis.hint = "look for Xid lines in `dmesg`, and for another CUDA on LD_LIBRARY_PATH";
+    } else if (step.has("collective")) {
+        diagnosis.hint = "try NCCL_P2P_DISABLE=1; if that helps, turn off ACS or the IOMMU";
+    } else {
+        diagnosis.hint = "the driver hangs: see whether nvidia-smi does too, and reset the GPU or reboot";
     }
     return diagnosis;
 }
@@ -86,48 +102,44 @@ GpuProbe::GpuProbe(const Activation* activation)
 
 StepReport GpuProbe::run(Strings arguments, std::chrono::seconds timeout) const {
     arguments.insert(arguments.begin(), m_program.path());
-    return m_activation != nullptr ? run_step(*m_activation, std::move(arguments), timeout)
-                                   : run_step({std::move(arguments)}, timeout);
+    if (m_activation != nullptr) {
+        return run_step(*m_activation, std::move(arguments), timeout);
+    }
+    return run_step(Command{.arguments = std::move(arguments)}, timeout);
 }
 
 Diagnosis diagnose(const StepReport& step) {
-    if (!step["status"].empty()) {
-        return from_status(step);
+    if (step.has("status")) {
+        return diagnose_failed_call(step);
     }
-    if (!step["missing"].empty()) {
-        return {step["missing"], step["call"] == "dlopen(libcuda.so.1)"
-                                     ? "install NVIDIA's driver, or start the container with its GPUs"
-                                     : "add the package that has the missing library to the manifest"};
+    if (step.has("missing")) {
+        return diagnose_missing_library(step);
     }
-    if (!step["error"].empty()) {
-        return {step["error"], step["error"].starts_with("wrong")
-                                   ? "the GPU or its driver is faulty: look for Xid lines in `dmesg`"
-                                   : "the library or the driver may be too old"};
+    if (step.has("error")) {
+        return diagnose_reported_error(step);
     }
-    const bool collective = step["collective"] == "yes";
-    return {fmt::format("{} {}", step["call"].empty() ? "the probe" : step["call"], step.outcome.summary(3)),
-            !step.outcome.timed_out ? "look for Xid lines in `dmesg`, and for another CUDA on LD_LIBRARY_PATH"
-            : collective            ? "try NCCL_P2P_DISABLE=1; if that helps, turn off ACS or the IOMMU"
-                         : "the driver hangs: see whether nvidia-smi does too, and reset the GPU or reboot"};
+    return diagnose_crash_or_hang(step);
 }
 
-std::string remedy_for(std::string_view message) {
-    for (const KnownError& known : known_errors) {
-        if (contains(message, known.sign)) {
-            return std::string(known.hint);
-        }
+bool probe_lacks_driver(const StepReport& step) {
+    if (step.has("status") || step.has("error")) {
+        return false;
     }
-    if (contains(message, "driver on your system is too old")) {
-        return std::string(update_driver);
-    }
-    return contains(message, "Mismatched GPU Architecture") ? remedy_for("no kernel image") : "";
+    // The loader names the driver in its message, and a library that opens it itself may do so as it ends.
+    const std::string message =
+        step.has("missing") ? step["missing"] : step.outcome.summary(probe_lines_shown);
+    return contains(message, libcuda_soname);
 }
 
 bool means_no_device(const StepReport& listing) {
-    const bool found_nothing = listing.succeeded() || !listing["missing"].empty() ||
-                               has({"34", "100"}, listing["status"]) ||
-                               listing.outcome.status == 127; // not even glibc
-    return found_nothing && listing.all("device").empty() && !host_has_nvidia_device();
+    const std::optional<uint64_t> status = failed_status(listing);
+    const bool lacks_glibc = listing.outcome.status == status_not_started;
+    const bool lacks_driver = listing.has("missing") || status == cuda_status_stub_library;
+    const bool driver_answered = listing.succeeded() || status == cuda_status_no_device;
+    if (!lacks_glibc && !lacks_driver && !driver_answered) {
+        return false;
+    }
+    return !listing.has("device") && !host_has_nvidia_device();
 }
 
 } // namespace envpack

@@ -22,11 +22,11 @@ struct Diagnosis {
     std::string hint;
 };
 
-/// Why a step of the probe failed. The stub of libcuda cannot name its own errors, so the table is ours.
+/// Why a step of the probe failed.
 Diagnosis diagnose(const StepReport& step);
 
-/// The remedy for an error that CUDA, or a framework on it, has put into words. Empty if it is not known.
-std::string remedy_for(std::string_view message);
+/// Whether a step of the probe failed because a library could not load NVIDIA's driver.
+bool probe_lacks_driver(const StepReport& step);
 
 /// Whether a failed "devices" step is what a login node gives: no driver, a stub or no device, and no GPU
 /// that the kernel knows of.

@@ -10,8 +10,6 @@
 #include "known/drivers.hpp"
 #include "platform/cpu.hpp"
 
-#include <algorithm>
-
 namespace envpack {
 namespace {
 
@@ -20,9 +18,11 @@ constexpr std::chrono::seconds probe_timeout(30);
 void ask_driver(const GpuProbe& probe, Host& host) {
     const StepReport listing = probe.run({"devices"}, probe_timeout);
     host.driver = kernel_driver_version();
-    host.driver_cuda = !listing["cuda"].empty() ? listing["cuda"]
-                       : host.driver.empty()    ? ""
-                                                : cuda_of_driver(host.driver);
+    if (listing.has("cuda")) {
+        host.driver_cuda = listing["cuda"];
+    } else if (!host.driver.empty()) {
+        host.driver_cuda = cuda_of_driver(host.driver);
+    }
     host.devices = gpus_in(listing);
     for (const Gpu& gpu : host.devices) {
         add_unique(host.gpus, gpu.capability);
@@ -45,16 +45,17 @@ Host describe_host(AskDriver ask) {
     host.glibc.clear();
     try {
         const GpuProbe probe(nullptr);
-        host.glibc = major_minor(probe.run({"glibc"}, probe_timeout)["glibc"]);
+        const StepReport step = probe.run({"glibc"}, probe_timeout);
+        host.glibc = major_minor(step["glibc"]);
         if (ask == AskDriver::yes) {
             ask_driver(probe, host);
         }
     } catch (const Error& error) {
         report::warn(error.what(), error.hint());
     }
-    host.glibc = host.glibc.starts_with("2.")
-                     ? host.glibc
-                     : glibc_version_of(HostLibraries().find("libc.so.6").value_or(ElfFacts()));
+    if (!host.glibc.starts_with("2.")) { // the probe could not tell
+        host.glibc = glibc_version_of(HostLibraries().libc());
+    }
     return host;
 }
 
@@ -71,9 +72,11 @@ Json host_json(const Host& host) {
 std::vector<Gpu> gpus_in(const StepReport& listing) {
     std::vector<Gpu> gpus;
     for (const auto& line : listing.all("device")) {
-        const std::string_view rest = after(line, " ");
-        gpus.push_back({std::string(before(line, " ")), parse_number(before(rest, " ")).value_or(0),
-                        std::string(after(rest, " "))});
+        // The line reads "CAPABILITY MEMORY NAME", and the name may have blanks.
+        const std::string_view memory_and_name = after(line, " ");
+        gpus.push_back({.capability = std::string(before(line, " ")),
+                        .memory = parse_number(before(memory_and_name, " ")).value_or(0),
+                        .name = std::string(after(memory_and_name, " "))});
     }
     return gpus;
 }

@@ -22,7 +22,7 @@ struct Host : Target {
 
 enum class AskDriver { no, yes };
 
-/// Needs no nvidia-smi. A driver that fails or hangs costs a warning, and the facts about the GPUs.
+/// Needs no nvidia-smi. If the driver fails or hangs, this warns and leaves the GPUs unknown.
 Host describe_host(AskDriver ask);
 nlohmann::json host_json(const Host& host);
 

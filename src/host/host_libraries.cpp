@@ -6,44 +6,66 @@
 #include "base/path.hpp"
 #include "base/process.hpp"
 #include "binary/elf.hpp"
+#include "known/system_libraries.hpp"
 #include "platform/platform.hpp"
 
 namespace envpack {
+namespace {
+
+Strings strings_in_loader_cache() {
+    const std::string cache = try_read_file("/etc/ld.so.cache").value_or("");
+    const std::string_view terminator("\0", 1);
+    return words(cache, terminator);
+}
+
+/// Nothing for a file that is absent or unreadable, which the loader passes over too.
+std::optional<ElfFacts> try_read_library(const std::string& file) {
+    try {
+        if (!fs::exists(file)) {
+            return std::nullopt;
+        }
+        return read_elf(File::open(file));
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+}
+
+} // namespace
 
 std::string glibc_version_of(const ElfFacts& libc) {
     std::string newest;
-    for (const auto& version : libc.versions_defined) {
-        if (version.starts_with("GLIBC_2.") && compare_versions(after(version, "_"), newest) > 0) {
-            newest = after(version, "_");
+    for (const auto& name : libc.versions_defined) {
+        const std::string_view version = after(name, "_");
+        if (name.starts_with("GLIBC_2.") && compare_versions(version, newest) > 0) {
+            newest = version;
         }
     }
     return newest;
 }
 
-HostLibraries::HostLibraries()
-    : m_cached(words(try_read_file("/etc/ld.so.cache").value_or(""), std::string_view("\0", 1))) {}
+HostLibraries::HostLibraries() : m_cached(strings_in_loader_cache()) {}
 
 std::optional<ElfFacts> HostLibraries::find(const std::string& name, const Strings& folders) const {
     Strings candidates = folders;
     append(candidates, words(variable("LD_LIBRARY_PATH"), ":;"));
     for (const auto& cached : m_cached) {
-        if (cached.ends_with("/" + name)) { // the table's last bytes may run into the first string
-            candidates.emplace_back(path::parent(cached.substr(cached.find('/'))));
+        if (cached.ends_with("/" + name)) {
+            // The last bytes of the cache's table may run into its first string.
+            const std::string file = cached.substr(cached.find('/'));
+            candidates.emplace_back(path::parent(file));
         }
     }
     append(candidates, native_platform().system_libraries);
     for (const auto& folder : candidates) {
-        try {
-            if (const std::string file = path::join(folder, name); fs::exists(file)) {
-                if (auto facts = read_elf(File::open(file))) {
-                    return facts;
-                }
-            }
-        } catch (const Error&) {
-            continue; // the loader passes over what it cannot read, too
+        if (auto facts = try_read_library(path::join(folder, name))) {
+            return facts;
         }
     }
     return std::nullopt;
+}
+
+ElfFacts HostLibraries::libc() const {
+    return find(std::string(libc_soname)).value_or(ElfFacts());
 }
 
 } // namespace envpack

@@ -13,9 +13,11 @@ public:
     HostLibraries();
     /// `folders` are searched first.
     std::optional<ElfFacts> find(const std::string& name, const Strings& folders = {}) const;
+    /// Empty if the host has no glibc.
+    ElfFacts libc() const;
 
 private:
-    Strings m_cached; ///< the paths in ld.so.cache
+    Strings m_cached; ///< the strings in ld.so.cache, among them its paths
 };
 
 } // namespace envpack

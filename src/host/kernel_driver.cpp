@@ -10,6 +10,19 @@
 namespace envpack {
 namespace {
 
+constexpr std::string_view nvidia_pci_vendor = "0x10de";
+constexpr std::string_view display_pci_class = "0x03";
+
+/// `device` is a folder in /sys.
+bool is_nvidia_gpu(const std::string& device) {
+    const std::string vendor = try_read_file(device + "/vendor").value_or("");
+    if (!vendor.starts_with(nvidia_pci_vendor)) {
+        return false;
+    }
+    const std::string device_class = try_read_file(device + "/class").value_or("");
+    return device_class.starts_with(display_pci_class);
+}
+
 /// Hardened hosts hide parts of /proc and /sys.
 Strings visible_names(const std::string& folder) {
     try {
@@ -27,11 +40,8 @@ bool host_has_nvidia_device() {
     }
     const std::string bus = "/sys/bus/pci/devices";
     const Strings devices = visible_names(bus);
-    return std::any_of(devices.begin(), devices.end(), [&](const std::string& device) {
-        const std::string folder = path::join(bus, device);
-        return try_read_file(folder + "/vendor").value_or("").starts_with("0x10de") &&
-               try_read_file(folder + "/class").value_or("").starts_with("0x03");
-    });
+    return std::ranges::any_of(devices,
+                               [&](const std::string& name) { return is_nvidia_gpu(path::join(bus, name)); });
 }
 
 std::string driver_version_in(std::string_view text) {
@@ -44,8 +54,11 @@ std::string driver_version_in(std::string_view text) {
 }
 
 std::string kernel_driver_version() {
-    const auto text = try_read_file("/sys/module/nvidia/version");
-    return driver_version_in(text ? *text : try_read_file("/proc/driver/nvidia/version").value_or(""));
+    auto text = try_read_file("/sys/module/nvidia/version");
+    if (!text) {
+        text = try_read_file("/proc/driver/nvidia/version");
+    }
+    return driver_version_in(text.value_or(""));
 }
 
 } // namespace envpack

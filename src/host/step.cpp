@@ -4,6 +4,25 @@
 #include "base/error.hpp"
 
 namespace envpack {
+namespace {
+
+constexpr std::string_view fact_mark = "envpack:";
+
+/// Moves the lines that report facts out of the step's output.
+void extract_facts(StepReport& step) {
+    std::string rest;
+    for (const auto& line : words(step.outcome.out, "\n")) {
+        if (line.starts_with(fact_mark)) {
+            const std::string_view fact = after(line, fact_mark);
+            step.facts.emplace(before(fact, "="), after(fact, "="));
+        } else {
+            rest.append(line).append("\n");
+        }
+    }
+    step.outcome.out = std::move(rest);
+}
+
+} // namespace
 
 std::string StepReport::operator[](std::string_view key) const {
     const Strings values = all(key);
@@ -12,7 +31,8 @@ std::string StepReport::operator[](std::string_view key) const {
 
 Strings StepReport::all(std::string_view key) const {
     Strings values;
-    for (auto [fact, end] = facts.equal_range(key); fact != end; ++fact) {
+    const auto [first, end] = facts.equal_range(key);
+    for (auto fact = first; fact != end; ++fact) {
         values.push_back(fact->second);
     }
     return values;
@@ -31,17 +51,9 @@ StepReport run_step(Command command, std::chrono::seconds timeout) {
     try {
         step.outcome = run_process(command);
     } catch (const Error& error) {
-        step.outcome = {127, 0, false, {}, error.what()};
+        step.outcome = {.status = status_not_started, .err = error.what()};
     }
-    std::string rest;
-    for (const auto& line : words(step.outcome.out, "\n")) {
-        if (line.starts_with("envpack:")) {
-            step.facts.emplace(before(after(line, ":"), "="), after(line, "="));
-        } else {
-            rest.append(line).append("\n");
-        }
-    }
-    step.outcome.out = std::move(rest);
+    extract_facts(step);
     return step;
 }
 

@@ -5,7 +5,10 @@
 
 namespace envpack {
 
-/// A finished child process of the self-check. Ours report on lines of the form "envpack:KEY=VALUE",
+/// As in a shell, the exit status of a program that could not be started.
+constexpr int status_not_started = 127;
+
+/// A finished child process of the self-check. envpack's own report on lines of the form "envpack:KEY=VALUE",
 /// which stand out from whatever frameworks and drivers print.
 struct StepReport {
     ProcessResult outcome; ///< without those lines
@@ -15,10 +18,12 @@ struct StepReport {
     bool succeeded() const { return outcome.ok() && facts.contains("done"); }
     /// The last value reported for `key`; empty if there is none.
     std::string operator[](std::string_view key) const;
+    /// Whether that value is not empty.
+    bool has(std::string_view key) const { return !(*this)[key].empty(); }
     Strings all(std::string_view key) const;
 };
 
-/// A program that cannot start is an outcome too.
+/// A program that cannot start is no error: it ends with `status_not_started`.
 StepReport run_step(Command command, std::chrono::seconds timeout);
 /// In the activated environment.
 StepReport run_step(const Activation& activation, Strings arguments, std::chrono::seconds timeout);

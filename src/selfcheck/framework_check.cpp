@@ -9,12 +9,22 @@
 namespace envpack {
 namespace {
 
+constexpr size_t multi_gpu_lines_shown = 8;
+
+/// Each framework has just been imported, in the time `taken`. So a much longer wait for them all means a
+/// hang.
+std::chrono::seconds timeout_for_together(std::chrono::steady_clock::duration taken) {
+    constexpr std::chrono::seconds margin(30);
+    constexpr int factor = 3;
+    return margin + factor * std::chrono::ceil<std::chrono::seconds>(taken);
+}
+
 std::string script_of(const Framework& framework) {
     return std::string(embedded_file(framework.check_script));
 }
 
 /// For a module that has a framework's name, and none of its functions.
-CheckResult namesake(std::string name, const Framework& framework, const StepReport& step) {
+CheckResult namesake_warning(std::string name, const Framework& framework, const StepReport& step) {
     CheckResult result{.name = std::move(name),
                        .status = CheckStatus::warn,
                        .detail = fmt::format("the module {} is not the framework of that name: {}",
@@ -25,17 +35,17 @@ CheckResult namesake(std::string name, const Framework& framework, const StepRep
     return result;
 }
 
-CheckResult on_cpu(const Framework& framework, const StepReport& step, const Environment& environment,
-                   const Devices& devices) {
+CheckResult judge_cpu(const Framework& framework, const StepReport& step, const Environment& environment,
+                      const Devices& devices) {
     const std::string name = "cpu." + framework.module;
-    if (step["cpu"] == "right") {
+    if (step.has("cpu")) {
         return {.name = name,
                 .status = CheckStatus::pass,
                 .detail = fmt::format("{} {}: a forward and backward pass is right", framework.module,
                                       step["version"])};
     }
-    if (step["foreign_api"] == "yes") {
-        return namesake(name, framework, step);
+    if (step.has("foreign_api")) {
+        return namesake_warning(name, framework, step);
     }
     if (devices.absent && lacks_driver(step)) {
         return {.name = name,
@@ -43,27 +53,27 @@ CheckResult on_cpu(const Framework& framework, const StepReport& step, const Env
                 .detail = "this build needs NVIDIA's driver even on the CPU"};
     }
     CheckResult result = python_failure(name, step, environment);
-    if (devices.absent && !step["cuda"].empty()) {
+    if (devices.absent && step.has("cuda")) {
         result.status = CheckStatus::warn;
         result.hint = "this build may need NVIDIA's driver even on the CPU; check again on a node with a GPU";
     }
     return result;
 }
 
-CheckResult on_gpus(const Framework& framework, const StepReport& step, const Environment& environment,
-                    const Devices& devices) {
+CheckResult judge_gpus(const Framework& framework, const StepReport& step, const Environment& environment,
+                       const Devices& devices) {
     const std::string name = "gpu." + framework.module;
     if (devices.gpus.empty()) {
         return devices.unavailable(name);
     }
     if (!step.succeeded()) {
         CheckResult result = python_failure(name, step, environment);
-        if (!step["device"].empty()) {
+        if (step.has("device")) {
             result.detail = fmt::format("GPU {}: {}", step["device"], result.detail);
         }
         return result;
     }
-    if (step["cuda"].empty()) {
+    if (!step.has("cuda")) {
         return {.name = name,
                 .status = devices.required ? CheckStatus::fail : CheckStatus::warn,
                 .detail = fmt::format("{} {} is a build for the CPU only", framework.module, step["version"]),
@@ -85,8 +95,8 @@ CheckResult on_gpus(const Framework& framework, const StepReport& step, const En
 }
 
 /// Such a test may return normally when it has used only the CPU or one GPU, so its words decide.
-CheckResult on_several_gpus(const Framework& framework, const Environment& environment,
-                            const CheckOptions& options, size_t count) {
+CheckResult check_several_gpus(const Framework& framework, const Environment& environment,
+                               const CheckOptions& options, size_t count) {
     const MultiGpuCheck& check = *framework.multi_gpu_check;
     const std::string name = fmt::format("gpu.{}.multi", framework.module);
     const StepReport step =
@@ -97,7 +107,8 @@ CheckResult on_several_gpus(const Framework& framework, const Environment& envir
                 .status = CheckStatus::pass,
                 .detail = fmt::format("{} works on {} GPUs", check.title, count)};
     }
-    const std::string cause = step["error"].empty() ? "it " + step.outcome.summary(8) : step["error"];
+    const std::string cause =
+        step.has("error") ? step["error"] : "it " + step.outcome.summary(multi_gpu_lines_shown);
     return {.name = name,
             .status = CheckStatus::fail,
             .detail = fmt::format("{} does not work on {} GPUs: {}", check.title, count, cause),
@@ -112,8 +123,8 @@ StepReport import_in_order(const Strings& modules, const Environment& environmen
 }
 
 /// Imports the frameworks into one process, in their order and in the reverse one.
-CheckResult together(const std::vector<const Framework*>& working, const Environment& environment,
-                     const CheckOptions& options) {
+CheckResult check_together(const std::vector<const Framework*>& working, const Environment& environment,
+                           const CheckOptions& options) {
     const std::string name = "frameworks.together";
     Strings modules;
     Strings openmp_copies;
@@ -132,11 +143,14 @@ CheckResult together(const std::vector<const Framework*>& working, const Environ
                 .detail = join(modules, " and ") + " import into one process, in either order"};
     }
 
-    CheckResult result = python_failure(name, forwards.succeeded() ? backwards : forwards, environment);
-    result.hint = "use them in separate processes, or choose versions that are built on one CUDA";
+    const StepReport& failed = forwards.succeeded() ? backwards : forwards;
+    CheckResult result = python_failure(name, failed, environment);
     if (forwards.succeeded() || backwards.succeeded()) {
+        const Strings& working_order = forwards.succeeded() ? modules : reversed;
         result.status = CheckStatus::warn;
-        result.hint = "import " + join(forwards.succeeded() ? modules : reversed, " before ");
+        result.hint = "import " + join(working_order, " before ");
+    } else {
+        result.hint = "use them in separate processes, or choose versions that are built on one CUDA";
     }
     const bool hung = forwards.outcome.timed_out || backwards.outcome.timed_out;
     if (hung && !openmp_copies.empty()) {
@@ -156,21 +170,20 @@ void check_frameworks(const Environment& environment, const CheckOptions& option
     for (const Framework* framework : present) {
         const StepReport step = run_python(
             environment, options, {"train", framework->module, script_of(*framework), std::to_string(gpus)});
-        results.push_back(on_cpu(*framework, step, environment, devices));
+        results.push_back(judge_cpu(*framework, step, environment, devices));
         if (results.back().status == CheckStatus::pass) {
             working.push_back(framework);
         }
-        results.push_back(on_gpus(*framework, step, environment, devices));
+        results.push_back(judge_gpus(*framework, step, environment, devices));
         if (framework->multi_gpu_check && step.all("right").size() > 1) {
-            results.push_back(on_several_gpus(*framework, environment, options, gpus));
+            results.push_back(check_several_gpus(*framework, environment, options, gpus));
         }
     }
     if (working.size() > 1) {
-        // Each has just been imported, so a much longer wait means a hang.
-        const auto taken = std::chrono::ceil<std::chrono::seconds>(std::chrono::steady_clock::now() - start);
+        const auto taken = std::chrono::steady_clock::now() - start;
         CheckOptions sooner = options;
-        sooner.timeout = std::min(options.timeout, std::chrono::seconds(30) + 3 * taken);
-        results.push_back(together(working, environment, sooner));
+        sooner.timeout = std::min(options.timeout, timeout_for_together(taken));
+        results.push_back(check_together(working, environment, sooner));
     }
 }
 

@@ -10,8 +10,10 @@ namespace envpack {
 struct Devices {
     std::vector<Gpu> gpus; ///< none unless they all work
     bool absent = false;   ///< the host has none
-    bool required = false;
+    bool required = false; ///< `CheckOptions::require_gpu`
 
+    /// The status of a check that cannot run for lack of a GPU.
+    CheckStatus status_without_gpu() const { return required ? CheckStatus::fail : CheckStatus::skip; }
     /// The result of a check that needs a device, when `gpus` is empty.
     CheckResult unavailable(std::string name) const;
 };
@@ -19,8 +21,9 @@ struct Devices {
 /// The driver, and a kernel on every GPU. Where there is none they are skipped, and never passed.
 Devices check_driver(const Environment& environment, const CheckOptions& options, CheckResults& results);
 
-/// Those of cuBLAS, cuDNN and NCCL that the environment has: that each loads, and then that it computes.
-void check_gpu_libraries(const Environment& environment, const CheckOptions& options, const Devices& devices,
-                         CheckResults& results);
+/// "GPU 0 (Tesla T4)"
+std::string gpu_label(const std::vector<Gpu>& gpus, size_t number);
+/// The result for a step of the probe that failed. `where` names the GPUs, if it concerns particular ones.
+CheckResult probe_failure(std::string name, const StepReport& step, std::string_view where = {});
 
 } // namespace envpack

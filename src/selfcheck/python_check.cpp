@@ -4,66 +4,118 @@
 #include "base/error.hpp"
 #include "base/fs.hpp"
 #include "base/path.hpp"
-#include "host/gpu_probe.hpp"
+#include "known/cuda_errors.hpp"
+#include "known/cuda_libraries.hpp"
 #include "known/packages.hpp"
+#include "platform/platform.hpp"
 
 namespace envpack {
 namespace {
 
+/// How much of a crashed Python's output is shown.
+constexpr size_t python_lines_shown = 5;
+
 /// Names the modules and libraries that inherited search paths supplied in place of the environment's own.
-CheckResult with_intruders(CheckResult result, const StepReport& step, const Environment& environment) {
-    if (const Strings intruders = step.all("foreign"); !intruders.empty()) {
-        result.status = result.status == CheckStatus::pass ? CheckStatus::warn : result.status;
-        result.detail += fmt::format("; PYTHONPATH supplied {}", join_some(intruders));
+CheckResult with_origins(CheckResult result, const StepReport& step, const Environment& environment,
+                         std::string_view checked_library = {}) {
+    const Strings foreign_modules = step.all("foreign");
+    if (!foreign_modules.empty()) {
+        demote_pass(result);
+        result.detail += fmt::format("; PYTHONPATH supplied {}", join_some(foreign_modules));
         result.hint = "unset PYTHONPATH, or unload the module that sets it";
     }
-    return with_libraries(std::move(result), step, environment.activation.prefix);
+    return with_libraries(std::move(result), step, environment.activation.prefix, checked_library);
 }
 
-/// A failed import has unloaded its libraries again, so the suspects are found by name.
+/// The files on LD_LIBRARY_PATH that have the name of one of the prefix's libraries. A failed import has
+/// unloaded its libraries again, so the suspects can only be found by name.
 Strings shadowing_libraries(const std::string& prefix) {
+    const std::string own_libraries = path::join(prefix, native_layout().libraries);
+    if (!fs::is_folder(own_libraries)) {
+        return {};
+    }
     Strings found;
     for (const auto& folder : words(variable("LD_LIBRARY_PATH"), ":")) {
-        for (const auto& name : path::within(folder, prefix) || !fs::is_folder(prefix + "/lib")
-                                    ? Strings()
-                                    : fs::list(prefix + "/lib")) {
-            append(found, contains(name, ".so.") && fs::exists(path::join(folder, name))
-                              ? Strings{path::join(folder, name)}
-                              : Strings());
+        if (path::within(folder, prefix)) {
+            continue;
+        }
+        for (const auto& name : fs::list(own_libraries)) {
+            const std::string file = path::join(folder, name);
+            if (contains(name, ".so.") && fs::exists(file)) {
+                found.push_back(file);
+            }
         }
     }
     return found;
 }
 
-/// Python's own words for why a step failed.
-std::string cause_of(const StepReport& step) {
-    return step["error"].empty() ? "Python " + step.outcome.summary(5) : step["error"];
+/// The exception that ended a step, or else the last lines that Python printed.
+std::string python_message(const StepReport& step) {
+    return step.has("error") ? step["error"] : step.outcome.summary(python_lines_shown);
 }
 
-std::string remedy_for_import(const std::string& error, const StepReport& step, const std::string& prefix) {
-    if (const std::string module(before(after(error, "No module named '"), "'")); !module.empty()) {
-        const std::string_view top = module.starts_with("google") ? "google.protobuf" : before(module, ".");
-        return fmt::format("add {} to the environment, and make the bundle again",
-                           package_of_module(top).empty() ? fmt::format("the package that has {}", module)
-                                                          : package_of_module(top));
+std::string remedy_for_missing_module(std::string_view module) {
+    std::string package(package_of_missing_module(module));
+    if (package.empty()) {
+        package = fmt::format("the package that has {}", module);
     }
-    if (contains(error, ": cannot open shared object file")) {
-        return remedy_for_library(words(before(error, ": cannot open shared object file")).back());
+    return fmt::format("add {} to the environment, and make the bundle again", package);
+}
+
+std::string remedy_for_missing_symbol(const std::string& prefix) {
+    const std::string library_path = variable("LD_LIBRARY_PATH");
+    if (library_path.empty()) {
+        return "a library is older than its user needs: build again with target.host set";
     }
-    if (contains(error, "cannot enable executable stack")) {
+    const Strings suspects = shadowing_libraries(prefix);
+    const std::string offered = suspects.empty() ? library_path : join_some(suspects);
+    return "try without LD_LIBRARY_PATH, which offers " + offered;
+}
+
+/// Reads what Python, the loader or CUDA said of a failed step.
+std::string remedy_for_python(const StepReport& step, const std::string& prefix) {
+    constexpr std::string_view missing_library = ": cannot open shared object file";
+    const std::string message = python_message(step);
+    const std::string_view missing_module = before(after(message, "No module named '"), "'");
+    if (!missing_module.empty()) {
+        return remedy_for_missing_module(missing_module);
+    }
+    if (contains(message, missing_library)) {
+        const Strings leading_words = words(before(message, missing_library));
+        return remedy_for_library(leading_words.back());
+    }
+    if (contains(message, "cannot enable executable stack")) {
         return std::string(executable_stack_remedy);
     }
-    if (contains(error, "undefined symbol") || contains(error, "' not found")) {
-        const Strings suspects = shadowing_libraries(prefix);
-        return !variable("LD_LIBRARY_PATH").empty()
-                   ? fmt::format("try without LD_LIBRARY_PATH, which offers {}",
-                                 suspects.empty() ? variable("LD_LIBRARY_PATH") : join_some(suspects))
-                   : "a library is older than its user needs: build again with target.host set";
+    if (contains(message, "undefined symbol") || contains(message, "' not found")) {
+        return remedy_for_missing_symbol(prefix);
     }
     if (step.outcome.met_illegal_instruction()) {
         return "this CPU lacks an instruction that the package uses, most often AVX";
     }
-    return step.outcome.timed_out ? "if the disk is slow, give more time with --timeout" : remedy_for(error);
+    if (step.outcome.timed_out) {
+        return "if the disk is slow, give more time with --timeout";
+    }
+    const std::string_view cuda_remedy = remedy_for_cuda_message(message);
+    return cuda_remedy.empty() ? try_it_yourself : std::string(cuda_remedy);
+}
+
+CheckResult judge_start(const StepReport& step, const Environment& environment) {
+    CheckResult result{.name = "python", .status = CheckStatus::fail};
+    if (!step.succeeded()) {
+        result.detail = fmt::format("{} {}", environment.python, step.outcome.summary(python_lines_shown));
+        result.hint = variable("PYTHONPATH").empty()
+                          ? "compare this host with what `envpack inspect` says that the bundle needs"
+                          : "PYTHONPATH is set; try again without it";
+        return result;
+    }
+    if (fs::real_path(step["prefix"]) != fs::real_path(environment.activation.prefix)) {
+        result.detail = fmt::format("{} takes {} for its prefix", environment.python, step["prefix"]);
+        return result;
+    }
+    result.status = CheckStatus::pass;
+    result.detail = "Python " + step["version"];
+    return with_origins(std::move(result), step, environment);
 }
 
 } // namespace
@@ -75,56 +127,54 @@ StepReport run_python(const Environment& environment, const CheckOptions& option
 }
 
 bool lacks_driver(const StepReport& step) {
-    return contains(cause_of(step), "libcuda.so.1");
+    return contains(python_message(step), libcuda_soname);
 }
 
 CheckResult python_failure(std::string name, const StepReport& step, const Environment& environment) {
-    const std::string cause = cause_of(step);
-    const std::string hint = remedy_for_import(cause, step, environment.activation.prefix);
-    return with_intruders({std::move(name), CheckStatus::fail, cause,
-                           hint.empty() ? "try it yourself with `envpack run`" : hint},
-                          step, environment);
+    const std::string message = python_message(step);
+    CheckResult result{.name = std::move(name),
+                       .status = CheckStatus::fail,
+                       .detail = step.has("error") ? message : "Python " + message,
+                       .hint = remedy_for_python(step, environment.activation.prefix)};
+    return with_origins(std::move(result), step, environment);
 }
 
-CheckResult check_python(const Environment& environment, const CheckOptions& options,
-                         std::vector<const Framework*>& present) {
+PythonCheck check_python(const Environment& environment, const CheckOptions& options) {
     Strings arguments{"start"};
     for (const Framework& framework : frameworks()) {
         arguments.push_back(framework.module);
     }
     const StepReport step = run_python(environment, options, arguments);
-    if (!step.succeeded()) {
-        return {"python", CheckStatus::fail,
-                fmt::format("{} {}", environment.python, step.outcome.summary(5)),
-                variable("PYTHONPATH").empty()
-                    ? "compare this host with what `envpack inspect` says that the bundle needs"
-                    : "PYTHONPATH is set; try again without it"};
-    }
-    if (fs::real_path(step["prefix"]) != fs::real_path(environment.activation.prefix)) {
-        return {"python", CheckStatus::fail,
-                fmt::format("{} takes {} for its prefix", environment.python, step["prefix"])};
+    PythonCheck check{.result = judge_start(step, environment)};
+    if (check.result.status == CheckStatus::fail) {
+        return check;
     }
     for (const Framework& framework : frameworks()) {
         if (has(step.all("framework"), framework.module)) {
-            present.push_back(&framework);
+            check.frameworks.push_back(&framework);
         }
     }
-    return with_intruders({"python", CheckStatus::pass, "Python " + step["version"]}, step, environment);
+    return check;
 }
 
 CheckResult check_import(const Environment& environment, const CheckOptions& options, const Devices& devices,
                          const std::string& module) {
+    const std::string name = "import." + module;
     const StepReport step = run_python(environment, options, {"import", module});
-    if (devices.absent && contains(step["error"], "libcuda.so.1")) {
-        return {"import." + module, options.require_gpu ? CheckStatus::fail : CheckStatus::skip,
-                "it needs NVIDIA's driver even to be imported"};
+    if (devices.absent && step.has("error") && lacks_driver(step)) {
+        return {.name = name,
+                .status = devices.status_without_gpu(),
+                .detail = "it needs NVIDIA's driver even to be imported"};
     }
     if (!step.succeeded()) {
-        return python_failure("import." + module, step, environment);
+        return python_failure(name, step, environment);
     }
-    return with_intruders(
-        {"import." + module, CheckStatus::pass, std::string(trim(module + " " + step["version"]))}, step,
-        environment);
+    CheckResult result{.name = name,
+                       .status = CheckStatus::pass,
+                       .detail = std::string(trim(module + " " + step["version"]))};
+    // A module that is named after one of NVIDIA's libraries, such as cudnn, is a binding of that library.
+    const std::string bound_library = fmt::format("lib{}.so", module);
+    return with_origins(std::move(result), step, environment, bound_library);
 }
 
 } // namespace envpack

@@ -5,7 +5,7 @@
 
 namespace envpack {
 
-/// Runs one of python_steps.py.
+/// Runs one of the steps in python_steps.py.
 StepReport run_python(const Environment& environment, const CheckOptions& options, const Strings& arguments);
 
 /// Whether such a step failed because it could not load NVIDIA's driver.
@@ -13,9 +13,13 @@ bool lacks_driver(const StepReport& step);
 /// The result for such a step that went wrong, with the remedy if one is known.
 CheckResult python_failure(std::string name, const StepReport& step, const Environment& environment);
 
-/// Python starts, and takes the prefix for its own. Also finds the frameworks that it has.
-CheckResult check_python(const Environment& environment, const CheckOptions& options,
-                         std::vector<const Framework*>& present);
+struct PythonCheck {
+    CheckResult result;
+    std::vector<const Framework*> frameworks; ///< those that it can find
+};
+
+/// Checks that Python starts, and takes the prefix for its own.
+PythonCheck check_python(const Environment& environment, const CheckOptions& options);
 
 CheckResult check_import(const Environment& environment, const CheckOptions& options, const Devices& devices,
                          const std::string& module);

@@ -3,44 +3,97 @@
 #include "base/error.hpp"
 #include "base/fs.hpp"
 #include "base/path.hpp"
+#include "known/cuda_libraries.hpp"
 #include "known/libraries.hpp"
+#include "platform/platform.hpp"
 
 #include <algorithm>
 
 namespace envpack {
+namespace {
 
-bool any_failed(const CheckResults& results) {
-    return std::any_of(results.begin(), results.end(),
-                       [](const auto& result) { return result.status == CheckStatus::fail; });
-}
-
-CheckResult with_libraries(CheckResult result, const StepReport& step, const std::string& prefix) {
-    const std::string root = fs::real_path(prefix);
-    Strings inherited = words(variable("LD_LIBRARY_PATH"), ":");
-    std::erase_if(inherited, [](const auto& folder) { return !fs::is_folder(folder); });
-    Strings foreign;
+/// NVIDIA's libraries among those that the step had loaded, without envpack's forwarders.
+Strings loaded_nvidia_libraries(const StepReport& step, const std::string& real_prefix) {
+    const std::string library_links = path::join(real_prefix, native_layout().library_links);
+    Strings files;
     for (const auto& file : step.all("loaded")) {
         const std::string_view name = path::name(file);
-        const bool ours = path::within(file, root);
-        if ((libraries::is_gpu(name) || name.starts_with("libcuda.so")) &&
-            !path::within(file, path::join(root, native_layout().library_links))) {
-            add_unique(result.libraries, file);
-        }
-        const auto supplied = [&](const auto& folder) { return fs::real_path(folder) == path::parent(file); };
-        if (!ours && !libraries::is_driver(name) && !libraries::is_glibc(name) &&
-            (libraries::is_gpu(name) || std::any_of(inherited.begin(), inherited.end(), supplied))) {
-            add_unique(foreign, file);
+        const bool is_nvidias = libraries::is_gpu(name) || name.starts_with(libcuda_name);
+        if (is_nvidias && !path::within(file, library_links)) {
+            add_unique(files, file);
         }
     }
-    const std::string own = "/lib" + replace_all(after(result.name, "."), "driver", "cuda") + ".so";
+    return files;
+}
+
+/// The real paths of the folders on the caller's LD_LIBRARY_PATH.
+Strings inherited_library_folders() {
+    Strings folders;
+    for (const auto& folder : words(variable("LD_LIBRARY_PATH"), ":")) {
+        if (fs::is_folder(folder)) {
+            folders.push_back(fs::real_path(folder));
+        }
+    }
+    return folders;
+}
+
+/// The libraries that the step had loaded from the host, though the environment may have its own.
+Strings loaded_foreign_libraries(const StepReport& step, const std::string& real_prefix) {
+    const Strings inherited = inherited_library_folders();
+    Strings files;
+    for (const auto& file : step.all("loaded")) {
+        const std::string_view name = path::name(file);
+        const bool belongs_to_host = libraries::is_driver(name) || libraries::is_glibc(name);
+        if (belongs_to_host || path::within(file, real_prefix)) {
+            continue;
+        }
+        if (libraries::is_gpu(name) || has(inherited, path::parent(file))) {
+            add_unique(files, file);
+        }
+    }
+    return files;
+}
+
+void add_origin(CheckResult& result, std::string_view library) {
     for (const auto& file : result.libraries) {
-        result.detail += result.status == CheckStatus::pass && contains(file, own) ? "\nfrom " + file : "";
+        if (path::name(file).starts_with(library)) {
+            result.detail += "\nfrom " + file;
+        }
     }
+}
+
+void warn_of_foreign_libraries(CheckResult& result, const Strings& files) {
+    demote_pass(result);
+    result.detail += "\nloaded from outside the environment: " + join(files, ", ");
+    if (!result.hint.empty()) {
+        result.hint += "; ";
+    }
+    result.hint += "if the environment has its own copy, take that folder off LD_LIBRARY_PATH";
+}
+
+} // namespace
+
+bool any_failed(const CheckResults& results) {
+    return std::ranges::any_of(results,
+                               [](const CheckResult& result) { return result.status == CheckStatus::fail; });
+}
+
+void demote_pass(CheckResult& result) {
+    if (result.status == CheckStatus::pass) {
+        result.status = CheckStatus::warn;
+    }
+}
+
+CheckResult with_libraries(CheckResult result, const StepReport& step, const std::string& prefix,
+                           std::string_view checked_library) {
+    const std::string real_prefix = fs::real_path(prefix);
+    result.libraries = loaded_nvidia_libraries(step, real_prefix);
+    if (result.status == CheckStatus::pass && !checked_library.empty()) {
+        add_origin(result, checked_library);
+    }
+    const Strings foreign = loaded_foreign_libraries(step, real_prefix);
     if (!foreign.empty()) {
-        result.status = result.status == CheckStatus::pass ? CheckStatus::warn : result.status;
-        result.detail += "\nloaded from outside the environment: " + join(foreign, ", ");
-        result.hint += result.hint.empty() ? "" : "; ";
-        result.hint += "if the environment has its own copy, take that folder off LD_LIBRARY_PATH";
+        warn_of_foreign_libraries(result, foreign);
     }
     return result;
 }

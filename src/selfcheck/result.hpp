@@ -19,8 +19,14 @@ using CheckResults = std::vector<CheckResult>;
 
 bool any_failed(const CheckResults& results);
 
+constexpr const char* try_it_yourself = "try it yourself with `envpack run`";
+
+/// Turns a pass into a warning, and leaves any other status as it is.
+void demote_pass(CheckResult& result);
+
 /// Adds the libraries that the step had loaded. One that the host supplied in place of the prefix's own turns
-/// a pass into a warning.
-CheckResult with_libraries(CheckResult result, const StepReport& step, const std::string& prefix);
+/// a pass into a warning. A pass also says where the `checked_library`, such as "libcudnn.so", came from.
+CheckResult with_libraries(CheckResult result, const StepReport& step, const std::string& prefix,
+                           std::string_view checked_library = {});
 
 } // namespace envpack

@@ -1,44 +1,63 @@
 #include "selfcheck/self_check.hpp"
 
 #include "base/report.hpp"
+#include "selfcheck/cuda_library_check.hpp"
 #include "selfcheck/framework_check.hpp"
 #include "selfcheck/python_check.hpp"
 
 namespace envpack {
 namespace {
 
+constexpr size_t command_lines_shown = 5;
+
 CheckResult check_command(const Environment& environment, const CheckOptions& options,
                           const std::string& command, size_t number) {
     const StepReport step = run_step(environment.activation, {"/bin/sh", "-c", command}, options.timeout);
     const std::string name = "command." + std::to_string(number);
     if (step.outcome.ok()) {
-        return {name, CheckStatus::pass, command};
+        return {.name = name, .status = CheckStatus::pass, .detail = command};
     }
-    return {name, CheckStatus::fail, command + ": " + step.outcome.summary(5),
-            "try it yourself with `envpack run`"};
+    return {.name = name,
+            .status = CheckStatus::fail,
+            .detail = command + ": " + step.outcome.summary(command_lines_shown),
+            .hint = try_it_yourself};
+}
+
+/// Returns the frameworks that the environment has.
+std::vector<const Framework*> check_python_and_imports(const Environment& environment,
+                                                       const CheckOptions& options, const Devices& devices,
+                                                       CheckResults& results) {
+    PythonCheck python;
+    if (!environment.python.empty()) {
+        python = check_python(environment, options);
+        results.push_back(python.result);
+    }
+    const bool python_works = !environment.python.empty() && python.result.status != CheckStatus::fail;
+    for (const auto& module : environment.checks.imports) {
+        if (python_works) {
+            results.push_back(check_import(environment, options, devices, module));
+        } else {
+            results.push_back({.name = "import." + module,
+                               .status = CheckStatus::fail,
+                               .detail = "there is no working Python"});
+        }
+    }
+    return python.frameworks;
 }
 
 } // namespace
 
 CheckResults self_check(const Environment& environment, const CheckOptions& options) {
     report::step("Checking " + environment.activation.prefix);
-    CheckResults gpu_results;
-    const Devices devices = check_driver(environment, options, gpu_results);
+    // The driver is checked first, since the imports depend on it, but is listed with the other GPU checks.
+    CheckResults driver_results;
+    const Devices devices = check_driver(environment, options, driver_results);
     CheckResults results;
-    std::vector<const Framework*> present;
-    if (!environment.python.empty()) {
-        results.push_back(check_python(environment, options, present));
-    }
-    const bool python_works = !results.empty() && !any_failed(results);
-    for (const auto& module : environment.checks.imports) {
-        results.push_back(
-            python_works ? check_import(environment, options, devices, module)
-                         : CheckResult{"import." + module, CheckStatus::fail, "there is no working Python"});
-    }
+    const auto present = check_python_and_imports(environment, options, devices, results);
     for (size_t i = 0; i < environment.checks.commands.size(); ++i) {
         results.push_back(check_command(environment, options, environment.checks.commands[i], i + 1));
     }
-    results.insert(results.end(), gpu_results.begin(), gpu_results.end());
+    results.insert(results.end(), driver_results.begin(), driver_results.end());
     check_gpu_libraries(environment, options, devices, results);
     check_frameworks(environment, options, devices, present, results);
     return results;

@@ -3,8 +3,6 @@
 #include "selfcheck/environment.hpp"
 #include "selfcheck/result.hpp"
 
-#include <chrono>
-
 namespace envpack {
 
 /// Runs each step in a child process. Changes nothing in the environment.

@@ -29,7 +29,10 @@ void Device::download(void* bytes, void* from, size_t size) const {
 }
 
 void expect_value(size_t index, double found, double right) {
-    if (!(found - right < 0.01 && right - found < 0.01)) {
+    constexpr double tolerance = 0.01;
+    const bool is_close = found - right < tolerance && right - found < tolerance; // false for NaN
+    if (!is_close) {
+        report("wrong_result", "%s", "yes");
         report("error", "wrong result: value %zu is %g instead of %g", index, found, right);
         quit(1);
     }

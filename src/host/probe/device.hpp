@@ -27,7 +27,10 @@ private:
 /// Ends the probe unless they are equal. All the sums are of small integers, so they are exact.
 void expect_value(size_t index, double found, double right);
 
-/// Each reports the library's version. With a `device` of -1, that is all.
+/// For a command line that names no device, or no count of devices.
+constexpr int no_device = -1;
+
+/// Each reports the library's version, and then computes with it unless it is given `no_device`.
 void run_cublas(const Library& cublas, int device);
 void run_cudnn(const Library& cudnn, int device);
 void run_nccl(const Library& nccl, int device_count);

@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
+// glibc 2.34 gave these functions new versions, which older ones lack.
 __asm__(".symver dlopen,dlopen@GLIBC_2.2.5");
 __asm__(".symver dlsym,dlsym@GLIBC_2.2.5");
 __asm__(".symver dlerror,dlerror@GLIBC_2.2.5");
@@ -26,17 +27,19 @@ void report(const char* key, const char* format, Values... values) {
 /// Names each library in this process.
 inline void report_loaded() {
     FILE* maps = std::fopen("/proc/self/maps", "r");
+    if (maps == nullptr) {
+        return;
+    }
     char line[8192];
-    while (maps != nullptr && std::fgets(line, sizeof line, maps) != nullptr) {
-        if (const char* file = std::strchr(line, '/'); file != nullptr &&
-                                                       std::strstr(line, " 00000000 ") != nullptr &&
-                                                       std::strstr(file, ".so") != nullptr) {
+    while (std::fgets(line, sizeof line, maps) != nullptr) {
+        const char* file = std::strchr(line, '/');
+        const bool is_library = file != nullptr && std::strstr(file, ".so") != nullptr;
+        const bool maps_its_start = std::strstr(line, " 00000000 ") != nullptr;
+        if (is_library && maps_its_start) {
             report("loaded", "%s", file);
         }
     }
-    if (maps != nullptr) {
-        std::fclose(maps);
-    }
+    std::fclose(maps);
 }
 
 /// Skips the libraries' clean-up, which can hang after an error.
@@ -78,8 +81,9 @@ public:
     /// Any status but 0 is reported, and ends the probe.
     template <typename... Parameters, typename... Arguments>
     void call(Function<Parameters...> function, Arguments... arguments) const {
-        if (const int status = reinterpret_cast<int (*)(Parameters...)>(find(function.name))(arguments...);
-            status != 0) {
+        const auto address = reinterpret_cast<int (*)(Parameters...)>(find(function.name));
+        const int status = address(arguments...);
+        if (status != 0) {
             report("status", "%d", status);
             quit(1);
         }

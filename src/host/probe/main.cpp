@@ -1,5 +1,9 @@
-// gpu-probe glibc | devices | kernel DEVICE | cublas FILE [DEVICE] | cudnn FILE [DEVICE] | nccl FILE
-// [DEVICE_COUNT]
+// gpu-probe glibc
+// gpu-probe devices
+// gpu-probe kernel DEVICE
+// gpu-probe cublas FILE [DEVICE]
+// gpu-probe cudnn FILE [DEVICE]
+// gpu-probe nccl FILE [DEVICE_COUNT]
 #include "device.hpp"
 
 #include <gnu/libc-version.h>
@@ -7,25 +11,29 @@
 namespace probe {
 namespace {
 
+void report_device(const Library& driver, int number) {
+    int device = 0;
+    int major = 0;
+    int minor = 0;
+    size_t memory = 0;
+    char name[256] = {};
+    driver.call(cu::device, &device, number);
+    driver.call(cu::device_name, name, static_cast<int>(sizeof name) - 1, device);
+    driver.call(cu::device_attribute, &major, cu::capability_major, device);
+    driver.call(cu::device_attribute, &minor, cu::capability_minor, device);
+    driver.call(cu::device_memory, &memory, device);
+    report("device", "%d.%d %zu %s", major, minor, memory, name);
+}
+
 void list_devices() {
     const Library driver = open_driver();
-    int version = 0;
-    int count = 0;
+    int version = 0; // 12040 is 12.4
     driver.call(cu::driver_version, &version);
     report("cuda", "%d.%d", version / 1000, version % 1000 / 10);
+    int count = 0;
     driver.call(cu::device_count, &count);
     for (int number = 0; number < count; ++number) {
-        int device = 0;
-        int major = 0;
-        int minor = 0;
-        size_t memory = 0;
-        char name[256] = {};
-        driver.call(cu::device, &device, number);
-        driver.call(cu::device_name, name, static_cast<int>(sizeof name) - 1, device);
-        driver.call(cu::device_attribute, &major, cu::capability_major, device);
-        driver.call(cu::device_attribute, &minor, cu::capability_minor, device);
-        driver.call(cu::device_memory, &memory, device);
-        report("device", "%d.%d %zu %s", major, minor, memory, name);
+        report_device(driver, number);
     }
 }
 
@@ -40,6 +48,7 @@ void run_kernel(int number) {
     unsigned values[threads] = {};
     void* output = gpu.upload(values, sizeof values);
     void* parameters[] = {&output};
+    // A grid of 1x1x1 blocks, each of `threads`x1x1 threads, with no shared memory, on the default stream.
     driver.call(cu::launch, kernel, 1U, 1U, 1U, threads, 1U, 1U, 0U, nullptr, parameters, nullptr);
     gpu.download(values, output, sizeof values);
     for (unsigned i = 0; i < threads; ++i) {
@@ -56,23 +65,26 @@ int number_from(const char* digits) {
     return number;
 }
 
+/// False for a command line that is not one of the above.
 bool run(int count, char** words) {
-    const auto is = [&](const char* command, int least) {
-        return count >= least && std::strcmp(words[1], command) == 0;
-    };
-    const int number = count > 3 ? number_from(words[3]) : -1;
-    if (is("glibc", 2)) {
+    if (count < 2) {
+        return false;
+    }
+    const auto is = [&](const char* command) { return std::strcmp(words[1], command) == 0; };
+    const char* operand = count > 2 ? words[2] : nullptr;
+    const int number = count > 3 ? number_from(words[3]) : no_device;
+    if (is("glibc")) {
         report("glibc", "%s", gnu_get_libc_version());
-    } else if (is("devices", 2)) {
+    } else if (is("devices")) {
         list_devices();
-    } else if (is("kernel", 3)) {
-        run_kernel(number_from(words[2]));
-    } else if (is("cublas", 3)) {
-        run_cublas(Library(words[2]), number);
-    } else if (is("cudnn", 3)) {
-        run_cudnn(Library(words[2]), number);
-    } else if (is("nccl", 3)) {
-        run_nccl(Library(words[2]), number);
+    } else if (is("kernel") && operand != nullptr) {
+        run_kernel(number_from(operand));
+    } else if (is("cublas") && operand != nullptr) {
+        run_cublas(Library(operand), number);
+    } else if (is("cudnn") && operand != nullptr) {
+        run_cudnn(Library(operand), number);
+    } else if (is("nccl") && operand != nullptr) {
+        run_nccl(Library(operand), number);
     } else {
         return false;
     }
