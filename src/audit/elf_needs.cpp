@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/path.hpp"
 #include "known/libraries.hpp"
+#include "known/system_libraries.hpp"
 
 #include <algorithm>
 
@@ -15,179 +16,257 @@ void keep_more_important(Culprit& kept, const Culprit& other) {
     }
 }
 
+/// Empty if the file needs no version of glibc's symbols.
 std::string highest_glibc(const ElfFacts& elf) {
     std::string highest;
-    for (const auto& [library, versions] : elf.versions_needed) {
-        for (const auto& name : libraries::is_glibc(library) ? versions : Strings()) {
-            const std::string_view version = name == "GLIBC_ABI_DT_RELR"   ? "2.36"
-                                             : name.starts_with("GLIBC_2") ? after(name, "_")
-                                                                           : "";
-            highest = compare_versions(version, highest) > 0 ? version : highest;
+    for (const auto& [library, names] : elf.versions_needed) {
+        if (!libraries::is_glibc(library)) {
+            continue;
+        }
+        for (const auto& name : names) {
+            const std::string_view version = glibc_of_symbol_version(name);
+            if (compare_versions(version, highest) > 0) {
+                highest = version;
+            }
         }
     }
     return highest;
 }
 
-class Collector {
+/// The order of `RuntimeNeeds::glibc`.
+bool is_more_pressing(const VersionDemand& a, const VersionDemand& b) {
+    if (a.culprit.is_used() != b.culprit.is_used()) {
+        return a.culprit.is_used();
+    }
+    return compare_versions(a.version, b.version) > 0;
+}
+
+/// The symbol versions that are asked of the library.
+const Strings& versions_for(const NeededEntry& need) {
+    static const Strings none;
+    const auto& by_library = need.by->elf().versions_needed;
+    const auto found = by_library.find(need.name);
+    return found == by_library.end() ? none : found->second;
+}
+
+/// The highest of these symbol versions that the library does not define. Empty if it satisfies them all.
+std::string highest_undefined(const Strings& versions, const ElfFacts& library) {
+    if (library.versions_defined.empty()) { // the loader lets an unversioned library pass
+        return {};
+    }
+    std::string highest;
+    for (const auto& version : versions) {
+        if (has(library.versions_defined, version)) {
+            continue;
+        }
+        if (highest.empty() || compare_versions(after(version, "_"), after(highest, "_")) > 0) {
+            highest = version;
+        }
+    }
+    return highest;
+}
+
+/// Loads each ELF file of a plan as the loader would, and records what it needs.
+class ElfNeedsCollector {
 public:
-    Collector(const Index& index, const Plan& plan, RuntimeNeeds& needs)
+    ElfNeedsCollector(const Index& index, const Plan& plan, RuntimeNeeds& needs)
         : m_index(index), m_plan(plan), m_loader(index, plan), m_needs(needs) {
         for (const PlannedFile& file : plan.files) {
-            if (contains(path::name(file.path), ".so") && counts(file)) {
-                m_present.emplace(path::name(file.path));
-                m_present.emplace(file.entry->elf ? file.entry->elf->soname : "");
+            const std::string_view name = path::name(file.path);
+            if (!contains(name, ".so") || !is_for_running(file)) {
+                continue;
+            }
+            m_bundled_names.emplace(name);
+            if (file.entry->elf) {
+                m_bundled_names.emplace(file.entry->elf->soname);
             }
         }
     }
 
+    /// The most important come first, so a library takes the importance of its most important user.
     void follow_roots() {
         for (const Importance importance : {Importance::imported, Importance::linked, Importance::other}) {
             for (const PlannedFile& file : m_plan.files) {
-                // A library that something else loads has been seen as that one sees it.
-                if (file.entry->elf && counts(file) && importance_of(file) == importance &&
-                    (importance != Importance::other || !m_importances.contains(&file))) {
+                if (is_root(file, importance)) {
                     follow(file, importance);
                 }
             }
         }
     }
 
-    void note_files() {
+    /// Records what the files that `follow_roots` reached need of glibc.
+    void add_glibc_needs() {
         for (const PlannedFile& file : m_plan.files) {
-            const auto seen = m_importances.find(&file);
-            if (seen == m_importances.end()) {
+            const auto reached = m_importances.find(&file);
+            if (reached == m_importances.end()) {
                 continue;
             }
-            const Culprit culprit{&file, seen->second};
+            const Culprit culprit{.file = &file, .importance = reached->second};
             const ElfFacts& elf = *file.entry->elf;
-            if (const std::string version = highest_glibc(elf); !version.empty()) {
-                m_needs.glibc.push_back({version, culprit});
+            const std::string version = highest_glibc(elf);
+            if (!version.empty()) {
+                m_needs.glibc.push_back({.version = version, .culprit = culprit});
             }
             if (elf.executable_stack && m_opened.contains(&file)) { // a program's own start allows one
                 m_needs.executable_stacks.push_back(culprit);
             }
-            if (elf.uses_dl_sym && culprit.importance != Importance::other) {
+            if (elf.uses_dl_sym && culprit.is_used()) {
                 m_needs.glibc_internals.push_back(culprit);
             }
         }
-        std::stable_sort(m_needs.glibc.begin(), m_needs.glibc.end(), [](const auto& a, const auto& b) {
-            const bool first = a.culprit.importance != Importance::other;
-            return first != (b.culprit.importance != Importance::other)
-                       ? first
-                       : compare_versions(a.version, b.version) > 0;
-        });
+        std::stable_sort(m_needs.glibc.begin(), m_needs.glibc.end(), is_more_pressing);
     }
 
 private:
-    /// Not a stub, a cross-compiler's library or one of our forwarders.
-    bool counts(const PlannedFile& file) const {
-        return !libraries::is_decoy(file.path) && !contains(file.path, "/sysroot/") &&
+    /// False for a stub, a cross-compiler's library and one of envpack's forwarders.
+    bool is_for_running(const PlannedFile& file) const {
+        return !libraries::is_decoy(file.path) && !libraries::is_in_sysroot(file.path) &&
                !path::within(file.path, m_index.target.layout().library_links);
     }
 
-    Importance importance_of(const PlannedFile& file) const {
-        if (has(m_index.imported, file.path) ||
-            (m_index.python && m_plan.resolve(m_index.python->executable) == &file)) {
-            return Importance::imported;
+    bool is_python(const PlannedFile& file) const {
+        return m_index.python && m_plan.resolve(m_index.python->executable) == &file;
+    }
+
+    bool is_likely_module(const PlannedFile& file) const {
+        if (!m_index.python || !is_extension_module(*m_index.python, file.path)) {
+            return false;
         }
         // A plain NAME.so may be a helper that is never imported, as in debugpy.
         const std::string_view name = path::name(file.path);
-        const bool module = m_index.python && is_extension_module(*m_index.python, file.path) &&
-                            (file.entry->elf->is_module || name.starts_with('_') || after(name, ".") != "so");
-        const bool usable = module || (is_program(file) && file.entry->executable);
-        return usable && !contains(file.path, "/tests/") && !contains(file.path, "/test/")
-                   ? Importance::linked
-                   : Importance::other;
+        const bool has_plain_name = !name.starts_with('_') && after(name, ".") == "so";
+        return file.entry->elf->is_module || !has_plain_name;
     }
 
-    void note(const PlannedFile* file, Importance importance, bool opened) {
-        m_importances.try_emplace(file, importance); // the weightiest roots come first
-        if (opened) {
-            m_opened.insert(file);
+    /// Of the file by itself, whatever links it.
+    Importance importance_of(const PlannedFile& file) const {
+        if (has(m_index.imported, file.path) || is_python(file)) {
+            return Importance::imported;
         }
+        if (contains(file.path, "/tests/") || contains(file.path, "/test/")) {
+            return Importance::other;
+        }
+        const bool can_be_started = is_program(file) && file.entry->executable;
+        return can_be_started || is_likely_module(file) ? Importance::linked : Importance::other;
+    }
+
+    bool is_root(const PlannedFile& file, Importance importance) const {
+        if (!file.entry->elf || !is_for_running(file) || importance_of(file) != importance) {
+            return false;
+        }
+        // A library that something else loads has already been followed, with that one's search path.
+        return importance != Importance::other || !m_importances.contains(&file);
     }
 
     void follow(const PlannedFile& root, Importance importance) {
         const LinkMap process = m_loader.load(root.path);
-        note(&root, importance, !is_program(root));
+        mark_reached(root, root, importance);
         for (const NeededEntry& need : process.needs) {
-            const Culprit culprit{need.by->file, importance};
-            const auto& all = need.by->elf().versions_needed;
-            const Strings versions = all.contains(need.name) ? all.at(need.name) : Strings();
+            const Culprit culprit{.file = need.by->file, .importance = importance};
             if (need.found != nullptr) {
-                note(need.found->file, importance, !is_program(root));
-                check_versions(culprit, versions, *need.found);
-            } else if (!libraries::is_glibc(need.name) &&
-                       !m_present.contains(need.name)) { // else its framework loads it first
-                HostLibrary& library = m_needs.libraries[need.name];
-                keep_more_important(library.culprit, culprit);
-                for (const auto& version : versions) {
-                    keep_more_important(library.versions[version], culprit);
-                }
-                for (const auto& folder :
-                     need.by->elf().runpath.empty() ? need.by->elf().rpath : need.by->elf().runpath) {
-                    append(library.folders, folder.starts_with('/') ? Strings{folder} : Strings());
-                }
+                mark_reached(*need.found->file, root, importance);
+                check_versions(need, culprit);
+            } else if (must_come_from_host(need.name)) {
+                add_host_library(need, culprit);
             }
         }
     }
 
-    void check_versions(const Culprit& culprit, const Strings& versions, const LoadedObject& found) {
-        const Strings& defined = found.elf().versions_defined;
-        std::string lacking;
-        for (const auto& version :
-             defined.empty() ? Strings() : versions) { // the loader lets an unversioned library pass
-            const bool higher =
-                lacking.empty() || compare_versions(after(version, "_"), after(lacking, "_")) > 0;
-            lacking = !has(defined, version) && higher ? version : lacking;
+    void mark_reached(const PlannedFile& file, const PlannedFile& root, Importance importance) {
+        m_importances.try_emplace(&file, importance);
+        if (!is_program(root)) {
+            m_opened.insert(&file);
         }
-        if (!lacking.empty() && m_mismatches.emplace(culprit.file->package, found.file).second) {
-            const bool standard = found.elf().soname.starts_with("libstdc++");
-            m_needs.faults.push_back(
-                {standard ? Rule::libstdcxx : Rule::library_version,
-                 culprit.importance == Importance::other ? Severity::warning : Severity::refusal,
-                 fmt::format("{} needs {}, which the copy that the loader will use lacks: {} of {}",
-                             culprit.describe(), lacking, found.path, found.file->package->label()),
-                 fmt::format("ask for a newer {}, or an older {}", found.file->package->name,
-                             culprit.file->package->name)});
+    }
+
+    /// For a library that the search did not find. If the bundle has it elsewhere, its framework loads it
+    /// first.
+    bool must_come_from_host(const std::string& name) const {
+        return !libraries::is_glibc(name) && !m_bundled_names.contains(name);
+    }
+
+    void add_host_library(const NeededEntry& need, const Culprit& culprit) {
+        HostLibrary& library = m_needs.libraries[need.name];
+        keep_more_important(library.culprit, culprit);
+        for (const auto& version : versions_for(need)) {
+            keep_more_important(library.versions[version], culprit);
         }
+        const ElfFacts& user = need.by->elf();
+        const Strings& search_path = user.runpath.empty() ? user.rpath : user.runpath;
+        for (const auto& folder : search_path) {
+            if (folder.starts_with('/')) {
+                library.folders.push_back(folder);
+            }
+        }
+    }
+
+    /// Reports a library of the bundle that is too old for its user, once for each package that uses it.
+    void check_versions(const NeededEntry& need, const Culprit& culprit) {
+        const LoadedObject& library = *need.found;
+        const std::string undefined = highest_undefined(versions_for(need), library.elf());
+        if (undefined.empty()) {
+            return;
+        }
+        const Package& user = *culprit.file->package;
+        const bool is_new = m_reported_users[library.file].insert(&user).second;
+        if (!is_new) {
+            return;
+        }
+        const Package& provider = *library.file->package;
+        m_needs.faults.push_back(
+            {.rule = is_libstdcxx(library.elf().soname) ? Rule::libstdcxx : Rule::library_version,
+             .severity = culprit.severity(),
+             .message = fmt::format("{} needs {}, which the copy that the loader will use lacks: {} of {}",
+                                    culprit.describe(), undefined, library.path, provider.label()),
+             .hint = fmt::format("ask for a newer {}, or an older {}", provider.name, user.name)});
     }
 
     const Index& m_index;
     const Plan& m_plan;
     Loader m_loader;
     RuntimeNeeds& m_needs;
-    std::set<std::string, std::less<>> m_present;
-    std::map<const PlannedFile*, Importance> m_importances;
-    std::set<const PlannedFile*> m_opened; ///< by `dlopen`
-    std::set<std::pair<const Package*, const PlannedFile*>> m_mismatches;
+    std::set<std::string, std::less<>> m_bundled_names;     ///< the file names and sonames of its libraries
+    std::map<const PlannedFile*, Importance> m_importances; ///< of the files reached so far
+    std::set<const PlannedFile*> m_opened;                  ///< by `dlopen`
+    std::map<const PlannedFile*, std::set<const Package*>> m_reported_users; ///< by library
 };
+
+/// What the bundle's activation sets a variable to. Empty if it does not set it.
+std::string_view bundle_variable(const Index& index, const std::string& name) {
+    const auto found = index.variables.find(name);
+    if (found == index.variables.end()) {
+        return {};
+    }
+    return found->second;
+}
 
 } // namespace
 
 bool is_extension_module(const Python& python, std::string_view path) {
+    const std::string_view python_folder = path::parent(python.site_packages);
     const std::string_view name = path::name(path);
-    const std::string_view suffix = name.substr(before(name, ".").size());
-    const std::string_view below =
-        path.substr(std::min(path.size(), path::parent(python.site_packages).size()));
-    const bool tagged = suffix == ".abi3.so" ||
-                        suffix.starts_with(".cpython-" + replace_all(major_minor(python.version), ".", ""));
-    return name.ends_with(".so") && path::within(path, path::parent(python.site_packages)) &&
-           !contains(path::parent(below), ".") && (tagged || suffix == ".so");
+    if (!name.ends_with(".so") || !path::within(path, python_folder)) {
+        return false;
+    }
+    const std::string_view packages = path::parent(path.substr(python_folder.size()));
+    if (contains(packages, ".")) { // a folder such as numpy.libs cannot be imported
+        return false;
+    }
+    const std::string_view suffix = name.substr(name.find('.'));
+    const std::string own_tag = ".cpython-" + replace_all(major_minor(python.version), ".", "");
+    return suffix == ".so" || suffix == ".abi3.so" || suffix.starts_with(own_tag);
 }
 
 void add_elf_needs(const Index& index, const Plan& plan, RuntimeNeeds& needs) {
-    Collector collector(index, plan, needs);
+    ElfNeedsCollector collector(index, plan, needs);
     collector.follow_roots();
-    collector.note_files();
-    if (index.variables.contains("GLIBC_TUNABLES") &&
-        contains(index.variables.at("GLIBC_TUNABLES"), "execstack=2")) {
+    collector.add_glibc_needs();
+    if (allows_executable_stack(bundle_variable(index, "GLIBC_TUNABLES"))) {
         needs.executable_stacks.clear();
     }
-    const Strings outside =
-        words(index.variables.contains("LD_LIBRARY_PATH") ? index.variables.at("LD_LIBRARY_PATH") : "", ":");
-    for (auto& entry : needs.libraries) {
-        append(entry.second.folders, outside);
+    const Strings library_path = words(bundle_variable(index, "LD_LIBRARY_PATH"), ":");
+    for (auto& [name, library] : needs.libraries) {
+        append(library.folders, library_path);
     }
 }
 

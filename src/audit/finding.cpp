@@ -6,7 +6,6 @@
 #include <map>
 
 namespace envpack {
-
 namespace {
 
 const std::map<Rule, std::string_view>& rule_names() {
@@ -62,13 +61,12 @@ void enforce(const Findings& findings, const AllowedRules& allowed, std::string_
             add_unique(flags, fmt::format("--allow {}", rule_names().at(finding.rule)));
         }
     }
-    if (!causes.empty()) {
-        hints.push_back(fmt::format("to go on anyway, add {}", join(flags, " ")));
-        throw Error(Exit::unsuited,
-                    fmt::format("cannot {}:{}", action,
-                                causes.size() == 1 ? " " + causes[0] : indented(join(causes, "\n"))),
-                    join(hints, "\n"));
+    if (causes.empty()) {
+        return;
     }
+    hints.push_back(fmt::format("to go on anyway, add {}", join(flags, " ")));
+    const std::string cause = causes.size() == 1 ? " " + causes[0] : indented(join(causes, "\n"));
+    throw Error(Exit::unsuited, fmt::format("cannot {}:{}", action, cause), join(hints, "\n"));
 }
 
 } // namespace envpack

@@ -1,4 +1,4 @@
-#include "audit/audit.hpp"
+#include "audit/parts.hpp"
 #include "base/error.hpp"
 #include "base/path.hpp"
 #include "binary/fatbin.hpp"
@@ -9,115 +9,189 @@
 namespace envpack {
 namespace {
 
+Severity severity_of(const CudaDemand& demand) {
+    return demand.certain ? Severity::refusal : Severity::warning;
+}
+
+std::string describe_library(const GpuLibrary& library) {
+    return Culprit{.file = library.file}.describe();
+}
+
+std::string describe_driver(const Target& target) {
+    return target.driver.empty() ? "the driver" : "driver " + target.driver;
+}
+
 bool driver_runs(const Target& target, const std::string& cuda) {
+    // The driver's CUDA counts before its own version, because forward compatibility raises it.
     const std::string oldest = oldest_driver_for(cuda);
-    if (compare_versions(target.driver_cuda, cuda_of_driver(oldest)) != 0 || target.driver.empty()) {
-        return compare_versions(target.driver_cuda, cuda_of_driver(oldest)) >=
-               0; // forward compatibility raises it
+    const int cuda_order = compare_versions(target.driver_cuda, cuda_of_driver(oldest));
+    if (cuda_order != 0) {
+        return cuda_order > 0;
     }
-    return compare_versions(before(target.driver, "."), before(oldest, ".")) != 0 ||
-           !contains(target.driver, ".") || compare_versions(target.driver, oldest) >= 0;
+    // Within the oldest branch, its first releases may be too old.
+    const bool is_release_known = contains(target.driver, ".");
+    const bool is_oldest_branch = compare_versions(before(target.driver, "."), before(oldest, ".")) == 0;
+    if (is_release_known && is_oldest_branch) {
+        return compare_versions(target.driver, oldest) >= 0;
+    }
+    return true;
 }
 
-void audit_driver(const RuntimeNeeds& needs, const Target& target, Findings& findings) {
-    const std::string driver = target.driver.empty() ? "the driver" : "driver " + target.driver;
+/// The versions of CUDA that a driver runs: "12.x", or "10.2 or older".
+std::string cuda_versions_for(const std::string& driver_cuda) {
+    if (has_minor_version_compatibility(driver_cuda)) {
+        return fmt::format("{}.x", before(driver_cuda, "."));
+    }
+    return driver_cuda + " or older";
+}
+
+void audit_cuda_versions(const RuntimeNeeds& needs, const Target& target, Findings& findings) {
     for (const CudaDemand& demand : needs.cuda) {
-        if (!driver_runs(target, demand.version)) {
-            findings.push_back(
-                {Rule::cuda_driver, demand.certain ? Severity::refusal : Severity::warning,
-                 fmt::format("{} is for CUDA {}, and {} runs CUDA up to {}", demand.package->label(),
-                             demand.version, driver, target.driver_cuda),
-                 fmt::format("choose builds for CUDA {}, or update the driver to {} or later",
-                             compare_versions(target.driver_cuda, "11") >= 0
-                                 ? std::string(before(target.driver_cuda, ".")) + ".x"
-                                 : target.driver_cuda + " or older",
-                             oldest_driver_for(demand.version))});
+        if (driver_runs(target, demand.version)) {
+            continue;
         }
-    }
-    const auto& libraries = needs.gpu_libraries;
-    const auto packed = std::find_if(libraries.begin(), libraries.end(), [](const GpuLibrary& one) {
-        return one.least_share > 0 && uses_zstd(one.file->entry->elf->gpu_code);
-    });
-    if (packed != libraries.end() && before(target.driver_cuda, ".") == "12" &&
-        compare_versions(target.driver_cuda, "12.4") < 0) {
-        findings.push_back({Rule::cuda_driver, Severity::warning,
-                            fmt::format("{} has compressed GPU code that {} may not unpack",
-                                        Culprit{packed->file}.describe(), driver),
-                            "update the driver to 550 or later, or choose a build for CUDA 12.1"});
+        findings.push_back(
+            {.rule = Rule::cuda_driver,
+             .severity = severity_of(demand),
+             .message = fmt::format("{} is for CUDA {}, and {} runs CUDA up to {}", demand.package->label(),
+                                    demand.version, describe_driver(target), target.driver_cuda),
+             .hint = fmt::format("choose builds for CUDA {}, or update the driver to {} or later",
+                                 cuda_versions_for(target.driver_cuda), oldest_driver_for(demand.version))});
     }
 }
 
-Findings audit_capability(const RuntimeNeeds& needs, const Target& target, const std::string& gpu) {
-    Findings findings;
-    Strings unusable;
-    Strings compiled;
-    const std::string other_build =
-        fmt::format("choose builds that have code for {}; that takes {}", gpu, cuda_range_for(gpu));
-    for (const auto& [file, least_share] : needs.gpu_libraries) {
-        const GpuCode& code = file->entry->elf->gpu_code;
-        const Coverage covered = coverage(code, gpu, target.driver_cuda);
-        if (covered.with_ptx >= least_share && covered.with_ptx > 0) {
-            append(compiled,
-                   covered.native < least_share ? Strings{std::string(path::name(file->path))} : Strings());
-        } else if (least_share == 0) {
-            add_unique(unusable, fmt::format("{} of {}", path::name(file->path), file->package->label()));
-        } else if (covered.with_newer >= least_share) {
-            findings.push_back(
-                {Rule::gpu_architecture, Severity::refusal,
-                 fmt::format("{} has only PTX for compute capability {}, too new for a driver for CUDA {}",
-                             Culprit{file}.describe(), gpu, target.driver_cuda),
-                 "update the driver, or " + other_build});
+/// Warns of the first such library only.
+void audit_compressed_code(const RuntimeNeeds& needs, const Target& target, Findings& findings) {
+    if (!may_not_unpack_gpu_code(target.driver_cuda)) {
+        return;
+    }
+    for (const GpuLibrary& library : needs.gpu_libraries) {
+        if (library.is_essential() && uses_zstd(library.code())) {
+            findings.push_back({.rule = Rule::cuda_driver,
+                                .severity = Severity::warning,
+                                .message = fmt::format("{} has compressed GPU code that {} may not unpack",
+                                                       describe_library(library), describe_driver(target)),
+                                .hint = std::string(compressed_gpu_code_remedy)});
+            return;
+        }
+    }
+}
+
+std::string other_build_hint(const std::string& gpu) {
+    return fmt::format("choose builds that have code for {}; that takes {}", gpu, cuda_range_for(gpu));
+}
+
+/// For an essential library that has too little code which the GPU can run.
+Finding lacks_gpu_code(const GpuLibrary& library, const Coverage& covered, const Target& target,
+                       const std::string& gpu) {
+    Finding finding{.rule = Rule::gpu_architecture, .severity = Severity::refusal};
+    if (covered.with_newer >= library.least_share) {
+        finding.message =
+            fmt::format("{} has only PTX for compute capability {}, too new for a driver for CUDA {}",
+                        describe_library(library), gpu, target.driver_cuda);
+        finding.hint = "update the driver, or " + other_build_hint(gpu);
+    } else {
+        const Strings capabilities = native_capabilities(library.code(), library.least_share);
+        finding.message = fmt::format("{} has no code for compute capability {}, only for {}",
+                                      describe_library(library), gpu, join(capabilities, ", "));
+        finding.hint = other_build_hint(gpu);
+    }
+    return finding;
+}
+
+/// The libraries that do not have enough cubins for one GPU.
+struct CodeGaps {
+    Findings refusals; ///< for the essential ones that cannot run
+    Strings compiled;  ///< the essential ones whose PTX the driver must compile
+    Strings unusable;  ///< the others that cannot run
+};
+
+CodeGaps find_code_gaps(const RuntimeNeeds& needs, const Target& target, const std::string& gpu) {
+    CodeGaps gaps;
+    for (const GpuLibrary& library : needs.gpu_libraries) {
+        const std::string_view name = path::name(library.file->path);
+        const Coverage covered = coverage(library.code(), gpu, target.driver_cuda);
+        const bool runs = covered.with_ptx > 0 && covered.with_ptx >= library.least_share;
+        if (runs) {
+            if (covered.native < library.least_share) {
+                gaps.compiled.emplace_back(name);
+            }
+        } else if (library.is_essential()) {
+            gaps.refusals.push_back(lacks_gpu_code(library, covered, target, gpu));
         } else {
-            findings.push_back({Rule::gpu_architecture, Severity::refusal,
-                                fmt::format("{} has no code for compute capability {}, only for {}",
-                                            Culprit{file}.describe(), gpu,
-                                            join(native_capabilities(code, least_share), ", ")),
-                                other_build});
+            add_unique(gaps.unusable, fmt::format("{} of {}", name, library.file->package->label()));
         }
     }
-    for (const CudaDemand& demand : findings.empty() ? needs.cuda : std::vector<CudaDemand>()) {
+    return gaps;
+}
+
+Findings audit_dropped_capability(const RuntimeNeeds& needs, const std::string& gpu) {
+    Findings findings;
+    for (const CudaDemand& demand : needs.cuda) {
         if (has_dropped(demand.version, gpu)) {
-            findings.push_back({Rule::gpu_architecture,
-                                demand.certain ? Severity::refusal : Severity::warning,
-                                fmt::format("{} is for CUDA {}, which has dropped compute capability {}",
-                                            demand.package->label(), demand.version, gpu),
-                                other_build});
+            findings.push_back(
+                {.rule = Rule::gpu_architecture,
+                 .severity = severity_of(demand),
+                 .message = fmt::format("{} is for CUDA {}, which has dropped compute capability {}",
+                                        demand.package->label(), demand.version, gpu),
+                 .hint = other_build_hint(gpu)});
         }
-    }
-    if (findings.empty() && !compiled.empty()) {
-        findings.push_back({Rule::gpu_architecture, Severity::warning,
-                            fmt::format("the driver must compile {} for compute capability {} on first use, "
-                                        "which can take many minutes "
-                                        "and may fail",
-                                        join_some(compiled), gpu),
-                            other_build});
-    } else if (findings.empty() && !unusable.empty()) {
-        findings.push_back(
-            {Rule::gpu_architecture, Severity::warning,
-             fmt::format("there is no code for compute capability {} in {}", gpu, join_some(unusable)),
-             "this matters only if you use that part of the package"});
     }
     return findings;
+}
+
+/// Reports only the gravest kind of problem that GPUs of this compute capability have.
+Findings audit_capability(const RuntimeNeeds& needs, const Target& target, const std::string& gpu) {
+    const CodeGaps gaps = find_code_gaps(needs, target, gpu);
+    if (!gaps.refusals.empty()) {
+        return gaps.refusals;
+    }
+    Findings findings = audit_dropped_capability(needs, gpu);
+    if (!findings.empty()) {
+        return findings;
+    }
+    if (!gaps.compiled.empty()) {
+        findings.push_back({.rule = Rule::gpu_architecture,
+                            .severity = Severity::warning,
+                            .message = fmt::format("the driver must compile {} for compute capability {} on "
+                                                   "first use, which can take many minutes and may fail",
+                                                   join_some(gaps.compiled), gpu),
+                            .hint = other_build_hint(gpu)});
+    } else if (!gaps.unusable.empty()) {
+        findings.push_back({.rule = Rule::gpu_architecture,
+                            .severity = Severity::warning,
+                            .message = fmt::format("there is no code for compute capability {} in {}", gpu,
+                                                   join_some(gaps.unusable)),
+                            .hint = std::string(unused_part_hint)});
+    }
+    return findings;
+}
+
+bool any_refusal(const Findings& findings) {
+    return std::ranges::any_of(findings,
+                               [](const Finding& finding) { return finding.severity == Severity::refusal; });
 }
 
 } // namespace
 
 void audit_gpus(const RuntimeNeeds& needs, const Target& target, Tolerate tolerate, Findings& findings) {
     if (!target.driver_cuda.empty()) {
-        audit_driver(needs, target, findings);
+        audit_cuda_versions(needs, target, findings);
+        audit_compressed_code(needs, target, findings);
     }
-    Findings all;
+    Findings of_all_gpus;
     bool one_works = false;
     for (const auto& gpu : target.gpus) {
-        const Findings found = audit_capability(needs, target, gpu);
-        one_works = one_works || std::none_of(found.begin(), found.end(), [](const auto& one) {
-                        return one.severity == Severity::refusal;
-                    });
-        all.insert(all.end(), found.begin(), found.end());
+        const Findings of_gpu = audit_capability(needs, target, gpu);
+        if (!any_refusal(of_gpu)) {
+            one_works = true;
+        }
+        of_all_gpus.insert(of_all_gpus.end(), of_gpu.begin(), of_gpu.end());
     }
-    for (Finding& finding : all) {
-        finding.severity =
-            tolerate == Tolerate::some_gpus && one_works ? Severity::warning : finding.severity;
+    for (Finding& finding : of_all_gpus) {
+        if (tolerate == Tolerate::some_gpus && one_works) {
+            finding.severity = Severity::warning;
+        }
         findings.push_back(std::move(finding));
     }
 }

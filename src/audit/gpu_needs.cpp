@@ -1,6 +1,7 @@
 #include "audit/needs.hpp"
 #include "base/error.hpp"
 #include "base/path.hpp"
+#include "known/cuda_libraries.hpp"
 #include "known/frameworks.hpp"
 #include "known/libraries.hpp"
 #include "known/packages.hpp"
@@ -10,61 +11,81 @@
 namespace envpack {
 namespace {
 
-/// A framework's own kernels are nearly all of its containers, though NVIDIA's libraries, linked in, may
-/// bring PTX for a good part. NVIDIA's own hold many containers for one GPU each, so only next to none is a
-/// verdict.
-double least_share_of(std::string_view name) {
-    for (const Framework& framework : frameworks()) {
-        if (has(framework.kernel_libraries, name)) {
-            return 0.5;
-        }
-    }
-    return name.starts_with("libcublas.so") || name.starts_with("libcudnn_ops") ||
-                   name.starts_with("libcudnn.so.7") || name.starts_with("libnccl.so")
-               ? 0.02
-               : 0;
-}
-
 /// nvcc gives even a source with no kernel one container, for its default GPU. libcufftw has nothing else.
 bool is_placeholder(const GpuCode& code) {
-    return code.size() == 1 && code.begin()->second <= 2 &&
-           has({"sm_30", "sm_35", "sm_50", "sm_52", "sm_75"}, before(code.begin()->first, " zstd"));
-}
-
-/// "11.8" from libcudart.so.11.8.89; "12" from libcudart.so.12.
-std::string runtime_version(const PlannedFile& file) {
-    const std::string_view name = path::name(file.path);
-    const std::string_view version = after(name, ".so.");
-    const bool runtime = name.starts_with("libcudart") ||
-                         (name.starts_with("libcublas.so.") && compare_versions(version, "11") >= 0);
-    if (!runtime || file.entry->type != FileType::file || libraries::is_decoy(file.path) ||
-        libraries::unversioned(name).empty()) {
-        return {};
+    constexpr uint64_t most_containers = 2;
+    if (code.size() != 1) {
+        return false;
     }
-    return name.starts_with("libcudart") && contains(version, ".") ? major_minor(version)
-                                                                   : std::string(before(version, "."));
+    const auto& [architectures, containers] = *code.begin();
+    return containers <= most_containers && is_default_of_nvcc(before(architectures, " zstd"));
 }
 
-void add_cuda_versions(const Index& index, const Plan& plan, std::vector<CudaDemand>& demands) {
+bool has_major_version(const std::vector<CudaDemand>& demands, std::string_view major) {
+    return std::ranges::any_of(
+        demands, [&](const CudaDemand& demand) { return before(demand.version, ".") == major; });
+}
+
+/// The versions of CUDA that packages state, and any other major version whose runtime is in the bundle.
+std::vector<CudaDemand> find_cuda_demands(const Index& index, const Plan& plan) {
+    std::vector<CudaDemand> demands;
     for (const Package& package : index.packages) {
         if (!package.cuda.empty()) {
-            demands.push_back({package.cuda, &package, true});
+            demands.push_back({.version = package.cuda, .package = &package, .certain = true});
         }
     }
-    const bool stated = !demands.empty();
+    const bool is_any_stated = !demands.empty();
     for (const PlannedFile& file : plan.files) {
-        const std::string version = runtime_version(file);
-        const auto same = [&](const CudaDemand& other) {
-            return before(other.version, ".") == before(version, ".");
-        };
-        if (!version.empty() && std::none_of(demands.begin(), demands.end(), same)) {
-            demands.push_back({version, file.package, false});
+        const std::string version = cuda_of_library(path::name(file.path));
+        if (version.empty() || file.entry->type != FileType::file || libraries::is_decoy(file.path)) {
+            continue;
+        }
+        if (!has_major_version(demands, before(version, "."))) {
+            demands.push_back({.version = version, .package = file.package, .certain = false});
         }
     }
-    if (!stated && !demands.empty()) { // if not even the oldest runs, none does
-        std::min_element(demands.begin(), demands.end(), [](const auto& a, const auto& b) {
+    if (!is_any_stated && !demands.empty()) {
+        // If the driver does not run even the oldest runtime, it runs none.
+        const auto oldest = std::ranges::min_element(demands, [](const CudaDemand& a, const CudaDemand& b) {
             return compare_versions(a.version, b.version) < 0;
-        })->certain = true;
+        });
+        oldest->certain = true;
+    }
+    return demands;
+}
+
+std::vector<GpuLibrary> find_gpu_libraries(const Plan& plan) {
+    std::vector<GpuLibrary> found;
+    for (const PlannedFile& file : plan.files) {
+        const auto& elf = file.entry->elf;
+        if (!elf || elf->gpu_code.empty() || libraries::is_decoy(file.path)) {
+            continue;
+        }
+        const GpuLibrary library{.file = &file, .least_share = least_share_of(path::name(file.path))};
+        if (library.is_essential() || !is_placeholder(library.code())) {
+            found.push_back(library);
+        }
+    }
+    return found;
+}
+
+/// "libcublas" for any version of it.
+std::string_view base_name_of(const GpuLibrary& library) {
+    return before(path::name(library.file->path), ".");
+}
+
+/// Of two copies of one of NVIDIA's libraries, either may serve a package that is never used. So neither is
+/// essential.
+void relax_duplicates(std::vector<GpuLibrary>& gpu_libraries) {
+    std::map<std::string_view, size_t> copies;
+    for (const GpuLibrary& library : gpu_libraries) {
+        ++copies[base_name_of(library)];
+    }
+    for (GpuLibrary& library : gpu_libraries) {
+        const bool is_duplicate = copies.at(base_name_of(library)) > 1;
+        if (is_duplicate && !is_kernel_library(path::name(library.file->path))) {
+            library.least_share = 0;
+        }
     }
 }
 
@@ -106,8 +127,8 @@ void check_opened_libraries(const Index& index, const Plan& plan, Findings& faul
                 continue;
             }
             for (const OpenedLibrary& library : framework.opened_libraries) {
-                check_opened_library(library, package,
-                                     major_versions_of(library.name, plan, index.target.layout()), faults);
+                const Strings majors = major_versions_of(library.name, plan, index.target.layout());
+                check_opened_library(library, package, majors, faults);
             }
         }
     }
@@ -116,25 +137,9 @@ void check_opened_libraries(const Index& index, const Plan& plan, Findings& faul
 } // namespace
 
 void add_gpu_needs(const Index& index, const Plan& plan, RuntimeNeeds& needs) {
-    add_cuda_versions(index, plan, needs.cuda);
-    std::map<std::string_view, size_t> copies;
-    for (const PlannedFile& file : plan.files) {
-        if (file.entry->elf && !file.entry->elf->gpu_code.empty() && !libraries::is_decoy(file.path)) {
-            const double least_share = least_share_of(path::name(file.path));
-            if (least_share == 0 && is_placeholder(file.entry->elf->gpu_code)) {
-                continue;
-            }
-            needs.gpu_libraries.push_back({&file, least_share});
-            ++copies[before(path::name(file.path), ".")];
-        }
-    }
-    for (GpuLibrary& library :
-         needs.gpu_libraries) { // of two cuBLAS, one may serve a package that is never used
-        library.least_share =
-            copies[before(path::name(library.file->path), ".")] > 1 && library.least_share < 0.5
-                ? 0
-                : library.least_share;
-    }
+    needs.cuda = find_cuda_demands(index, plan);
+    needs.gpu_libraries = find_gpu_libraries(plan);
+    relax_duplicates(needs.gpu_libraries);
     check_opened_libraries(index, plan, needs.faults);
 }
 

@@ -24,6 +24,7 @@ struct NeededEntry {
     const LoadedObject* found; ///< none if the host must supply it
 };
 
+/// The ELF files of one process.
 struct LinkMap {
     std::deque<LoadedObject> objects;
     const LoadedObject* root = nullptr;
@@ -46,14 +47,18 @@ public:
 
 private:
     void load_into(LinkMap& process, const std::string& path, const LoadedObject* loader) const;
-    std::string search(const LoadedObject& by, const std::string& name) const;
+    /// Adds the library to the process unless it is there already. Null if the host must supply it.
+    const LoadedObject* load_needed(LinkMap& process, const LoadedObject& by, const std::string& name) const;
+    Strings search_folders(const LoadedObject& by) const;
+    /// The path at which `by` finds the library, if that is in the prefix.
+    std::optional<std::string> search(const LoadedObject& by, const std::string& name) const;
 
     const Plan& m_plan;
     std::string m_python;
     Strings m_library_path;
 };
 
-/// Of an ELF file. Some libraries name an interpreter too.
+/// `file` must be an ELF file. Its name counts, because some libraries name an interpreter too.
 bool is_program(const PlannedFile& file);
 
 } // namespace envpack

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/path.hpp"
 #include "known/packages.hpp"
+#include "platform/layout.hpp"
 
 #include <algorithm>
 
@@ -39,10 +40,14 @@ void check_compiler(const Index& index, const Plan& plan, Findings& faults) {
 
 /// conda-forge's build of the framework, if the bundle has one whose C++ ABI is not that of the wheels.
 const Package* build_with_other_abi(const Index& index, const Framework& framework) {
+    if (!framework.abi_split) {
+        return nullptr;
+    }
+    const AbiSplit& split = *framework.abi_split;
     for (const Package& package : index.packages) {
         if (package.name == framework.conda_package &&
-            !package.build.starts_with(framework.abi_split->makers_build_prefix) &&
-            compare_versions(package.version, framework.abi_split->before_version) < 0) {
+            !package.build.starts_with(split.makers_build_prefix) &&
+            compare_versions(package.version, split.before_version) < 0) {
             return &package;
         }
     }
@@ -50,7 +55,7 @@ const Package* build_with_other_abi(const Index& index, const Framework& framewo
 }
 
 void check_abi(const Index& index, const Plan& plan, const Framework& framework, Findings& faults) {
-    const Package* build = framework.abi_split ? build_with_other_abi(index, framework) : nullptr;
+    const Package* build = build_with_other_abi(index, framework);
     if (build == nullptr) {
         return;
     }
@@ -92,9 +97,7 @@ std::optional<AvxDemand> avx_demand(const Index& index, const Plan& plan) {
 } // namespace
 
 std::string Culprit::describe() const {
-    return fmt::format(
-        "{} of {}", contains(file->path, "site-packages/") ? after(file->path, "site-packages/") : file->path,
-        file->package->label());
+    return fmt::format("{} of {}", below_site_packages(file->path), file->package->label());
 }
 
 RuntimeNeeds needs_of(const Index& index, const Plan& plan) {

@@ -17,6 +17,10 @@ struct Culprit {
     const PlannedFile* file = nullptr;
     Importance importance = Importance::other;
 
+    /// Whether anything is known to load it.
+    bool is_used() const { return importance != Importance::other; }
+    /// An unmet demand of a file that may never be loaded is only a warning.
+    Severity severity() const { return is_used() ? Severity::refusal : Severity::warning; }
     /// "lib/libx.so of x 1.0"
     std::string describe() const;
 };
@@ -28,7 +32,7 @@ struct VersionDemand {
 
 /// A library that the host must supply.
 struct HostLibrary {
-    Culprit culprit;                         ///< the weightiest
+    Culprit culprit;                         ///< the most important of its users
     std::map<std::string, Culprit> versions; ///< of its symbols
     Strings folders;                         ///< outside the prefix, where its users look for it
 };
@@ -48,11 +52,14 @@ struct GpuLibrary {
     const PlannedFile* file;
     /// The share of its code below which it cannot work; 0 if the environment can do without it.
     double least_share;
+
+    bool is_essential() const { return least_share > 0; }
+    const GpuCode& code() const { return file->entry->elf->gpu_code; }
 };
 
 /// What a bundle demands of any machine, from its real bytes. It points into the plan.
 struct RuntimeNeeds {
-    std::vector<VersionDemand> glibc; ///< each file's highest; the weightiest and then the highest first
+    std::vector<VersionDemand> glibc; ///< each file's highest; used files first, and then the highest first
     std::map<std::string, HostLibrary> libraries;
     std::vector<Culprit> executable_stacks;
     std::vector<Culprit> glibc_internals; ///< users of GLIBC_PRIVATE
@@ -66,7 +73,7 @@ struct RuntimeNeeds {
 
 RuntimeNeeds needs_of(const Index& index, const Plan& plan);
 
-/// The parts, each of which fills its own fields.
+/// The parts of `needs_of`, each of which fills its own fields.
 void add_elf_needs(const Index& index, const Plan& plan, RuntimeNeeds& needs);
 void add_gpu_needs(const Index& index, const Plan& plan, RuntimeNeeds& needs);
 

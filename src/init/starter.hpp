@@ -21,6 +21,6 @@ struct Starter {
 
 /// A commented manifest with the newest known versions that suit the server; with no server, those that suit
 /// the most. Fails with `Exit::unsuited` if none do.
-Starter starter_manifest(const StarterOptions& request);
+Starter starter_manifest(const StarterOptions& options);
 
 } // namespace envpack
