@@ -5,8 +5,16 @@
 
 namespace envpack {
 
+Sources& BuildContext::sources() {
+    if (!m_sources) {
+        m_sources.emplace(manifest, cache, m_offline);
+    }
+    return *m_sources;
+}
+
 void with_repairs(const std::function<void()>& work) {
-    for (Strings removed;;) {
+    Strings removed;
+    while (true) {
         try {
             work();
             return;
@@ -16,7 +24,8 @@ void with_repairs(const std::function<void()>& work) {
                             "it was damaged twice in a row: check this machine's disk and memory");
             }
             report::warn(fmt::format("the cached layer {} is damaged, and is made again", damage.file()));
-            fs::remove_tree(removed.emplace_back(damage.file()));
+            fs::remove_tree(damage.file());
+            removed.push_back(damage.file());
         }
     }
 }

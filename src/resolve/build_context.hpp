@@ -3,13 +3,15 @@
 #include "package/layer_store.hpp"
 #include "resolve/sources.hpp"
 
+#include <functional>
+
 namespace envpack {
 
 /// What every step on the build machine works with.
 class BuildContext {
 public:
-    BuildContext(const Manifest& wishes, Offline offline, Workers& threads)
-        : manifest(wishes), workers(threads), layers(cache.folder("layers"), cache.folder("tmp"), threads),
+    BuildContext(const Manifest& to_build, Offline offline, Workers& threads)
+        : manifest(to_build), workers(threads), layers(cache.folder("layers"), cache.folder("tmp"), threads),
           m_offline(offline) {}
 
     const Manifest& manifest;
@@ -17,16 +19,16 @@ public:
     const Cache cache;
     const LayerStore layers;
 
-    /// Made on first use, which is by the main thread: a build from the cache needs neither the solvers nor
-    /// the user's configuration.
-    Sources& sources() { return m_sources ? *m_sources : m_sources.emplace(manifest, cache, m_offline); }
+    /// Made on first use, because a build from the cache needs neither the solvers nor the user's
+    /// configuration. The first call must come from the main thread.
+    Sources& sources();
 
 private:
     Offline m_offline;
     std::optional<Sources> m_sources;
 };
 
-/// Runs `work`, and again for as long as it trips over damaged layers in the cache, which are removed.
+/// Runs `work`. Each time that it meets a damaged layer in the cache, removes that layer and runs it again.
 void with_repairs(const std::function<void()>& work);
 
 } // namespace envpack

@@ -1,68 +1,112 @@
 #include "resolve/conda_config.hpp"
 
 #include "base/fs.hpp"
-#include "base/json.hpp"
 #include "base/report.hpp"
 #include "fetch/url.hpp"
 #include "manifest/channel.hpp"
 #include "manifest/user_text.hpp"
 #include "resolve/solver.hpp"
 
-#include <algorithm>
-
 namespace envpack {
 namespace {
 
-/// Every URL in the configuration, as the user wrote it.
-Strings written_urls(const std::string& micromamba) {
+/// A multichannel may list itself, so its expansion needs an end.
+constexpr int deepest_multichannel = 4;
+
+// micromamba may print `channel_priority` as a number.
+constexpr int disabled_priority = 0;
+constexpr int strict_priority = 2;
+
+Json read_conda_settings(const std::string& micromamba) {
+    const ProcessResult outcome = run_process({.arguments = {micromamba, "config", "list", "-a", "--json"}});
+    if (!outcome.ok()) {
+        throw Error(Exit::failure, "cannot read the conda configuration: micromamba " + outcome.summary(5),
+                    "check .condarc with `micromamba config list`");
+    }
+    return parse_json(outcome.out, "the output of `micromamba config list`", Exit::failure);
+}
+
+/// The text of all the .condarc files. Warns of those that micromamba cannot read.
+std::string condarc_text(const std::string& micromamba) {
+    const ProcessResult listing = run_process({.arguments = {micromamba, "config", "sources"}});
     std::string text;
-    for (const auto& line : words(run_process({{micromamba, "config", "sources"}}).out, "\n")) {
-        if (const std::string file = url::locate(trim(before(line, " (invalid)")), "/"); fs::exists(file)) {
-            text += read_user_text(file) + "\n";
-            if (line.ends_with("(invalid)")) {
-                report::warn(fmt::format("micromamba cannot read {}, so it is ignored", file),
-                             "check its YAML");
-            }
+    for (const auto& line : words(listing.out, "\n")) {
+        const std::string_view listed_file = trim(before(line, " (invalid)"));
+        const std::string file = url::locate(listed_file, "/");
+        if (!fs::exists(file)) {
+            continue;
+        }
+        text += read_user_text(file) + "\n";
+        if (line.ends_with("(invalid)")) {
+            report::warn(fmt::format("micromamba cannot read {}, so it is ignored", file), "check its YAML");
         }
     }
+    return text;
+}
+
+/// Every URL in the configuration, as the user wrote it. One that ends a YAML {mapping} keeps the brace,
+/// since it cannot be told from the end of a ${VARIABLE}.
+Strings written_urls(const std::string& micromamba) {
+    std::string text = condarc_text(micromamba);
     for (const auto& [name, value] : current_variables()) {
-        text += name.starts_with("CONDA_") || name.starts_with("MAMBA_") ? value + "\n" : "";
+        if (name.starts_with("CONDA_") || name.starts_with("MAMBA_")) {
+            text += value + "\n";
+        }
     }
     Strings urls = words(text, " \t\n\"',[]");
-    std::erase_if(urls, [](const auto& word) { return !contains(word, "://"); });
+    std::erase_if(urls, [](const std::string& word) { return !contains(word, "://"); });
     return urls;
+}
+
+/// Whether micromamba changed the URL `written` into `printed`.
+bool is_printed_form(const std::string& printed, const std::string& written) {
+    std::string plain = without_credentials(written);
+    for (const auto& name : url::variables_in(plain)) {
+        plain = replace_all(plain, "${" + name + "}", variable(name.c_str()));
+    }
+    return plain != written && trim(plain, "/}") == trim(without_credentials(printed), "/");
+}
+
+std::string_view without_yaml_brace(std::string_view written_url) {
+    return contains(written_url, "${") ? written_url : trim(written_url, "}");
 }
 
 /// micromamba prints passwords as stars, and variables as their values. Both are put back as written.
 void restore_urls(Json& value, const Strings& written) {
     if (value.is_structured()) {
-        std::for_each(value.begin(), value.end(), [&](Json& child) { restore_urls(child, written); });
-    }
-    for (const auto& original : value.is_string() ? written : Strings()) {
-        std::string plain = without_credentials(original);
-        for (const auto& name : url::variables_in(plain)) {
-            plain = replace_all(plain, "${" + name + "}", variable(name.c_str()));
+        for (Json& child : value) {
+            restore_urls(child, written);
         }
-        if (plain != original &&
-            trim(plain, "/}") == trim(without_credentials(value.get<std::string>()), "/")) {
-            value = trim(original, contains(original, "${") ? "" : "}");
+    } else if (value.is_string()) {
+        for (const auto& original : written) {
+            if (is_printed_form(value.get<std::string>(), original)) {
+                value = without_yaml_brace(original);
+            }
         }
     }
+}
+
+/// Two channels of one name are the same channel, unless the manifest lists both.
+Channel& find_or_add_channel(std::vector<Channel>& all, const std::string& name, bool optional) {
+    for (Channel& channel : all) {
+        if (channel.name == name && (optional || channel.optional)) {
+            return channel;
+        }
+    }
+    Channel& added = all.emplace_back();
+    added.name = name;
+    added.optional = optional;
+    return added;
 }
 
 } // namespace
 
 CondaConfig::CondaConfig() : m_values(Json::object()) {
-    const auto micromamba = find_solver("micromamba");
+    const std::optional<std::string> micromamba = find_solver("micromamba");
     if (!micromamba) {
         return;
     }
-    const ProcessResult outcome = run_process({{*micromamba, "config", "list", "-a", "--json"}});
-    if (!outcome.ok()) {
-        throw Error(Exit::failure, "cannot read the conda configuration: micromamba " + outcome.summary(5),
-                    "check .condarc with `micromamba config list`");
-    }
-    m_values = parse_json(outcome.out, "the output of `micromamba config list`", Exit::failure);
+    m_values = read_conda_settings(*micromamba);
     restore_urls(m_values, written_urls(*micromamba));
     for (const auto& channel : strings_at(m_values, "channels")) {
         if (channel != "nodefaults") {
@@ -71,17 +115,20 @@ CondaConfig::CondaConfig() : m_values(Json::object()) {
     }
 }
 
-Strings CondaConfig::mirrors_of(const std::string& name) const {
+Strings CondaConfig::configured_mirrors(const std::string& name) const {
     Strings mirrors = strings_at(member_of(m_values, "mirrored_channels"), name.c_str());
     for (const MirrorList& listed : m_listed) {
-        append(mirrors, lower(listed.name) == lower(name) ? listed.mirrors : Strings());
+        if (lower(listed.name) == lower(name)) {
+            append(mirrors, listed.mirrors);
+        }
     }
-    const std::string custom =
-        string_at(member_of(m_values, "custom_channels"), std::string(before(name, "/")).c_str());
+    const std::string without_label(before(name, "/"));
+    const std::string custom = string_at(member_of(m_values, "custom_channels"), without_label.c_str());
     if (!custom.empty()) {
         mirrors.push_back(url::join(custom, name));
     }
-    if (const std::string alias = string_at(m_values, "channel_alias"); mirrors.empty() && !alias.empty()) {
+    const std::string alias = string_at(m_values, "channel_alias");
+    if (mirrors.empty() && !alias.empty()) {
         mirrors.push_back(url::join(alias, name));
     }
     for (auto& mirror : mirrors) {
@@ -90,67 +137,94 @@ Strings CondaConfig::mirrors_of(const std::string& name) const {
     return mirrors;
 }
 
-void CondaConfig::expand_into(std::vector<Channel>& all, const MirrorList& channel, bool optional,
-                              int depth) const {
-    std::vector<MirrorList> members;
-    if (channel.name == configured_channels) {
-        members = m_listed.empty() ? std::vector<MirrorList>{{"conda-forge"}} : m_listed;
-    } else if (channel.mirrors.empty()) {
-        Strings texts = strings_at(member_of(m_values, "custom_multichannels"), channel.name.c_str());
-        for (const auto& text :
-             channel.name == "defaults" && texts.empty() ? strings_at(m_values, "default_channels") : texts) {
-            add_channel(members, text, "/");
+Strings CondaConfig::mirrors_of(const MirrorList& channel) const {
+    if (channel.mirrors.empty()) {
+        return configured_mirrors(channel.name);
+    }
+    Strings mirrors;
+    for (const auto& mirror : channel.mirrors) {
+        if (mirror == default_index) {
+            append(mirrors, configured_mirrors(channel.name));
+        } else {
+            mirrors.push_back(mirror);
         }
-        for (MirrorList& member :
-             members) { // the user's own mirrors of "main" come before its default address
-            for (const MirrorList& listed : m_listed) {
-                if (listed.name == member.name) {
-                    member.mirrors.insert(member.mirrors.begin(), listed.mirrors.begin(),
-                                          listed.mirrors.end());
-                }
+    }
+    return mirrors;
+}
+
+std::vector<MirrorList> CondaConfig::multichannel_members(const std::string& name) const {
+    Strings names_or_urls = strings_at(member_of(m_values, "custom_multichannels"), name.c_str());
+    if (names_or_urls.empty() && name == "defaults") {
+        names_or_urls = strings_at(m_values, "default_channels");
+    }
+    std::vector<MirrorList> members;
+    for (const auto& name_or_url : names_or_urls) {
+        add_channel(members, name_or_url, "/");
+    }
+    // The user's own mirrors of a member such as "main" come before its default address.
+    for (MirrorList& member : members) {
+        for (const MirrorList& listed : m_listed) {
+            if (listed.name == member.name) {
+                member.mirrors.insert(member.mirrors.begin(), listed.mirrors.begin(), listed.mirrors.end());
             }
         }
     }
-    if (!members.empty() && depth < 4) {
+    return members;
+}
+
+std::vector<MirrorList> CondaConfig::members_of(const MirrorList& channel) const {
+    if (channel.name == configured_channels) {
+        if (m_listed.empty()) {
+            return {MirrorList{.name = "conda-forge"}};
+        }
+        return m_listed;
+    }
+    if (channel.mirrors.empty()) {
+        return multichannel_members(channel.name);
+    }
+    return {};
+}
+
+void CondaConfig::expand_into(std::vector<Channel>& all, const MirrorList& channel, int depth) const {
+    const std::vector<MirrorList> members = members_of(channel);
+    if (!members.empty() && depth < deepest_multichannel) {
         for (const MirrorList& member : members) {
-            expand_into(all, member, true, depth + 1);
+            expand_into(all, member, depth + 1);
         }
         return;
     }
-    const Strings mirrors = channel.mirrors.empty() ? mirrors_of(channel.name) : channel.mirrors;
-    auto same = std::find_if(all.begin(), all.end(), [&](const Channel& other) {
-        return other.name == channel.name && (optional || other.optional);
-    });
-    if (same == all.end()) {
-        same = all.insert(same, {{channel.name, {}}, optional});
-    }
-    for (const auto& mirror : mirrors) {
-        for (const auto& one : mirror == default_index ? mirrors_of(channel.name) : Strings{mirror}) {
-            add_unique(same->mirrors, one);
-        }
+    const bool optional = depth > 0;
+    Channel& expanded = find_or_add_channel(all, channel.name, optional);
+    for (const auto& mirror : mirrors_of(channel)) {
+        add_unique(expanded.mirrors, mirror);
     }
 }
 
 std::vector<Channel> CondaConfig::expand(const std::vector<MirrorList>& channels) const {
     std::vector<Channel> all;
     for (const MirrorList& channel : channels) {
-        expand_into(all, channel, false, 0);
+        expand_into(all, channel, /*depth=*/0);
     }
     return all;
 }
 
 std::string CondaConfig::channel_priority() const {
     const Json& value = member_of(m_values, "channel_priority");
-    return value == 0 || value == "disabled" ? "disabled"
-           : value == 2 || value == "strict" ? "strict"
-                                             : "flexible";
+    if (value == disabled_priority || value == "disabled") {
+        return "disabled";
+    }
+    if (value == strict_priority || value == "strict") {
+        return "strict";
+    }
+    return "flexible";
 }
 
 void CondaConfig::apply_to(NetworkSettings& settings) const {
     for (const auto& proxy : member_of(m_values, "proxy_servers").items()) {
         settings.proxies.emplace(proxy.key(), proxy.value());
     }
-    if (const Json& verify = member_of(m_values, "ssl_verify"); verify.is_string() && fs::exists(verify)) {
+    const Json& verify = member_of(m_values, "ssl_verify"); // a boolean, or the path of a CA file
+    if (verify.is_string() && fs::exists(verify)) {
         settings.ca_files.push_back(verify);
     }
 }

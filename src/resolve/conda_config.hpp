@@ -1,15 +1,10 @@
 #pragma once
 
+#include "base/json.hpp"
 #include "fetch/http.hpp"
-#include "manifest/manifest.hpp"
-
-#include <nlohmann/json.hpp>
+#include "resolve/conda_channel.hpp"
 
 namespace envpack {
-
-struct Channel : MirrorList {
-    bool optional = false; ///< only the configuration asks for it, so a solve can do without it
-};
 
 /// What the user's .condarc files and variables say, as micromamba reads them. Empty without micromamba.
 class CondaConfig {
@@ -18,16 +13,22 @@ public:
 
     /// Gives bare names their mirrors, and replaces names that stand for several channels.
     std::vector<Channel> expand(const std::vector<MirrorList>& channels) const;
-    /// "strict", "flexible" or "disabled".
+    /// As micromamba's settings spell it: "strict", "flexible" or "disabled".
     std::string channel_priority() const;
     void apply_to(NetworkSettings& settings) const;
 
 private:
-    void expand_into(std::vector<Channel>& all, const MirrorList& channel, bool optional, int depth) const;
-    Strings mirrors_of(const std::string& name) const;
+    /// `depth` is 0 for a channel that the manifest names, and one more for each multichannel on the way.
+    void expand_into(std::vector<Channel>& all, const MirrorList& channel, int depth) const;
+    /// The channels that `channel` stands for. None if it stands only for itself.
+    std::vector<MirrorList> members_of(const MirrorList& channel) const;
+    std::vector<MirrorList> multichannel_members(const std::string& name) const;
+    /// The channel's own mirrors, with the configured ones in place of "default".
+    Strings mirrors_of(const MirrorList& channel) const;
+    Strings configured_mirrors(const std::string& name) const;
 
-    nlohmann::json m_values;
-    std::vector<MirrorList> m_listed;
+    Json m_values;
+    std::vector<MirrorList> m_listed; ///< under `channels`
 };
 
 } // namespace envpack

@@ -4,9 +4,10 @@
 #include "base/json.hpp"
 #include "base/path.hpp"
 #include "base/report.hpp"
-#include "fetch/repodata.hpp"
 #include "fetch/url.hpp"
-#include "resolve/advice.hpp"
+#include "resolve/conda_conflict.hpp"
+#include "resolve/explanation.hpp"
+#include "resolve/local_channels.hpp"
 #include "resolve/solver.hpp"
 
 #include <algorithm>
@@ -14,205 +15,237 @@
 namespace envpack {
 namespace {
 
-constexpr int max_rounds = 8; // of dropping the pins that a conflict names, before all are dropped
+/// Each round drops the pins that the conflict names. After this many, all are dropped.
+constexpr int max_rounds = 8;
+/// Stands for the CUDA of a driver that is new enough for anything.
+constexpr std::string_view any_cuda = "99.0";
 
-struct LocalChannel {
-    const Channel* channel;
-    std::string alias;  ///< its folder's name, by which micromamba knows it
-    std::string mirror; ///< the one that answered
+/// The index of a channel whose only package is a pip that has no file.
+constexpr std::string_view stub_pip_repodata =
+    R"({"packages": {"pip-0-0.tar.bz2": {"name": "pip", "version": "0", "build": "0", "build_number": 0}}})";
+
+struct CondaAnswer {
+    bool solved = false;
+    Json json;
 };
 
+/// The kernel that RHEL ships with that glibc.
+std::string_view kernel_for(std::string_view glibc) {
+    return compare_versions(glibc, "2.28") < 0 ? "3.10" : "4.18";
+}
+
+/// Makes conda's virtual packages describe the target instead of this machine.
+void override_virtual_packages(Variables& environment, const Target& target) {
+    environment["CONDA_OVERRIDE_GLIBC"] = target.glibc;
+    environment["CONDA_OVERRIDE_CUDA"] = target.driver_cuda.empty() ? any_cuda : target.driver_cuda;
+    environment["CONDA_OVERRIDE_LINUX"] = kernel_for(target.glibc);
+    environment["CONDA_OVERRIDE_ARCHSPEC"] = target.platform().machine;
+}
+
+/// Runs micromamba in a folder of its own, which holds the channels' copies and its settings.
 class CondaSolver {
 public:
     CondaSolver(const Manifest& manifest, Sources& sources, const Cache& cache)
-        : m_manifest(manifest), m_sources(sources), m_cache(cache), m_folder(cache.folder("tmp")) {}
+        : m_manifest(manifest), m_sources(sources), m_folder(cache.folder("tmp")),
+          m_channels(copy_channels(sources, cache, manifest.target.subdir, channels_folder())) {}
 
-    void read_channels() {
-        std::vector<Error> failures;
-        for (const Channel& channel : m_sources.channels) {
-            std::string alias = join(words(percent_encode(channel.name, "-_/:."), "%/:."), "-");
-            alias += alias == "defaults" || fs::exists(m_folder / ("channels/" + alias))
-                         ? std::to_string(m_channels.size())
-                         : "";
-            report::step("Reading the channel " + channel.name);
-            try {
-                m_channels.push_back(
-                    {&channel, alias,
-                     fetch_channel(channel.name, channel.mirrors, m_manifest.target.subdir,
-                                   m_folder / ("channels/" + alias), m_sources.http(), m_cache)});
-            } catch (const Error& error) {
-                if (!channel.optional) {
-                    throw;
-                }
-                failures.push_back(error);
-            }
-        }
-        for (const Error& failure : failures) {
-            if (m_channels.empty() && &failure == &failures.back()) {
-                throw failure;
-            }
-            report::warn(failure.what(), "it is left out; remove it from .condarc if it is gone for good");
-        }
-        m_incomplete = !failures.empty();
+    bool has_stub_pip() const { return m_has_stub_pip; }
+
+    /// micromamba insists on pip beside Python, which a small private channel may lack. The stub satisfies
+    /// it, and is left out of the solution.
+    void add_stub_pip() {
+        write_file(path::join(stub_channel(), "noarch/repodata.json"), stub_pip_repodata);
+        m_has_stub_pip = true;
     }
 
-    /// micromamba insists on pip beside Python, which a small private channel may lack. False if this was
-    /// done before.
-    bool pretend_pip() {
-        if (m_pretends_pip) {
-            return false;
-        }
-        write_file(
-            m_folder / "pretended/noarch/repodata.json",
-            R"({"packages": {"pip-0-0.tar.bz2": {"name": "pip", "version": "0", "build": "0", "build_number": 0}}})");
-        return m_pretends_pip = true;
-    }
-
-    /// micromamba's answer, with or without a solution.
-    Json run(const std::vector<CondaPin>& pins) const {
-        Json settings{{"channel_priority", m_sources.channel_priority}, {"pinned_packages", Json::array()}};
-        for (const CondaPin& pin : pins) {
-            settings["pinned_packages"].push_back(
-                fmt::format("{} =={} {}", pin.name, pin.version, pin.build));
-        }
-        replace_file(m_folder / "settings.yaml", dump_json(settings));
-        Command command = solver_command(
-            "micromamba", {"create", "--yes", "--dry-run", "--json", "--rc-file", m_folder / "settings.yaml",
-                           "--root-prefix", m_folder / "root", "--prefix", m_folder / "prefix", "--platform",
-                           m_manifest.target.subdir, "--ssl-verify",
-                           "<false>", // it reads only local files, yet would want a CA bundle
-                           "--override-channels", "--channel-alias", url::from_path(m_folder / "channels")});
-        for (const LocalChannel& local : m_channels) {
-            append(command.arguments, {"--channel", url::from_path(m_folder / ("channels/" + local.alias))});
-        }
-        if (m_pretends_pip) {
-            append(command.arguments, {"--channel", url::from_path(m_folder / "pretended")});
-        }
-        for (const MatchSpec& request : m_manifest.conda_packages) {
-            const auto local = std::find_if(m_channels.begin(), m_channels.end(), [&](const auto& one) {
-                return one.channel->name == request.channel;
-            });
-            command.arguments.push_back((local == m_channels.end() ? "" : local->alias + "::") +
-                                        request.spec());
-        }
-        const Target& target = m_manifest.target;
-        Variables& environment = command.environment;
-        environment["HOME"] = m_folder.path();
-        environment["CONDA_OVERRIDE_GLIBC"] = target.glibc;
-        environment["CONDA_OVERRIDE_CUDA"] = target.driver_cuda.empty() ? "99.0" : target.driver_cuda;
-        environment["CONDA_OVERRIDE_LINUX"] =
-            compare_versions(target.glibc, "2.28") < 0 ? "3.10" : "4.18"; // as RHEL pairs them
-        environment["CONDA_OVERRIDE_ARCHSPEC"] = "x86_64";
-        const ProcessResult outcome = run_process(command);
-        if (!trim(outcome.out).starts_with('{')) {
+    /// A solution has these versions and builds, of those of the packages that it needs.
+    CondaAnswer run(const std::vector<CondaPin>& pinned) const {
+        write_settings(pinned);
+        const ProcessResult outcome = run_process(dry_run_command());
+        const bool printed_json = trim(outcome.out).starts_with('{');
+        if (!printed_json) {
             throw Error(Exit::failure, "cannot resolve the conda packages: micromamba " + outcome.summary());
         }
-        Json answer = parse_json(outcome.out, "micromamba's answer", Exit::failure);
-        answer["success"] = outcome.ok();
-        return answer;
+        return {.solved = outcome.ok(),
+                .json = parse_json(outcome.out, "micromamba's answer", Exit::failure)};
     }
 
-    std::vector<CondaPin> pins_from(const Json& answer, const std::vector<CondaPin>& old) const {
+    std::vector<CondaPin> pins_from(const CondaAnswer& answer, const std::vector<CondaPin>& old_pins) const {
         std::vector<CondaPin> pins;
-        for (const Json& record : member_of(member_of(answer, "actions"), "LINK")) {
-            if (m_pretends_pip && string_at(record, "name") == "pip") {
-                continue;
+        const Json& actions = member_of(answer.json, "actions");
+        for (const Json& record : member_of(actions, "LINK")) {
+            const bool is_stub = m_has_stub_pip && string_at(record, "name") == "pip";
+            if (!is_stub) {
+                pins.push_back(pin_for(record, old_pins));
             }
-            const std::string place = after_channels(string_at(record, "url"));
-            const auto local = std::find_if(m_channels.begin(), m_channels.end(),
-                                            [&](const auto& one) { return one.alias == before(place, "/"); });
-            if (local == m_channels.end()) {
-                throw Error(Exit::failure,
-                            fmt::format("cannot tell which channel has {}", string_at(record, "url")));
-            }
-            CondaPin pin{{string_at(record, "name"),
-                          string_at(record, "version"),
-                          string_at(record, "fn"),
-                          {},
-                          record.value("size", uint64_t{0})},
-                         string_at(record, "build"),
-                         local->channel->name,
-                         std::string(before(after(place, "/"), "/")),
-                         strings_at(record, "depends"),
-                         strings_at(record, "constrains")};
-            pin.url = m_sources.hint_for(url::join(url::join(local->mirror, pin.subdir), pin.file));
-            const CondaPin* known = find_pin(old, pin.name);
-            if (known != nullptr && known->file == pin.file) {
-                pin = *known; // a mirror cannot swap the bytes behind a pin
-            } else if (const auto digest = Digest::from_hex(string_at(record, "sha256"))) {
-                pin.sha256 = *digest;
-            } else { // old indexes give MD5 only
-                Download wanted = m_sources.wanted(pin);
-                wanted.sha256.reset();
-                pin.sha256 = m_sources.downloader().fetch(wanted);
-            }
-            pins.push_back(std::move(pin));
         }
-        std::sort(pins.begin(), pins.end(), [](const auto& a, const auto& b) { return a.name < b.name; });
+        std::sort(pins.begin(), pins.end(), pin_name_less);
         return pins;
     }
 
     Error conflict(const std::string& explanation) const {
-        return {m_incomplete ? Exit::failure : Exit::usage,
-                fmt::format("cannot resolve the conda packages for {}{}:{}", m_manifest.target.describe(),
-                            m_incomplete ? ", without the channels that could not be read" : "",
-                            indented(short_conda_conflict(
-                                replace_all(explanation, url::from_path(m_folder / "channels") + "/", "")))),
+        std::string subject = m_manifest.target.describe();
+        if (!m_channels.complete) {
+            subject += ", without the channels that could not be read";
+        }
+        const std::string without_paths =
+            replace_all(explanation, url::from_path(channels_folder()) + "/", "");
+        const std::string shown = indented(short_conda_conflict(without_paths));
+        const Exit code = m_channels.complete ? Exit::usage : Exit::failure;
+        return {code, fmt::format("cannot resolve the conda packages for {}:{}", subject, shown),
                 conda_conflict_hint(m_manifest, explanation)};
     }
 
 private:
-    std::string after_channels(const std::string& url) const {
-        return std::string(after(url, std::string(path::name(m_folder.path())) + "/channels/"));
+    std::string channels_folder() const { return m_folder / "channels"; }
+    std::string stub_channel() const { return m_folder / "pretended"; }
+    std::string settings_file() const { return m_folder / "settings.yaml"; }
+
+    void write_settings(const std::vector<CondaPin>& pinned) const {
+        Strings specs;
+        for (const CondaPin& pin : pinned) {
+            specs.push_back(fmt::format("{} =={} {}", pin.name, pin.version, pin.build));
+        }
+        const Json settings{{"channel_priority", m_sources.channel_priority}, {"pinned_packages", specs}};
+        replace_file(settings_file(), dump_json(settings)); // JSON is YAML too
+    }
+
+    /// The spec, with the alias of its channel if it names one.
+    std::string argument_for(const MatchSpec& spec) const {
+        const LocalChannel* channel = m_channels.find_by_name(spec.channel);
+        if (channel == nullptr) {
+            return spec.spec();
+        }
+        return channel->alias + "::" + spec.spec();
+    }
+
+    Command dry_run_command() const {
+        Strings arguments{"create", "--yes", "--dry-run", "--json"};
+        append(arguments, {"--rc-file", settings_file()});
+        append(arguments, {"--root-prefix", m_folder / "root", "--prefix", m_folder / "prefix"});
+        append(arguments, {"--platform", m_manifest.target.subdir});
+        append(arguments,
+               {"--ssl-verify", "<false>"}); // it reads only local files, yet would want a CA bundle
+        append(arguments, {"--override-channels", "--channel-alias", url::from_path(channels_folder())});
+        for (const LocalChannel& channel : m_channels.copies) {
+            const std::string folder = path::join(channels_folder(), channel.alias);
+            append(arguments, {"--channel", url::from_path(folder)});
+        }
+        if (m_has_stub_pip) {
+            append(arguments, {"--channel", url::from_path(stub_channel())});
+        }
+        for (const MatchSpec& spec : m_manifest.conda_packages) {
+            arguments.push_back(argument_for(spec));
+        }
+        Command command = solver_command("micromamba", arguments);
+        command.environment["HOME"] = m_folder.path();
+        override_virtual_packages(command.environment, m_manifest.target);
+        return command;
+    }
+
+    /// All of a pin but its hash.
+    CondaPin read_record(const Json& record) const {
+        // The URL ends in FOLDER/channels/ALIAS/SUBDIR/FILE.
+        const std::string local_url = string_at(record, "url");
+        const std::string lead = fmt::format("{}/channels/", path::name(m_folder.path()));
+        const std::string_view from_alias = after(local_url, lead);
+        const std::string_view from_subdir = after(from_alias, "/");
+        const LocalChannel* channel = m_channels.find_by_alias(before(from_alias, "/"));
+        if (channel == nullptr) {
+            throw Error(Exit::failure, fmt::format("cannot tell which channel has {}", local_url));
+        }
+        CondaPin pin;
+        pin.name = string_at(record, "name");
+        pin.version = string_at(record, "version");
+        pin.file = string_at(record, "fn");
+        pin.size = record.value("size", uint64_t{0});
+        pin.build = string_at(record, "build");
+        pin.channel = channel->name;
+        pin.subdir = before(from_subdir, "/");
+        pin.depends = strings_at(record, "depends");
+        pin.constrains = strings_at(record, "constrains");
+        pin.url = m_sources.hint_for(conda_package_url(channel->mirror, pin));
+        return pin;
+    }
+
+    CondaPin pin_for(const Json& record, const std::vector<CondaPin>& old_pins) const {
+        CondaPin pin = read_record(record);
+        const CondaPin* old_pin = find_pin(old_pins, pin.name);
+        if (old_pin != nullptr && old_pin->file == pin.file) {
+            return *old_pin; // with its old hash, so that a mirror cannot swap the bytes behind a pin
+        }
+        const std::optional<Digest> listed = Digest::from_hex(string_at(record, "sha256"));
+        if (listed) {
+            pin.sha256 = *listed;
+        } else { // old indexes give only an MD5
+            Download download = m_sources.wanted(pin);
+            download.sha256.reset();
+            pin.sha256 = m_sources.downloader().fetch(download);
+        }
+        return pin;
     }
 
     const Manifest& m_manifest;
     Sources& m_sources;
-    const Cache& m_cache;
     fs::TempFolder m_folder;
-    std::vector<LocalChannel> m_channels;
-    bool m_incomplete = false;
-    bool m_pretends_pip = false;
+    LocalChannels m_channels;
+    bool m_has_stub_pip = false;
 };
 
-std::string explanation_in(const Json& answer) {
+std::string explanation_in(const CondaAnswer& answer) {
     Strings messages;
-    for (const Json& entry : member_of(answer, "log_history")) {
+    for (const Json& entry : member_of(answer.json, "log_history")) {
         if (has({"error", "critical"}, string_at(entry, "level"))) {
             add_unique(messages, string_at(entry, "message"));
         }
     }
     std::erase(messages, "Could not solve for environment specs"); // it closes every explanation
-    return join(messages.empty() ? strings_at(answer, "solver_problems") : messages, "\n");
+    if (messages.empty()) {
+        messages = strings_at(answer.json, "solver_problems");
+    }
+    return join(messages, "\n");
+}
+
+bool says_pip_is_absent(const std::string& explanation) {
+    return contains(on_one_line(explanation), " pip =* * does not exist");
+}
+
+/// Returns whether the explanation names any of the pins.
+bool drop_named_pins(std::vector<CondaPin>& pins, const std::string& explanation) {
+    const std::string line = on_one_line(explanation);
+    const auto is_named = [&](const CondaPin& pin) { return contains(line, "pin on " + pin.name + " "); };
+    const size_t dropped = std::erase_if(pins, is_named);
+    return dropped > 0;
+}
+
+bool asks_for_pip(const Manifest& manifest) {
+    return std::ranges::any_of(manifest.conda_packages,
+                               [](const MatchSpec& spec) { return spec.name == "pip"; });
 }
 
 } // namespace
 
 std::vector<CondaPin> solve_conda(const Manifest& manifest, Sources& sources, const Cache& cache,
-                                  std::vector<CondaPin> preferred) {
+                                  const std::vector<CondaPin>& preferred) {
     CondaSolver solver(manifest, sources, cache);
-    solver.read_channels();
     report::step("Resolving the conda packages for " + manifest.target.describe());
-    const std::vector<CondaPin> old = preferred;
-    const auto is_pip = [](const MatchSpec& request) { return request.name == "pip"; };
-    const bool wants_pip =
-        std::any_of(manifest.conda_packages.begin(), manifest.conda_packages.end(), is_pip);
+    std::vector<CondaPin> pinned = preferred;
     for (int round = 1;; ++round) {
-        const Json answer = solver.run(preferred);
-        if (answer["success"] == true) {
-            return solver.pins_from(answer, old);
+        const CondaAnswer answer = solver.run(pinned);
+        if (answer.solved) {
+            return solver.pins_from(answer, preferred);
         }
         const std::string explanation = explanation_in(answer);
-        const std::string flat = join(words(explanation), " ");
-        const auto is_named = [&](const CondaPin& pin) { return contains(flat, "pin on " + pin.name + " "); };
-        if (!wants_pip && contains(flat, " pip =* * does not exist") && solver.pretend_pip()) {
+        if (says_pip_is_absent(explanation) && !asks_for_pip(manifest) && !solver.has_stub_pip()) {
+            solver.add_stub_pip();
             continue;
         }
-        if (preferred.empty()) {
+        if (pinned.empty()) {
             throw solver.conflict(explanation);
         }
-        if (std::erase_if(preferred, is_named) == 0 || round >= max_rounds) {
-            preferred.clear();
+        const bool dropped_some = drop_named_pins(pinned, explanation);
+        if (!dropped_some || round >= max_rounds) {
+            pinned.clear();
         }
     }
 }

@@ -4,82 +4,183 @@
 #include "manifest/yaml.hpp"
 
 #include <algorithm>
-#include <set>
 
 namespace envpack {
 namespace {
 
 constexpr uint64_t lock_format = 1;
-constexpr std::string_view heading = "# Written by `envpack lock`.";
-const Strings source_names{"wheel", "sdist", "folder", "git"};
+constexpr std::string_view lock_heading = "# Written by `envpack lock`.";
 
-std::string field(std::string_view key, std::string_view value) {
-    return value.empty() ? "" : fmt::format("        {}: {}\n", key, yaml_scalar(value));
+// Each list is in the order of its enum.
+const Strings pip_source_names{"wheel", "sdist", "folder", "git"};
+const Strings input_keys{"archives", "conda", "constraints", "overrides", "pip", "pip_flags", "target"};
+
+const std::string& key_of(InputKind kind) {
+    return input_keys.at(static_cast<size_t>(kind));
 }
 
-std::string field(std::string_view key, const Strings& values) {
+/// One line of a pin. `value` is YAML already.
+std::string raw_field(std::string_view key, std::string_view value) {
+    return fmt::format("        {}: {}\n", key, value);
+}
+
+/// An empty value is left out.
+std::string text_field(std::string_view key, std::string_view value) {
+    if (value.empty()) {
+        return {};
+    }
+    return raw_field(key, yaml_scalar(value));
+}
+
+/// An empty list is left out.
+std::string list_field(std::string_view key, const Strings& values) {
+    if (values.empty()) {
+        return {};
+    }
     Strings scalars;
     for (const auto& value : values) {
         scalars.push_back(yaml_scalar(value));
     }
-    return values.empty() ? "" : fmt::format("        {}: [{}]\n", key, join(scalars, ", "));
+    return raw_field(key, fmt::format("[{}]", join(scalars, ", ")));
 }
 
-std::string encode(const Artifact& pin) {
-    return fmt::format("      - name: {}\n", yaml_scalar(pin.name)) + field("version", pin.version) +
-           field("file", pin.file) + fmt::format("        sha256: \"{}\"\n", pin.sha256.hex()) +
-           (pin.size == 0 ? "" : fmt::format("        size: {}\n", pin.size)) + field("url", pin.url);
+std::string encode_pin(const Artifact& pin) {
+    std::string text = fmt::format("      - name: {}\n", yaml_scalar(pin.name));
+    text += text_field("version", pin.version);
+    text += text_field("file", pin.file);
+    text += raw_field("sha256", fmt::format("\"{}\"", pin.sha256.hex()));
+    if (pin.size != 0) {
+        text += raw_field("size", std::to_string(pin.size));
+    }
+    text += text_field("url", pin.url);
+    return text;
 }
 
-std::string encode(const CondaPin& pin) {
-    return encode(static_cast<const Artifact&>(pin)) + field("build", pin.build) +
-           field("channel", pin.channel) + field("subdir", pin.subdir) + field("depends", pin.depends) +
-           field("constrains", pin.constrains);
+std::string encode_pin(const CondaPin& pin) {
+    std::string text = encode_pin(static_cast<const Artifact&>(pin));
+    text += text_field("build", pin.build);
+    text += text_field("channel", pin.channel);
+    text += text_field("subdir", pin.subdir);
+    text += list_field("depends", pin.depends);
+    text += list_field("constrains", pin.constrains);
+    return text;
 }
 
-std::string encode(const PipPin& pin) {
-    return encode(static_cast<const Artifact&>(pin)) +
-           field("source", source_names.at(static_cast<size_t>(pin.source))) +
-           (pin.direct ? "        direct: true\n" : "") + field("commit", pin.commit) +
-           field("subdirectory", pin.subdirectory);
+std::string encode_pin(const PipPin& pin) {
+    std::string text = encode_pin(static_cast<const Artifact&>(pin));
+    text += text_field("source", pip_source_names.at(static_cast<size_t>(pin.source)));
+    if (pin.direct) {
+        text += raw_field("direct", "true");
+    }
+    text += text_field("commit", pin.commit);
+    text += text_field("subdirectory", pin.subdirectory);
+    return text;
 }
 
+/// An empty list is left out.
 template <typename Pin>
-std::string section(std::string_view key, const std::vector<Pin>& pins) {
-    std::string text = pins.empty() ? "" : fmt::format("    {}:\n", key);
+std::string encode_pins(std::string_view key, const std::vector<Pin>& pins) {
+    if (pins.empty()) {
+        return {};
+    }
+    std::string text = fmt::format("    {}:\n", key);
     for (const Pin& pin : pins) {
-        text += encode(pin);
+        text += encode_pin(pin);
     }
     return text;
 }
 
-/// Text that becomes part of a file's name.
+std::string encode_inputs(const LockInputs& inputs) {
+    std::string text = "    requests:\n";
+    for (const auto& [key, lines] : inputs.by_key) {
+        text += fmt::format("      {}:\n", key);
+        for (const auto& line : lines) {
+            text += fmt::format("        - {}\n", yaml_scalar(line));
+        }
+    }
+    return text;
+}
+
+/// Reads text that becomes part of a file's name, and so must not lead to another folder.
 std::string name_part(const Yaml& value) {
     std::string text = value.text();
-    if (!text.empty() && (!path::is_safe(text) || contains(text, "/"))) {
+    const bool is_one_name = path::is_safe(text) && !contains(text, "/");
+    if (!text.empty() && !is_one_name) {
         throw value.error(fmt::format("'{}' cannot be a {}", text, value.key()));
     }
     return text;
 }
 
 Artifact decode_artifact(const Yaml& item) {
+    // Both calls throw if the field is missing.
     item["name"].required_text();
     item["sha256"].required_text();
-    return {name_part(item["name"]),           name_part(item["version"]),
-            name_part(item["file"]),           item["sha256"].digest().value_or(Digest()),
-            item["size"].number().value_or(0), item["url"].text()};
+    return {.name = name_part(item["name"]),
+            .version = name_part(item["version"]),
+            .file = name_part(item["file"]),
+            .sha256 = item["sha256"].digest().value_or(Digest()),
+            .size = item["size"].number().value_or(0),
+            .url = item["url"].text()};
 }
 
-PipPin decode_pip(const Yaml& item) {
-    const auto source = std::find(source_names.begin(), source_names.end(), item["source"].text());
+CondaPin decode_conda_pin(const Yaml& item) {
+    CondaPin pin{decode_artifact(item)};
+    pin.build = name_part(item["build"]);
+    pin.channel = item["channel"].text();
+    pin.subdir = name_part(item["subdir"]);
+    pin.depends = item["depends"].texts();
+    pin.constrains = item["constrains"].texts();
+    return pin;
+}
+
+std::optional<PipSource> pip_source_named(const std::string& name) {
+    const auto found = std::ranges::find(pip_source_names, name);
+    if (found == pip_source_names.end()) {
+        return std::nullopt;
+    }
+    return static_cast<PipSource>(found - pip_source_names.begin());
+}
+
+PipPin decode_pip_pin(const Yaml& item) {
+    const std::optional<PipSource> source = pip_source_named(item["source"].text());
     const std::string subdirectory = item["subdirectory"].text();
     const std::string commit = item["commit"].text();
-    if (source == source_names.end() || (!subdirectory.empty() && !path::is_safe(subdirectory)) ||
-        commit.find_first_not_of("0123456789abcdef") != std::string::npos) {
+    const bool subdirectory_is_safe = subdirectory.empty() || path::is_safe(subdirectory);
+    const bool commit_is_hex = commit.find_first_not_of("0123456789abcdef") == std::string::npos;
+    if (!source || !subdirectory_is_safe || !commit_is_hex) {
         throw item.error("this package's source, commit or subdirectory is not one that envpack writes");
     }
-    return {decode_artifact(item), static_cast<PipSource>(source - source_names.begin()),
-            item["direct"].text() == "true", commit, subdirectory};
+    PipPin pin{decode_artifact(item)};
+    pin.source = *source;
+    pin.direct = item["direct"].text() == "true";
+    pin.commit = commit;
+    pin.subdirectory = subdirectory;
+    return pin;
+}
+
+void check_lock_format(const Yaml& format) {
+    if (format.is_absent()) {
+        throw format.error("it has no format");
+    }
+    if (format.number() != lock_format) {
+        throw format.error("a later envpack wrote this lock");
+    }
+}
+
+using PinsByName = std::map<std::string_view, const CondaPin*>;
+
+/// Moves the pin of that name from `unvisited` to `ordered`, after all that it depends on.
+void visit_pin(std::string_view name, PinsByName& unvisited, std::vector<const CondaPin*>& ordered) {
+    const auto found = unvisited.find(name);
+    if (found == unvisited.end()) {
+        return;
+    }
+    const CondaPin* pin = found->second;
+    unvisited.erase(found);
+    for (const auto& dependency : pin->dependency_names()) {
+        visit_pin(dependency, unvisited, ordered);
+    }
+    ordered.push_back(pin);
 }
 
 } // namespace
@@ -94,58 +195,77 @@ Strings CondaPin::dependency_names() const {
 
 std::vector<const CondaPin*> closure(const std::vector<CondaPin>& pins, const Strings& roots,
                                      std::string_view except) {
-    std::map<std::string_view, const CondaPin*> unvisited;
+    PinsByName unvisited;
     for (const CondaPin& pin : pins) {
         unvisited[pin.name] = &pin;
     }
     unvisited.erase(except);
     std::vector<const CondaPin*> ordered;
-    const std::function<void(const std::string&)> visit = [&](const std::string& name) {
-        if (const auto node = unvisited.extract(name)) {
-            for (const auto& dependency : node.mapped()->dependency_names()) {
-                visit(dependency);
-            }
-            ordered.push_back(node.mapped());
-        }
-    };
-    std::for_each(roots.begin(), roots.end(), visit);
+    for (const auto& root : roots) {
+        visit_pin(root, unvisited, ordered);
+    }
     return ordered;
 }
 
-std::string encode_lock(const Lock& lock, std::string_view subdir) {
-    std::string text = fmt::format(
-        "{} Any mirror may serve these files: a url is only a hint.\nformat: {}\nplatforms:\n  {}:\n"
-        "    requests:\n",
-        heading, lock_format, subdir);
-    for (const auto& [kind, lines] : lock.requests) {
-        text += fmt::format("      {}:\n", kind);
-        for (const auto& line : lines) {
-            text += fmt::format("        - {}\n", yaml_scalar(line));
-        }
+Strings LockInputs::lines_of(InputKind kind) const {
+    const auto found = by_key.find(key_of(kind));
+    if (found == by_key.end()) {
+        return {};
     }
-    return text + section("conda", lock.conda) + section("pip", lock.pip) +
-           section("archives", lock.archives);
+    return found->second;
+}
+
+void LockInputs::set(InputKind kind, Strings lines) {
+    if (lines.empty()) {
+        by_key.erase(key_of(kind));
+        return;
+    }
+    std::sort(lines.begin(), lines.end());
+    lines.erase(std::unique(lines.begin(), lines.end()), lines.end());
+    by_key[key_of(kind)] = std::move(lines);
+}
+
+// This must not call Target::describe(), however alike they look: that message may be reworded.
+std::string lock_target_line(const Target& target) {
+    Strings parts{target.subdir, "glibc " + target.glibc};
+    if (!target.driver.empty()) {
+        parts.push_back("driver " + target.driver);
+    }
+    if (!target.driver_cuda.empty()) {
+        parts.push_back("CUDA up to " + target.driver_cuda);
+    }
+    if (!target.gpus.empty()) {
+        parts.push_back("compute capability " + join(target.gpus, " and "));
+    }
+    return join(parts, ", ");
+}
+
+std::string encode_lock(const Lock& lock, std::string_view subdir) {
+    std::string text =
+        fmt::format("{} Any mirror may serve these files: a url is only a hint.\n", lock_heading);
+    text += fmt::format("format: {}\n", lock_format);
+    text += fmt::format("platforms:\n  {}:\n", subdir);
+    text += encode_inputs(lock.inputs);
+    text += encode_pins("conda", lock.conda);
+    text += encode_pins("pip", lock.pip);
+    text += encode_pins("archives", lock.archives);
+    return text;
 }
 
 Lock decode_lock(const std::string& text, const std::string& file, std::string_view subdir) {
     const Yaml root = Yaml::parse(text, file);
-    if (root["format"].number() != lock_format) {
-        throw root["format"].error(root["format"].is_absent() ? "it has no format"
-                                                              : "a later envpack wrote this lock");
-    }
+    check_lock_format(root["format"]);
     const Yaml platform = root["platforms"][subdir];
-    Lock lock;
     const Yaml requests = platform["requests"];
+    Lock lock;
     for (const Yaml& entry : requests.entries()) {
-        lock.requests[entry.key()] = entry.texts();
+        lock.inputs.by_key[entry.key()] = entry.texts();
     }
     for (const Yaml& item : platform["conda"].items()) {
-        lock.conda.push_back({decode_artifact(item), name_part(item["build"]), item["channel"].text(),
-                              name_part(item["subdir"]), item["depends"].texts(),
-                              item["constrains"].texts()});
+        lock.conda.push_back(decode_conda_pin(item));
     }
     for (const Yaml& item : platform["pip"].items()) {
-        lock.pip.push_back(decode_pip(item));
+        lock.pip.push_back(decode_pip_pin(item));
     }
     for (const Yaml& item : platform["archives"].items()) {
         lock.archives.push_back(decode_artifact(item));
@@ -154,7 +274,7 @@ Lock decode_lock(const std::string& text, const std::string& file, std::string_v
 }
 
 bool is_lock_text(std::string_view text) {
-    return contains(text, heading) || trim(text).empty();
+    return contains(text, lock_heading) || trim(text).empty();
 }
 
 } // namespace envpack

@@ -2,6 +2,7 @@
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "platform/target.hpp"
 
 #include <map>
 
@@ -29,8 +30,8 @@ struct CondaPin : Artifact {
 
 enum class PipSource { wheel, sdist, folder, git };
 
-/// For a folder, `sha256` is of its files and `url` is its path; for git, it is of the commit and
-/// subdirectory.
+/// For a folder, `sha256` is the hash of its files and `url` is its path. For git, `sha256` is the hash of
+/// the commit and the subdirectory.
 struct PipPin : Artifact {
     PipSource source = PipSource::wheel;
     bool direct = false; ///< the requirement gave its location, so no index has it
@@ -38,18 +39,45 @@ struct PipPin : Artifact {
     std::string subdirectory;
 };
 
-/// What the manifest asked for, by kind. A lock is stale when this changes.
-using LockInputs = std::map<std::string, Strings, std::less<>>;
+/// The lists under a lock's `requests`. Each has the name of its key there.
+enum class InputKind { archives, conda, constraints, overrides, pip, pip_flags, target };
+
+/// What the manifest asked for, as lines of text. A lock is stale when they change, so how a line is spelt is
+/// part of the lock's format.
+struct LockInputs {
+    /// As the file has them. A key that is no `InputKind` is kept, so that it makes the lock stale.
+    std::map<std::string, Strings> by_key;
+
+    Strings lines_of(InputKind kind) const;
+    /// Sorts the lines and drops repeats. A kind with no lines is left out.
+    void set(InputKind kind, Strings lines);
+
+    bool operator==(const LockInputs&) const = default;
+};
+
+/// The one line of `InputKind::target`:
+///
+///     SUBDIR, glibc VERSION[, driver VERSION][, CUDA up to VERSION][, compute capability A[ and B]...]
+///
+/// It reads like a message, but is compared byte for byte and must stay as release 0.1.0 wrote it. Any other
+/// spelling would make that release's locks stale for this one, and this one's for that release. The CPU's
+/// features are left out, because they do not affect the solve.
+std::string lock_target_line(const Target& target);
 
 /// One platform's section of a lock file; docs/formats.md describes it. Each list is sorted by name.
 struct Lock {
-    LockInputs requests;
+    LockInputs inputs; ///< `requests` in the file
     std::vector<CondaPin> conda;
     std::vector<PipPin> pip;
     std::vector<Artifact> archives;
 };
 
-/// Nothing if it is absent.
+/// The order of a lock's lists.
+inline bool pin_name_less(const Artifact& left, const Artifact& right) {
+    return left.name < right.name;
+}
+
+/// Null if it is absent.
 template <typename Pin>
 const Pin* find_pin(const std::vector<Pin>& pins, std::string_view name) {
     for (const Pin& pin : pins) {
@@ -65,6 +93,7 @@ std::vector<const CondaPin*> closure(const std::vector<CondaPin>& pins, const St
                                      std::string_view except = {});
 
 std::string encode_lock(const Lock& lock, std::string_view subdir);
+/// `file` names the text in messages. The lock is empty if the text has no section for `subdir`.
 Lock decode_lock(const std::string& text, const std::string& file, std::string_view subdir);
 /// Whether envpack wrote this text, even if it no longer parses.
 bool is_lock_text(std::string_view text);

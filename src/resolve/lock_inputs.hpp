@@ -10,10 +10,13 @@ namespace envpack {
 LockInputs lock_inputs_of(const Manifest& manifest);
 
 /// An archive is known by its hash if the manifest gives one, and else by its file's name.
-bool still_fits(const Artifact& pin, const ArchiveSpec& request);
+bool still_fits(const Artifact& pin, const ArchiveSpec& archive);
 
-/// Whether `lock` answers `requests`, which are the manifest's.
-bool is_current(const Lock& lock, const LockInputs& requests, const Manifest& manifest);
+/// Whether the lock has some version of each conda package that the manifest lists.
+bool pins_all_conda_packages(const Lock& lock, const Manifest& manifest);
+
+/// Whether the lock can be used as it is. `inputs` are the manifest's.
+bool is_current(const Lock& lock, const LockInputs& inputs, const Manifest& manifest);
 
 /// "pip: + tqdm" and the like, for each difference.
 Strings input_changes(const LockInputs& before, const LockInputs& now);

@@ -1,27 +1,34 @@
 #include "resolve/locking.hpp"
 
+#include "base/file.hpp"
 #include "base/fs.hpp"
-#include "base/report.hpp"
-#include "fetch/url.hpp"
 #include "manifest/user_text.hpp"
 #include "package/metadata.hpp"
-#include "resolve/advice.hpp"
-#include "resolve/conda_solver.hpp"
 #include "resolve/lock_inputs.hpp"
-#include "resolve/pinned_layers.hpp"
-#include "resolve/pip_solver.hpp"
+#include "resolve/resolution.hpp"
+#include "resolve/review.hpp"
 
-#include <algorithm>
+#include <map>
+#include <set>
 
 namespace envpack {
 namespace {
 
+constexpr uint64_t largest_lock = 64 * mib;
+/// An archive has no version, so a list of changes shows this much of its hash.
+constexpr size_t archive_hash_digits_shown = 12;
+
+bool upgrades_everything(const LockOptions& options) {
+    return options.upgrade && options.upgrade->empty();
+}
+
+/// Nothing if there is no lock, or if it is damaged and none of its pins would be kept anyway.
 std::optional<Lock> read_lock(const Manifest& manifest, const LockOptions& options) {
     const std::string file = manifest.lock_file();
     if (!fs::exists(file)) {
         return std::nullopt;
     }
-    const std::string text = read_user_text(file, 64 * mib);
+    const std::string text = read_user_text(file, largest_lock);
     try {
         return decode_lock(text, file, manifest.target.subdir);
     } catch (const Error& error) {
@@ -29,7 +36,7 @@ std::optional<Lock> read_lock(const Manifest& manifest, const LockOptions& optio
             throw Error(Exit::usage, fmt::format("cannot use {} as the lock: envpack did not write it", file),
                         "move it away, or rename the manifest");
         }
-        if (!options.upgrade || !options.upgrade->empty()) {
+        if (!upgrades_everything(options)) {
             throw Error(Exit::usage, error.what(),
                         "restore the lock, or make a new one with `envpack lock MANIFEST --upgrade`");
         }
@@ -37,164 +44,119 @@ std::optional<Lock> read_lock(const Manifest& manifest, const LockOptions& optio
     }
 }
 
-Lock without(Lock lock, const Strings& names) {
-    Strings known;
-    const auto forget = [&](auto& pins, const std::string& name) {
-        return std::erase_if(pins, [&](const Artifact& pin) {
-            return normal_name(known.emplace_back(pin.name)) == normal_name(name);
-        });
-    };
-    for (const auto& name : names) {
-        if (forget(lock.conda, name) > 0) {
-            lock.requests.erase("conda");
-        } else if (forget(lock.pip, name) + forget(lock.archives, name) == 0 && !has(known, name)) {
-            throw Error(Exit::usage, fmt::format("cannot upgrade {}: the lock has no such package", name),
-                        known.empty() ? "" : fmt::format("did you mean {}?", nearest(name, known)));
-        }
+Error lock_not_current(const Manifest& manifest, const std::optional<Lock>& old, const LockInputs& inputs) {
+    std::string cause = "there is no such file";
+    if (old) {
+        const Strings changes = input_changes(old->inputs, inputs);
+        cause = "it does not match the manifest" + indented(join(changes, "\n"));
     }
-    return names.empty() ? Lock() : lock;
+    return {Exit::usage, fmt::format("cannot use {} with --locked: {}", manifest.lock_file(), cause),
+            "run `envpack lock` on the manifest, or leave out --locked"};
 }
 
-std::vector<CondaDistribution> provided_by(const std::vector<CondaPin>& pins, BuildContext& context) {
-    PinnedLayers layers(context);
-    std::vector<const CondaPin*> candidates;
-    for (const CondaPin& pin : pins) {
-        if (pin.name == "python" || has(pin.dependency_names(), "python") ||
-            has(pin.dependency_names(), "python_abi")) {
-            layers.add(*candidates.emplace_back(&pin));
-        }
+Strings pinned_names(const Lock& lock) {
+    Strings names;
+    for (const CondaPin& pin : lock.conda) {
+        names.push_back(pin.name);
     }
-    layers.make();
-    std::map<std::string, CondaDistribution> by_name;
-    for (const CondaPin* pin : candidates) {
-        for (const Distribution& distribution : layers.of(*pin)->facts.distributions) {
-            if (!distribution.name.empty() && distribution.version.find_first_of("0123456789") == 0) {
-                by_name[distribution.name] = {distribution, pin->name};
-            }
-        }
+    for (const PipPin& pin : lock.pip) {
+        names.push_back(pin.name);
     }
-    std::vector<CondaDistribution> provided;
-    for (auto& entry : by_name) {
-        provided.push_back(std::move(entry.second));
+    for (const Artifact& pin : lock.archives) {
+        names.push_back(pin.name);
     }
-    return provided;
+    return names;
 }
 
-/// micromamba adds pip, with setuptools and the like, to any Python. Frozen lists pin other versions of
-/// those. Hands them to the pip solve, and returns whether there were any.
-bool hand_over_pip(const Manifest& manifest, Lock& lock, PipProblem& problem) {
-    Strings roots;
-    for (const MatchSpec& request : manifest.conda_packages) {
-        roots.push_back(request.name);
+/// Removes the conda pin of that name, or else the pip and archive pins. Returns whether there was any.
+bool forget_pin(Lock& lock, const std::string& name) {
+    const auto is_named = [&](const Artifact& pin) { return normal_name(pin.name) == normal_name(name); };
+    const size_t conda_pins = std::erase_if(lock.conda, is_named);
+    if (conda_pins > 0) {
+        lock.inputs.set(InputKind::conda, {}); // the other conda pins are no longer a whole solution
+        return true;
     }
-    std::vector<CondaPin> needed;
-    for (const CondaPin* pin : closure(lock.conda, roots, has(roots, "pip") ? "" : "pip")) {
-        needed.push_back(*pin);
-    }
-    std::sort(needed.begin(), needed.end(), [](const auto& a, const auto& b) { return a.name < b.name; });
-    std::erase_if(problem.provided, [&](const CondaDistribution& provided) {
-        const bool spare = find_pin(needed, provided.package) == nullptr;
-        append(problem.extra_packages, spare ? Strings{provided.distribution.name} : Strings());
-        return spare;
-    });
-    lock.conda = std::move(needed);
-    return !problem.extra_packages.empty();
+    const size_t pip_pins = std::erase_if(lock.pip, is_named);
+    const size_t archive_pins = std::erase_if(lock.archives, is_named);
+    return pip_pins > 0 || archive_pins > 0;
 }
 
-void lock_pip(BuildContext& context, const PythonProvider& provide_python, const Lock& old, Lock& lock) {
-    const Manifest& manifest = context.manifest;
-    const CondaPin& python = *find_pin(lock.conda, "python");
-    PipProblem problem{{python.version, python.build.ends_with('t'), manifest.target.glibc},
-                       {},
-                       provided_by(lock.conda, context),
-                       {},
-                       old.pip};
-    problem.interpreter = provide_python(lock.conda);
-    report::step("Resolving the pip packages for Python " + problem.target.python);
-    try {
-        lock.pip = solve_pip(manifest, context.sources(), context.cache, problem);
-    } catch (const Error& error) {
-        const auto comes_from = [&](const char* package) {
-            return contains(error.what(), fmt::format("conda package {}.", package));
-        };
-        const bool spare_in_the_way =
-            comes_from("pip") || comes_from("setuptools") || comes_from("wheel") || comes_from("packaging");
-        if (!spare_in_the_way || !hand_over_pip(manifest, lock, problem)) {
-            throw;
+Error unknown_upgrade(const std::string& name, const Strings& known_names) {
+    std::string hint;
+    if (!known_names.empty()) {
+        hint = fmt::format("did you mean {}?", nearest(name, known_names));
+    }
+    return {Exit::usage, fmt::format("cannot upgrade {}: the lock has no such package", name), hint};
+}
+
+/// The old lock without the pins that are to be upgraded.
+Lock pins_to_keep(const std::optional<Lock>& old, const LockOptions& options) {
+    if (!old || upgrades_everything(options)) {
+        return {};
+    }
+    Lock kept = *old;
+    if (!options.upgrade) {
+        return kept;
+    }
+    const Strings known_names = pinned_names(*old);
+    for (const auto& name : *options.upgrade) {
+        const bool was_pinned = forget_pin(kept, name);
+        if (!was_pinned && !has(known_names, name)) { // a name may be given twice
+            throw unknown_upgrade(name, known_names);
         }
-        lock.pip = solve_pip(manifest, context.sources(), context.cache, problem);
     }
+    return kept;
 }
 
-void lock_archives(BuildContext& context, const Lock& old, Lock& lock) {
-    for (const ArchiveSpec& request : context.manifest.archives) {
-        const Artifact* known = find_pin(old.archives, request.name);
-        if (known != nullptr && still_fits(*known, request)) {
-            lock.archives.push_back(*known);
-            continue;
-        }
-        Sources& sources = context.sources();
-        Artifact pin{request.name, "", url::file_name(request.locations.back()),
-                     {},           0,  sources.hint_for(request.locations.back())};
-        Download file = sources.wanted(pin);
-        file.sha256 = request.sha256;
-        file.mismatch_hint = "check the sha256 in the manifest against the publisher's";
-        pin.sha256 = sources.downloader().fetch_all({file}, 1)[0];
-        pin.size = fs::status(context.cache.download(pin.sha256)).size;
-        lock.archives.push_back(std::move(pin));
+/// What a list of changes shows of each pin, by name.
+std::map<std::string, std::string> shown_versions(const Lock& lock) {
+    std::map<std::string, std::string> versions;
+    for (const CondaPin& pin : lock.conda) {
+        versions[pin.name] = pin.version + " " + pin.build;
     }
-    std::sort(lock.archives.begin(), lock.archives.end(),
-              [](const auto& a, const auto& b) { return a.name < b.name; });
-}
-
-Lock resolve(BuildContext& context, const PythonProvider& provide_python, const Lock& old,
-             const LockInputs& requests) {
-    const Manifest& manifest = context.manifest;
-    const auto unchanged = [&](const char* kind) {
-        return old.requests.contains(kind) && old.requests.at(kind) == requests.at(kind);
-    };
-    const auto is_solved = [&](const MatchSpec& request) {
-        return find_pin(old.conda, request.name) != nullptr;
-    };
-    Lock lock{requests};
-    if (!manifest.conda_packages.empty()) {
-        const bool handed_over = find_pin(old.pip, "pip") != nullptr;
-        lock.conda =
-            unchanged("conda") && unchanged("target") && !handed_over &&
-                    std::all_of(manifest.conda_packages.begin(), manifest.conda_packages.end(), is_solved)
-                ? old.conda
-                : solve_conda(manifest, context.sources(), context.cache, old.conda);
+    for (const PipPin& pin : lock.pip) {
+        versions[pin.name] = pin.version.empty() ? pin.url : pin.version;
     }
-    if (!manifest.pip.packages.empty()) {
-        lock_pip(context, provide_python, old, lock);
+    for (const Artifact& pin : lock.archives) {
+        versions[pin.name] = pin.sha256.hex().substr(0, archive_hash_digits_shown);
     }
-    lock_archives(context, old, lock);
-    return lock;
+    return versions;
 }
 
 Strings changes_between(const Lock& before, const Lock& now) {
-    std::map<std::string, std::array<std::string, 2>> versions;
-    for (const Lock* lock : {&before, &now}) {
-        const size_t side = lock == &now ? 1 : 0;
-        for (const CondaPin& pin : lock->conda) {
-            versions[pin.name][side] = pin.version + " " + pin.build;
-        }
-        for (const PipPin& pin : lock->pip) {
-            versions[pin.name][side] = pin.version.empty() ? pin.url : pin.version;
-        }
-        for (const Artifact& pin : lock->archives) {
-            versions[pin.name][side] = pin.sha256.hex().substr(0, 12);
-        }
-    }
+    auto old_versions = shown_versions(before);
+    auto new_versions = shown_versions(now);
+    Strings all_names = pinned_names(before);
+    append(all_names, pinned_names(now));
+    const std::set<std::string> sorted_names(all_names.begin(), all_names.end());
+
     Strings changes;
-    for (const auto& [name, both] : versions) {
-        if (both[0] != both[1]) {
-            changes.push_back(both[0].empty()   ? fmt::format("+ {} {}", name, both[1])
-                              : both[1].empty() ? fmt::format("- {} {}", name, both[0])
-                                                : fmt::format("~ {} {} -> {}", name, both[0], both[1]));
+    for (const auto& name : sorted_names) {
+        const std::string& old_version = old_versions[name];
+        const std::string& new_version = new_versions[name];
+        if (old_version == new_version) {
+            continue;
+        }
+        if (old_version.empty()) {
+            changes.push_back(fmt::format("+ {} {}", name, new_version));
+        } else if (new_version.empty()) {
+            changes.push_back(fmt::format("- {} {}", name, old_version));
+        } else {
+            changes.push_back(fmt::format("~ {} {} -> {}", name, old_version, new_version));
         }
     }
     return changes;
+}
+
+/// Leaves the file alone if it has that text already. Returns whether it was written.
+bool write_lock(const Manifest& manifest, const Lock& lock) {
+    const std::string file = manifest.lock_file();
+    const std::string text = encode_lock(lock, manifest.target.subdir);
+    if (try_read_file(file) == text) {
+        return false;
+    }
+    replace_file(file, text, Sync::yes);
+    return true;
 }
 
 } // namespace
@@ -202,31 +164,22 @@ Strings changes_between(const Lock& before, const Lock& now) {
 LockResult ensure_lock(BuildContext& context, const LockOptions& options,
                        const PythonProvider& provide_python) {
     const Manifest& manifest = context.manifest;
-    const std::string file = manifest.lock_file();
     const std::optional<Lock> old = read_lock(manifest, options);
-    const LockInputs requests = lock_inputs_of(manifest);
-    LockResult locked;
-    if (old && !options.upgrade && is_current(*old, requests, manifest)) {
-        locked.lock = *old;
+    const LockInputs inputs = lock_inputs_of(manifest);
+    LockResult result;
+    if (old && !options.upgrade && is_current(*old, inputs, manifest)) {
+        result.lock = *old;
     } else if (options.must_be_current) {
-        throw Error(Exit::usage,
-                    fmt::format("cannot use {} with --locked: {}", file,
-                                old ? "it does not match the manifest" +
-                                          indented(join(input_changes(old->requests, requests), "\n"))
-                                    : "there is no such file"),
-                    "run `envpack lock` on the manifest, or leave out --locked");
+        throw lock_not_current(manifest, old, inputs);
     } else {
-        const Lock kept = old && options.upgrade ? without(*old, *options.upgrade) : old.value_or(Lock());
-        locked.lock = resolve(context, provide_python, kept, requests);
-        const std::string text = encode_lock(locked.lock, manifest.target.subdir);
-        locked.written = try_read_file(file) != text;
-        locked.changes = old ? changes_between(*old, locked.lock) : Strings();
-        if (locked.written) {
-            replace_file(file, text, Sync::yes);
+        result.lock = resolve_manifest(context, provide_python, pins_to_keep(old, options), inputs);
+        result.written = write_lock(manifest, result.lock);
+        if (old) {
+            result.changes = changes_between(*old, result.lock);
         }
     }
-    review_solution(manifest, locked.lock);
-    return locked;
+    review_solution(manifest, result.lock);
+    return result;
 }
 
 } // namespace envpack

@@ -1,6 +1,5 @@
 #include "resolve/pinned_layers.hpp"
 
-#include "base/fs.hpp"
 #include "base/report.hpp"
 #include "package/conda_package.hpp"
 #include "package/wheel.hpp"
@@ -8,54 +7,84 @@
 #include <algorithm>
 
 namespace envpack {
+namespace {
+
+bool largest_first(const Artifact& left, const Artifact& right) {
+    if (left.size != right.size) {
+        return left.size > right.size;
+    }
+    return left.file < right.file;
+}
+
+} // namespace
 
 void PinnedLayers::add(const CondaPin& pin) {
-    m_jobs[&pin] = {"conda " + pin.sha256.hex(), [&] { return m_context.sources().wanted(pin); },
-                    convert_conda};
+    m_jobs[&pin] = {.pin = &pin,
+                    .recipe = "conda " + pin.sha256.hex(),
+                    .download = [this, &pin] { return m_context.sources().wanted(pin); },
+                    .convert = convert_conda};
 }
 
 void PinnedLayers::add_wheel(const PipPin& pin) {
-    m_jobs[&pin] = {"wheel " + pin.sha256.hex(), [&] { return m_context.sources().wanted(pin); },
-                    convert_wheel};
+    m_jobs[&pin] = {.pin = &pin,
+                    .recipe = "wheel " + pin.sha256.hex(),
+                    .download = [this, &pin] { return m_context.sources().wanted(pin); },
+                    .convert = convert_wheel};
 }
 
 void PinnedLayers::add_archive(const Artifact& pin) {
-    m_jobs[&pin] = {fmt::format("archive {} {}", pin.sha256.hex(), pin.file),
-                    [&] { return m_context.sources().wanted(pin); },
-                    [&](const std::string& file, LayerWriter& writer) {
-                        is_conda_package(file, pin.file) ? convert_conda(file, writer)
-                                                         : convert_archive(file, writer);
-                    }};
+    const auto convert = [&pin](const std::string& file, LayerWriter& writer) {
+        if (is_conda_package(file, pin.file)) {
+            convert_conda(file, writer);
+        } else {
+            convert_archive(file, writer);
+        }
+    };
+    m_jobs[&pin] = {.pin = &pin,
+                    .recipe = fmt::format("archive {} {}", pin.sha256.hex(), pin.file),
+                    .download = [this, &pin] { return m_context.sources().wanted(pin); },
+                    .convert = convert};
 }
 
 void PinnedLayers::make() {
-    std::vector<std::pair<const Artifact*, Job*>> jobs;
-    for (auto& [pin, job] : m_jobs) {
-        jobs.emplace_back(pin, &job);
-    }
-    std::sort(jobs.begin(), jobs.end(), [](const auto& a, const auto& b) {
-        return std::tie(b.first->size, a.first->file) < std::tie(a.first->size, b.first->file);
-    });
-    Workers& workers = m_context.workers;
-    workers.for_each(jobs.size(), [&](size_t i) {
-        jobs[i].second->layer = m_context.layers.find(jobs[i].second->recipe);
-    });
-    std::erase_if(jobs, [](const auto& job) { return job.second->layer != nullptr; });
-    if (jobs.empty()) {
+    const std::vector<Job*> missing = take_cached_layers();
+    if (missing.empty()) {
         return;
     }
-    std::vector<Download> wanted;
-    uint64_t total = 0;
-    for (const auto& [pin, job] : jobs) {
-        wanted.push_back(job->wanted());
-        total += pin->size;
-    }
-    m_context.sources().downloader().fetch_all(wanted, workers.count());
+    download_files(missing);
+    convert_files(missing);
+}
 
-    report::Progress progress("Preparing " + counted(jobs.size(), "package"), total);
-    workers.for_each(jobs.size(), [&](size_t i) {
-        const Artifact& pin = *jobs[i].first;
-        Job& job = *jobs[i].second;
+std::vector<PinnedLayers::Job*> PinnedLayers::take_cached_layers() {
+    std::vector<Job*> jobs;
+    for (auto& [pin, job] : m_jobs) {
+        jobs.push_back(&job);
+    }
+    std::sort(jobs.begin(), jobs.end(),
+              [](const Job* left, const Job* right) { return largest_first(*left->pin, *right->pin); });
+    m_context.workers.for_each(jobs.size(),
+                               [&](size_t i) { jobs[i]->layer = m_context.layers.find(jobs[i]->recipe); });
+    std::erase_if(jobs, [](const Job* job) { return job->layer != nullptr; });
+    return jobs;
+}
+
+void PinnedLayers::download_files(const std::vector<Job*>& jobs) {
+    std::vector<Download> downloads;
+    for (const Job* job : jobs) {
+        downloads.push_back(job->download());
+    }
+    m_context.sources().downloader().fetch_all(downloads, m_context.workers.count());
+}
+
+void PinnedLayers::convert_files(const std::vector<Job*>& jobs) {
+    uint64_t total_size = 0;
+    for (const Job* job : jobs) {
+        total_size += job->pin->size;
+    }
+    report::Progress progress("Preparing " + counted(jobs.size(), "package"), total_size);
+    m_context.workers.for_each(jobs.size(), [&](size_t i) {
+        Job& job = *jobs[i];
+        const Artifact& pin = *job.pin;
         try {
             job.layer = m_context.layers.get(job.recipe, [&](LayerWriter& writer) {
                 job.convert(m_context.cache.download(pin.sha256), writer);

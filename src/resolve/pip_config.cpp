@@ -3,15 +3,17 @@
 #include "base/fs.hpp"
 #include "fetch/url.hpp"
 #include "manifest/user_text.hpp"
+#include "resolve/explanation.hpp"
 #include "resolve/solver.hpp"
 
-#include <algorithm>
+#include <cctype>
 
 namespace envpack {
 namespace {
 
 std::string variable_or(const char* name, const std::string& otherwise) {
-    return variable(name).empty() ? otherwise : variable(name);
+    const std::string value = variable(name);
+    return value.empty() ? otherwise : value;
 }
 
 /// In pip's order: a later file beats an earlier one.
@@ -26,14 +28,40 @@ Strings config_files() {
     }
     files.emplace_back("/etc/pip.conf");
     if (!fs::exists(chosen)) {
-        files.push_back(variable("HOME") + "/.pip/pip.conf");
-        files.push_back(variable_or("XDG_CONFIG_HOME", variable("HOME") + "/.config") + "/pip/pip.conf");
+        const std::string home = variable("HOME");
+        files.push_back(home + "/.pip/pip.conf");
+        files.push_back(variable_or("XDG_CONFIG_HOME", home + "/.config") + "/pip/pip.conf");
     }
-    if (const std::string active = variable_or("VIRTUAL_ENV", variable("CONDA_PREFIX")); !active.empty()) {
-        files.push_back(active + "/pip.conf");
+    const std::string active_prefix = variable_or("VIRTUAL_ENV", variable("CONDA_PREFIX"));
+    if (!active_prefix.empty()) {
+        files.push_back(active_prefix + "/pip.conf");
     }
     files.push_back(chosen);
     return files;
+}
+
+/// "--Index_URL " gives "index-url".
+std::string normal_pip_key(std::string_view written) {
+    const std::string key = lower(trim(written, " \t-"));
+    return replace_all(key, "_", "-");
+}
+
+/// "index-url" gives "PIP_INDEX_URL".
+std::string pip_variable_for(const std::string& key) {
+    std::string name = "PIP_" + replace_all(key, "-", "_");
+    for (char& letter : name) {
+        letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+    }
+    return name;
+}
+
+/// Reads it from uv's help, which has "--default-index <DEFAULT_INDEX> ... (by default: <URL>)".
+std::string uv_default_index() {
+    const ProcessResult outcome = run_process(solver_command("uv", {"pip", "compile", "--help"}));
+    const std::string help = on_one_line(outcome.out);
+    const std::string_view from_option = after(help, "--default-index <");
+    const std::string_view from_url = after(from_option, "default: <");
+    return std::string(before(from_url, ">"));
 }
 
 } // namespace
@@ -48,33 +76,32 @@ PipConfig::PipConfig() {
 
 void PipConfig::read(const std::string& file) {
     std::string section;
-    std::string* last = nullptr;
+    std::string* last_value = nullptr;
     size_t last_indent = 0;
-    for (const auto& raw : split(read_user_text(file), '\n')) {
-        const std::string_view line = trim(raw);
-        const size_t indent = raw.find_first_not_of(" \t");
-        if (line.empty() || line[0] == '#' || line[0] == ';') {
+    for (const auto& raw_line : split(read_user_text(file), '\n')) {
+        const std::string_view line = trim(raw_line);
+        if (line.empty() || line.starts_with('#') || line.starts_with(';')) {
             continue;
         }
-        if (last != nullptr && indent > last_indent) {
-            last->append(" ").append(line);
+        const size_t indent = raw_line.find_first_not_of(" \t");
+        const size_t separator = line.find_first_of("=:");
+        const bool continues_value = last_value != nullptr && indent > last_indent;
+        if (continues_value) {
+            last_value->append(" ").append(line);
         } else if (line.starts_with('[')) {
             section = lower(trim(line, "[] "));
-            last = nullptr;
-        } else if (const size_t sign = line.find_first_of("=:"); sign != std::string_view::npos) {
-            last =
-                &m_values[section + "." + replace_all(lower(trim(line.substr(0, sign), " \t-")), "_", "-")];
-            *last = trim(line.substr(sign + 1));
+            last_value = nullptr;
+        } else if (separator != std::string_view::npos) {
+            const std::string key = section + "." + normal_pip_key(line.substr(0, separator));
+            m_values[key] = trim(line.substr(separator + 1));
+            last_value = &m_values.at(key);
             last_indent = indent;
         }
     }
 }
 
 std::string PipConfig::value(const std::string& key) const {
-    std::string name = "PIP_" + replace_all(key, "-", "_");
-    std::transform(name.begin(), name.end(), name.begin(),
-                   [](unsigned char letter) { return std::toupper(letter); });
-    std::string text = variable(name.c_str());
+    std::string text = variable(pip_variable_for(key).c_str());
     for (const std::string section : {"install.", "global."}) {
         if (text.empty() && m_values.contains(section + key)) {
             text = m_values.at(section + key);
@@ -85,21 +112,24 @@ std::string PipConfig::value(const std::string& key) const {
 
 std::string PipConfig::index() const {
     std::string index = value("index-url");
-    index = index.empty() ? variable_or("UV_DEFAULT_INDEX", variable("UV_INDEX_URL")) : index;
-    if (index.empty() && find_solver("uv")) {
-        const std::string help =
-            join(words(run_process(solver_command("uv", {"pip", "compile", "--help"})).out), " ");
-        index = before(after(after(help, "--default-index <"), "default: <"), ">");
+    if (index.empty()) {
+        index = variable_or("UV_DEFAULT_INDEX", variable("UV_INDEX_URL"));
     }
-    return index.empty() ? index : url::locate(index, fs::absolute("."));
+    if (index.empty() && find_solver("uv")) {
+        index = uv_default_index();
+    }
+    if (index.empty()) {
+        return {};
+    }
+    return url::locate(index, fs::absolute("."));
 }
 
 Strings PipConfig::locations(const std::string& key) const {
     Strings locations;
     for (const auto& word : words(value(key))) {
-        if (std::string location = url::locate(word, fs::absolute("."));
-            url::is_remote(location) || fs::exists(location)) {
-            add_unique(locations, std::move(location));
+        const std::string location = url::locate(word, fs::absolute("."));
+        if (url::is_remote(location) || fs::exists(location)) {
+            add_unique(locations, location);
         }
     }
     return locations;
@@ -110,12 +140,16 @@ bool PipConfig::no_index() const {
 }
 
 void PipConfig::apply_to(NetworkSettings& settings) const {
-    append(settings.ca_files, fs::exists(value("cert")) ? Strings{value("cert")} : Strings());
-    append(settings.insecure_hosts, words(lower(value("trusted-host"))));
-    for (const char* scheme : {"http", "https"}) {
-        if (!value("proxy").empty()) {
-            settings.proxies.emplace(scheme, value("proxy"));
-        }
+    const std::string ca_file = value("cert");
+    if (fs::exists(ca_file)) {
+        settings.ca_files.push_back(ca_file);
+    }
+    const std::string trusted_hosts = lower(value("trusted-host"));
+    append(settings.insecure_hosts, words(trusted_hosts));
+    const std::string proxy = value("proxy");
+    if (!proxy.empty()) {
+        settings.proxies.emplace("http", proxy);
+        settings.proxies.emplace("https", proxy);
     }
 }
 

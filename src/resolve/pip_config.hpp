@@ -2,6 +2,8 @@
 
 #include "fetch/http.hpp"
 
+#include <map>
+
 namespace envpack {
 
 /// What the user's pip.conf files and PIP_ variables say.
@@ -9,16 +11,19 @@ class PipConfig {
 public:
     PipConfig();
 
-    /// Theirs, or else the one that uv defaults to. Empty if neither is known.
+    /// The user's index, or else the one that uv defaults to. Empty if neither is known.
     std::string index() const;
-    /// The locations under "extra-index-url" or "find-links", less folders that do not exist.
-    Strings locations(const std::string& key) const;
+    /// Both leave out folders that do not exist.
+    Strings extra_indexes() const { return locations("extra-index-url"); }
+    Strings find_links() const { return locations("find-links"); }
     bool no_index() const;
     void apply_to(NetworkSettings& settings) const;
 
 private:
     void read(const std::string& file);
+    /// A variable beats the section [install], which beats [global]. Empty if none has it.
     std::string value(const std::string& key) const;
+    Strings locations(const std::string& key) const;
 
     std::map<std::string, std::string> m_values; ///< by "section.key"
 };

@@ -17,21 +17,27 @@ std::string text_of(View value) {
 }
 
 std::string location_of(View source, const std::string& folder) {
-    return source["url"] ? url::locate(text_of(source["url"]), folder)
-                         : path::normal(path::join(folder, text_of(source["path"])));
+    if (source["url"]) {
+        return url::locate(text_of(source["url"]), folder);
+    }
+    return path::normal(path::join(folder, text_of(source["path"])));
 }
 
 CandidateFile file_of(View source, const std::string& folder) {
     const std::string location = location_of(source, folder);
-    return {source["name"] ? text_of(source["name"]) : url::file_name(location), location,
-            Digest::from_hex(text_of(source["hashes"]["sha256"])), source["size"].value_or(uint64_t{0})};
+    const std::string name = source["name"] ? text_of(source["name"]) : url::file_name(location);
+    return {.name = name,
+            .location = location,
+            .sha256 = Digest::from_hex(text_of(source["hashes"]["sha256"])),
+            .size = source["size"].value_or(uint64_t{0})};
 }
 
 Candidate candidate_of(View package, const std::string& folder) {
-    Candidate candidate{text_of(package["name"]), text_of(package["version"])};
+    Candidate candidate{.name = text_of(package["name"]), .version = text_of(package["version"])};
     for (size_t i = 0; package["wheels"][i]; ++i) {
         candidate.files.push_back(file_of(package["wheels"][i], folder));
     }
+    // Beside its wheels, a package has at most one of these.
     for (const std::string_view kind : {"sdist", "archive", "directory", "vcs"}) {
         const View source = package[kind];
         if (!source) {
@@ -40,7 +46,8 @@ Candidate candidate_of(View package, const std::string& folder) {
         candidate.direct = kind != "sdist";
         candidate.subdirectory = path::normal(text_of(source["subdirectory"]));
         candidate.commit = text_of(source["commit-id"]);
-        if (kind == "sdist" || kind == "archive") {
+        const bool is_one_file = kind == "sdist" || kind == "archive";
+        if (is_one_file) {
             candidate.files.push_back(file_of(source, folder));
         } else {
             candidate.location = location_of(source, folder);

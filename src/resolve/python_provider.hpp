@@ -7,7 +7,8 @@
 namespace envpack {
 
 /// Gives the path of the Python among these conda packages, installed on this machine. The path is empty if
-/// this machine cannot run it. `compile/` installs one, out of what the folders below it make.
+/// this machine cannot run it. `compile/` supplies this function, since installing a Python takes folders
+/// that `resolve/` may not include.
 using PythonProvider = std::function<std::string(const std::vector<CondaPin>& pins)>;
 
 } // namespace envpack

@@ -7,8 +7,8 @@ namespace envpack {
 /// micromamba or uv: in libexec/envpack/ of envpack's own installation, else on PATH.
 std::optional<std::string> find_solver(const std::string& name);
 
-/// A command that starts the solver, without the variables by which a user configures one: envpack passes
-/// on what it honours of them.
+/// A command that starts the solver. The variables by which a user configures a solver are removed; envpack
+/// passes on the settings that it honours by itself.
 Command solver_command(const std::string& name, const Strings& arguments);
 
 } // namespace envpack

@@ -3,135 +3,199 @@
 #include "base/fs.hpp"
 #include "base/path.hpp"
 #include "fetch/url.hpp"
+#include "resolve/conda_config.hpp"
 #include "resolve/pip_config.hpp"
 
 #include <algorithm>
 
 namespace envpack {
+namespace {
+
+/// The certificate authorities that other tools' variables name.
+Strings ca_files_from_variables() {
+    Strings files;
+    for (const char* name : {"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"}) {
+        const std::string file = variable(name);
+        if (fs::exists(file)) {
+            files.push_back(file);
+        }
+    }
+    return files;
+}
+
+Strings all_mirrors(const std::vector<MirrorList>& lists) {
+    Strings mirrors;
+    for (const MirrorList& list : lists) {
+        append(mirrors, list.mirrors);
+    }
+    return mirrors;
+}
+
+std::string_view without_git_prefix(std::string_view location) {
+    return location.starts_with("git+") ? after(location, "git+") : location;
+}
+
+} // namespace
 
 Sources::Sources(const Manifest& manifest, const Cache& cache, Offline offline)
     : extra_indexes(manifest.pip.extra_indexes), find_links(manifest.pip.find_links), m_manifest(manifest) {
-    NetworkSettings settings{offline == Offline::yes, manifest.ca_files, manifest.insecure_hosts};
-    for (const char* name : {"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"}) {
-        append(settings.ca_files, fs::exists(variable(name)) ? Strings{variable(name)} : Strings());
-    }
+    NetworkSettings settings{.offline = offline == Offline::yes,
+                             .ca_files = manifest.ca_files,
+                             .insecure_hosts = manifest.insecure_hosts};
+    append(settings.ca_files, ca_files_from_variables());
+
     const CondaConfig conda;
     conda.apply_to(settings);
     channels = conda.expand(manifest.channels);
     channel_priority = conda.channel_priority();
-    choose_indexes(settings);
 
-    Strings& known = settings.known_urls = index_mirrors;
-    const auto add = [&](const MirrorList& mirrored) { append(known, mirrored.mirrors); };
-    std::for_each(channels.begin(), channels.end(), add);
-    std::for_each(extra_indexes.begin(), extra_indexes.end(), add);
-    std::for_each(find_links.begin(), find_links.end(), add);
-    for (const ArchiveSpec& archive : manifest.archives) {
-        append(known, archive.locations);
-    }
-    for (const Requirement& requirement : manifest.pip.packages) {
-        known.push_back(requirement.location.substr(requirement.location.starts_with("git+") ? 4 : 0));
-    }
-    std::erase_if(known, [](const auto& location) { return !url::is_remote(location); });
-    m_downloader.emplace(m_http.emplace(std::move(settings), cache), cache);
-}
-
-void Sources::choose_indexes(NetworkSettings& settings) {
     const PipConfig pip;
     pip.apply_to(settings);
-    const PipSection& section = m_manifest.pip;
-    if (section.packages.empty()) {
-        return;
+    if (!manifest.pip.packages.empty()) {
+        choose_indexes(pip);
     }
-    const bool no_index = has(section.flags, "--no-index");
-    for (const auto& mirror :
-         section.mirrors.empty() ? Strings{std::string(default_index)} : section.mirrors) {
+
+    settings.known_urls = known_urls();
+    m_http.emplace(std::move(settings), cache);
+    m_downloader.emplace(*m_http, cache);
+}
+
+void Sources::choose_indexes(const PipConfig& config) {
+    Strings mirrors = m_manifest.pip.mirrors;
+    if (mirrors.empty()) {
+        mirrors.emplace_back(default_index);
+    }
+    for (const auto& mirror : mirrors) {
         if (mirror == default_index) {
-            for (const auto& location : pip.locations("find-links")) {
-                find_links.push_back({"", {location}});
-            }
-            for (const auto& location : pip.no_index() ? Strings() : pip.locations("extra-index-url")) {
-                extra_indexes.push_back({"", {location}});
-            }
-        }
-        const std::string index = mirror != default_index ? mirror : pip.no_index() ? "" : pip.index();
-        if (!no_index && !index.empty()) {
-            add_unique(index_mirrors, index);
+            add_configured_indexes(config);
+        } else if (!mirror.empty()) {
+            add_unique(index_mirrors, mirror);
         }
     }
-    if (no_index) {
+    if (has(m_manifest.pip.flags, "--no-index")) {
+        index_mirrors.clear();
         extra_indexes.clear();
     }
+}
+
+void Sources::add_configured_indexes(const PipConfig& config) {
+    for (const auto& location : config.find_links()) {
+        find_links.push_back({.mirrors = {location}});
+    }
+    if (config.no_index()) {
+        return;
+    }
+    for (const auto& location : config.extra_indexes()) {
+        extra_indexes.push_back({.mirrors = {location}});
+    }
+    const std::string index = config.index();
+    if (!index.empty()) {
+        add_unique(index_mirrors, index);
+    }
+}
+
+Strings Sources::known_urls() const {
+    Strings locations = index_mirrors;
+    for (const Channel& channel : channels) {
+        append(locations, channel.mirrors);
+    }
+    append(locations, all_mirrors(extra_indexes));
+    append(locations, all_mirrors(find_links));
+    for (const ArchiveSpec& archive : m_manifest.archives) {
+        append(locations, archive.locations);
+    }
+    for (const Requirement& requirement : m_manifest.pip.packages) {
+        locations.emplace_back(without_git_prefix(requirement.location));
+    }
+    std::erase_if(locations, [](const std::string& location) { return !url::is_remote(location); });
+    return locations;
 }
 
 std::string project_page(std::string_view index, std::string_view name) {
     return url::join(index, name) + "/";
 }
 
+std::string conda_package_url(std::string_view mirror, const CondaPin& pin) {
+    return url::join(url::join(mirror, pin.subdir), pin.file);
+}
+
 std::string Sources::hint_for(std::string_view location) const {
-    return url::is_remote(location) ? m_http->hide_secrets(location)
-                                    : path::normal(path::relative(url::locate(location, m_manifest.folder()),
-                                                                  m_manifest.folder()));
+    if (url::is_remote(location)) {
+        return m_http->hide_secrets(location);
+    }
+    const std::string folder = m_manifest.folder();
+    const std::string absolute = url::locate(location, folder);
+    return path::normal(path::relative(absolute, folder));
 }
 
 std::string Sources::location_of(std::string_view hint) const {
     return url::locate(hint, m_manifest.folder());
 }
 
-Download Sources::from(const Artifact& pin, std::vector<DownloadSource> sources) const {
-    const auto is_hint = [&](const DownloadSource& source) { return hint_for(source.location) == pin.url; };
-    const Strings variables = url::variables_in(pin.url); // another person's token may not be ours to use
-    if (!pin.url.empty() && std::none_of(sources.begin(), sources.end(), is_hint) && variables.empty()) {
-        sources.push_back({location_of(pin.url)});
+Download Sources::download_of(const Artifact& pin, std::vector<DownloadSource> sources) const {
+    const auto is_the_hint = [&](const DownloadSource& source) {
+        return hint_for(source.location) == pin.url;
+    };
+    // A variable in the hint may stand for the token of whoever made the lock, which is not ours to use.
+    const bool hint_has_variables = !url::variables_in(pin.url).empty();
+    if (!pin.url.empty() && std::ranges::none_of(sources, is_the_hint) && !hint_has_variables) {
+        sources.push_back({.location = location_of(pin.url)});
     }
-    return {pin.file, pin.sha256, pin.size, std::move(sources),
-            fmt::format("if the file has rightly changed, pin it anew: envpack lock MANIFEST --upgrade {}",
-                        pin.name)};
+    return {
+        .file = pin.file,
+        .sha256 = pin.sha256,
+        .size = pin.size,
+        .sources = std::move(sources),
+        .mismatch_hint = fmt::format(
+            "if the file has rightly changed, pin it anew: envpack lock MANIFEST --upgrade {}", pin.name)};
 }
 
 Download Sources::wanted(const CondaPin& pin) const {
+    // If no channel has the name that the pin remembers, any of them may have the file.
+    const auto is_its_channel = [&](const Channel& channel) { return channel.name == pin.channel; };
+    const bool try_every_channel = std::ranges::none_of(channels, is_its_channel);
     std::vector<DownloadSource> sources;
-    const bool named =
-        std::any_of(channels.begin(), channels.end(), [&](const auto& c) { return c.name == pin.channel; });
     for (const Channel& channel : channels) {
-        for (const auto& mirror : !named || channel.name == pin.channel ? channel.mirrors : Strings()) {
-            sources.push_back({url::join(url::join(mirror, pin.subdir), pin.file)});
+        if (try_every_channel || is_its_channel(channel)) {
+            for (const auto& mirror : channel.mirrors) {
+                sources.push_back({.location = conda_package_url(mirror, pin)});
+            }
         }
     }
-    return from(pin, std::move(sources));
+    return download_of(pin, std::move(sources));
 }
 
 Download Sources::wanted(const PipPin& pin) const {
     std::vector<DownloadSource> sources;
     for (const Requirement& requirement : m_manifest.pip.packages) {
         if (pin.direct && url::file_name(requirement.location) == pin.file) {
-            sources.push_back({std::string(before(requirement.location, "#"))});
+            const std::string without_fragment(before(requirement.location, "#"));
+            sources.push_back({.location = without_fragment});
         }
     }
-    for (const MirrorList& page : find_links) {
-        for (const auto& mirror : page.mirrors) {
-            sources.push_back({mirror, true});
+    for (const auto& page : all_mirrors(find_links)) {
+        sources.push_back({.location = page, .is_page = true});
+    }
+    if (!pin.direct) {
+        Strings indexes = all_mirrors(extra_indexes);
+        append(indexes, index_mirrors);
+        for (const auto& index : indexes) {
+            sources.push_back({.location = project_page(index, pin.name), .is_page = true});
         }
     }
-    Strings indexes;
-    for (const MirrorList& index : extra_indexes) {
-        append(indexes, index.mirrors);
-    }
-    append(indexes, index_mirrors);
-    for (const auto& index : pin.direct ? Strings() : indexes) {
-        sources.push_back({project_page(index, pin.name), true});
-    }
-    return from(pin, std::move(sources));
+    return download_of(pin, std::move(sources));
 }
 
 Download Sources::wanted(const Artifact& archive) const {
     std::vector<DownloadSource> sources;
-    for (const ArchiveSpec& request : m_manifest.archives) {
-        for (const auto& location : request.name == archive.name ? request.locations : Strings()) {
-            sources.push_back({location});
+    for (const ArchiveSpec& spec : m_manifest.archives) {
+        if (spec.name == archive.name) {
+            for (const auto& location : spec.locations) {
+                sources.push_back({.location = location});
+            }
         }
     }
-    return from(archive, std::move(sources));
+    return download_of(archive, std::move(sources));
 }
 
 } // namespace envpack

@@ -1,10 +1,12 @@
 #pragma once
 
 #include "fetch/downloader.hpp"
-#include "resolve/conda_config.hpp"
+#include "resolve/conda_channel.hpp"
 #include "resolve/lock.hpp"
 
 namespace envpack {
+
+class PipConfig;
 
 enum class Offline { no, yes };
 
@@ -15,27 +17,30 @@ public:
     Sources(const Manifest& manifest, const Cache& cache, Offline offline);
 
     std::vector<Channel> channels;
-    std::string channel_priority;
-    Strings index_mirrors; ///< none with --no-index
+    std::string channel_priority; ///< as micromamba's settings spell it
+    Strings index_mirrors;        ///< none with --no-index
     std::vector<MirrorList> extra_indexes;
     std::vector<MirrorList> find_links;
 
     Http& http() { return *m_http; }
     Downloader& downloader() { return *m_downloader; }
 
-    /// Every place that may have the pinned file: today's mirrors, then the lock's hint.
+    /// The download of a pinned file. It tries today's mirrors first, and then the lock's hint.
     Download wanted(const CondaPin& pin) const;
     Download wanted(const PipPin& pin) const;
     Download wanted(const Artifact& archive) const;
 
     /// A location as a lock keeps it: with no secret, and relative to the manifest if it is local.
     std::string hint_for(std::string_view location) const;
-    /// The reverse, but for the secrets, which `Http` adds.
+    /// The reverse of `hint_for`, except that the secrets are left for `Http` to add.
     std::string location_of(std::string_view hint) const;
 
 private:
-    void choose_indexes(NetworkSettings& settings);
-    Download from(const Artifact& pin, std::vector<DownloadSource> sources) const;
+    void choose_indexes(const PipConfig& config);
+    void add_configured_indexes(const PipConfig& config);
+    /// Every URL that the manifest or the configuration names.
+    Strings known_urls() const;
+    Download download_of(const Artifact& pin, std::vector<DownloadSource> sources) const;
 
     const Manifest& m_manifest;
     std::optional<Http> m_http;
@@ -44,5 +49,7 @@ private:
 
 /// A package's page on an index.
 std::string project_page(std::string_view index, std::string_view name);
+/// The package's file on one mirror of its channel.
+std::string conda_package_url(std::string_view mirror, const CondaPin& pin);
 
 } // namespace envpack

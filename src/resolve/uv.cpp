@@ -1,6 +1,7 @@
 #include "resolve/uv.hpp"
 
 #include "fetch/url.hpp"
+#include "resolve/explanation.hpp"
 
 #include <algorithm>
 
@@ -9,17 +10,52 @@ namespace {
 
 using Result = Attempt::Result;
 
-/// The name before or after one of uv's ways to say that an index has nothing for a package.
-std::string unknown_package(const std::string& output) {
-    const std::string flat = join(words(output), " ");
-    Strings names = words(after(flat, "there are no versions of "), " [{");
-    for (const char* phrase :
-         {" was not found in the package registry", " was not found in the provided package"}) {
-        if (contains(flat, phrase)) {
-            names = {std::string(before(before(words(before(flat, phrase)).back(), "["), "{"))};
+constexpr std::string_view default_uv_timeout_seconds = "30";
+
+/// The mirror of the main index for one run of uv. There is none with --no-index.
+using IndexMirror = std::optional<std::string>;
+
+/// Why a run of uv failed.
+struct Diagnosis {
+    enum class Cause {
+        request,        ///< the mirror works, and what was asked cannot be done
+        absent_package, ///< the mirror works, and lacks a package that another mirror may have
+        unreachable,    ///< the mirror or, offline, the cache did not deliver
+    };
+    Cause cause = Cause::unreachable;
+    Attempt attempt; ///< for `fail_over`; never a success
+};
+
+/// What the failed runs so far say of the request itself.
+struct FailedRuns {
+    /// From the first run whose cause is the request, or else from the last that lacked a package.
+    std::string explanation;
+    bool request_is_at_fault = false;
+    size_t mirrors_lacking_a_package = 0;
+
+    void add(Diagnosis::Cause cause, const std::string& output) {
+        if (cause == Diagnosis::Cause::absent_package) {
+            ++mirrors_lacking_a_package;
+        }
+        if (cause != Diagnosis::Cause::unreachable && !request_is_at_fault) {
+            explanation = output;
+            request_is_at_fault = cause == Diagnosis::Cause::request;
         }
     }
-    return names.empty() ? "" : names[0];
+};
+
+/// The package for which uv says that the index has nothing. Empty if it does not say so.
+std::string unknown_package(const std::string& output) {
+    const std::string line = on_one_line(output);
+    for (const char* phrase :
+         {" was not found in the provided package", " was not found in the package registry"}) {
+        if (contains(line, phrase)) {
+            const std::string requirement = words(before(line, phrase)).back();
+            return requirement.substr(0, requirement.find_first_of("[{")); // without extras and markers
+        }
+    }
+    const Strings following = words(after(line, "there are no versions of "), " [{");
+    return following.empty() ? "" : following.front();
 }
 
 bool is_network_failure(const std::string& output) {
@@ -36,146 +72,226 @@ bool is_network_failure(const std::string& output) {
                         "Failed to unzip wheel",
                         "Failed to extract archive",
                         "Failed to read from zip"};
-    return std::any_of(signs.begin(), signs.end(), [&](const auto& sign) { return contains(output, sign); });
+    return std::ranges::any_of(signs, [&](const std::string& sign) { return contains(output, sign); });
 }
 
-} // namespace
+bool is_cache_miss(const std::string& output) {
+    return contains(output, "etwork connectivity is disabled") || // with either case of "N"
+           contains(output, "in the cache");
+}
 
-Attempt Uv::ask(const std::string& page) {
-    if (m_sources.http().offline() && url::is_remote(page)) {
-        return {};
+/// A network failure in uv's own words.
+Attempt network_failure_in(const std::string& output) {
+    const bool got_wrong_bytes =
+        contains(output, "Hash mismatch") || contains(output, "zip") || contains(output, "extract");
+    return {.result = got_wrong_bytes ? Result::wrong_bytes : Result::transient,
+            .reason = on_one_line(replace_all(output, "error: ", ""))};
+}
+
+bool links_to_a_package(const std::string& link) {
+    const std::string name = url::file_name(link);
+    return name.ends_with(".whl") || contains(name, ".tar") || name.ends_with(".zip");
+}
+
+/// Reads a project's page or a find-links page, to see whether it works. Offline, a remote page counts as
+/// working.
+Attempt try_page(Sources& sources, const std::string& location) {
+    const bool is_remote = url::is_remote(location);
+    if (is_remote && sources.http().offline()) {
+        return {.result = Result::ok};
     }
-    const auto found = m_sources.downloader().page(page, false);
-    const auto is_package = [](const std::string& link) {
-        const std::string name = url::file_name(link);
-        return name.ends_with(".whl") || contains(name, ".tar") || name.ends_with(".zip");
+    const std::shared_ptr<const Page> page = sources.downloader().page(location, /*pinned=*/false);
+    if (page->attempt.succeeded() && is_remote && std::ranges::none_of(page->links, links_to_a_package)) {
+        return {.result = Result::wrong_bytes,
+                .reason = "its page lists no package file, and may be a login page",
+                .hint = "open it in a browser; a login goes in ~/.netrc"};
+    }
+    return page->attempt;
+}
+
+bool is_http_forbidden(const Attempt& attempt) {
+    return attempt.reason.starts_with("HTTP 403");
+}
+
+Strings shown_mirrors(Sources& sources, const Strings& mirrors) {
+    Strings shown;
+    for (const auto& mirror : mirrors) {
+        shown.push_back(sources.http().hide_secrets(mirror));
+    }
+    return shown;
+}
+
+/// The first mirror that answers.
+std::string choose_find_links(Sources& sources, const Strings& mirrors) {
+    const auto try_mirror = [&](size_t i) { return try_page(sources, mirrors[i]); };
+    const size_t chosen = fail_over("read a find-links page", shown_mirrors(sources, mirrors), try_mirror);
+    return mirrors[chosen];
+}
+
+/// The first mirror that answers, even if only to say that it lacks `package`.
+std::string choose_extra_index(Sources& sources, const Strings& mirrors, const std::string& package) {
+    const auto try_mirror = [&](size_t i) -> Attempt {
+        Attempt attempt = try_page(sources, project_page(mirrors[i], package));
+        // Some indexes answer 403 for a package that they lack. That is a failure only while there is
+        // another mirror to try.
+        const bool is_last = i + 1 == mirrors.size();
+        if (attempt.result == Result::missing || (is_last && is_http_forbidden(attempt))) {
+            return {.result = Result::ok};
+        }
+        return attempt;
     };
-    if (found->attempt.succeeded() && url::is_remote(page) &&
-        std::none_of(found->links.begin(), found->links.end(), is_package)) {
-        return {Result::wrong_bytes, "its page lists no package file, and may be a login page",
-                "open it in a browser; a login goes in ~/.netrc"};
-    }
-    return found->attempt;
+    const size_t chosen = fail_over("read an extra index", shown_mirrors(sources, mirrors), try_mirror);
+    return mirrors[chosen];
 }
 
-/// The first mirror that answers. `package` is empty for a find-links page.
-std::string Uv::choose(const MirrorList& choices, const std::string& package) {
-    Strings names;
-    for (const auto& mirror : choices.mirrors) {
-        names.push_back(m_sources.http().hide_secrets(mirror));
-    }
-    return choices.mirrors[fail_over(
-        package.empty() ? "read a find-links page" : "read an extra index", names, [&](size_t i) {
-            if (package.empty()) {
-                return ask(choices.mirrors[i]);
-            }
-            // An extra index need not have this package. Some say so with 403, so that only counts if others
-            // are left.
-            const Attempt attempt = ask(project_page(choices.mirrors[i], package));
-            const bool lacks_it = attempt.result == Result::missing ||
-                                  (attempt.reason.starts_with("HTTP 403") && i + 1 == names.size());
-            return lacks_it ? Attempt() : attempt;
-        })];
-}
-
-/// Success if the mirror is not to blame.
-Attempt Uv::diagnose(const std::string& output, const std::string& mirror, const std::string& package) {
-    if (m_sources.http().offline() &&
-        (contains(output, "etwork connectivity is disabled") || contains(output, "in the cache"))) {
-        return {Result::missing, "the cache lacks what is needed:" + indented(output),
-                "run once without --offline"};
+Diagnosis diagnose(Sources& sources, const std::string& output, const IndexMirror& mirror,
+                   const std::string& package) {
+    using Cause = Diagnosis::Cause;
+    if (sources.http().offline() && is_cache_miss(output)) {
+        return {.cause = Cause::unreachable,
+                .attempt = {.result = Result::missing,
+                            .reason = "the cache lacks what is needed:" + indented(output),
+                            .hint = "run once without --offline"}};
     }
     const std::string unknown = unknown_package(output);
-    const bool network = is_network_failure(output);
-    Attempt attempt = mirror.empty() || (unknown.empty() && !network)
-                          ? Attempt()
-                          : ask(project_page(mirror, unknown.empty() ? package : unknown));
-    if (network && (attempt.succeeded() || attempt.result == Result::missing)) {
-        const bool bytes =
-            contains(output, "Hash mismatch") || contains(output, "zip") || contains(output, "extract");
-        return {bytes ? Result::wrong_bytes : Result::transient,
-                join(words(replace_all(output, "error: ", "")), " ")};
+    const bool network_failed = is_network_failure(output);
+    Attempt own_try{.result = Result::ok};
+    if (mirror && (network_failed || !unknown.empty())) {
+        const std::string& asked = unknown.empty() ? package : unknown;
+        own_try = try_page(sources, project_page(*mirror, asked));
     }
-    if (attempt.result == Result::missing) {
-        attempt.reason = fmt::format("it has no package {} ({})", unknown, attempt.reason);
+
+    const bool mirror_answers = own_try.succeeded() || own_try.result == Result::missing;
+    if (!mirror_answers) {
+        return {.cause = Cause::unreachable, .attempt = own_try};
     }
-    return attempt;
+    if (network_failed) {
+        return {.cause = Cause::unreachable, .attempt = network_failure_in(output)};
+    }
+    if (own_try.result == Result::missing) {
+        own_try.reason = fmt::format("it has no package {} ({})", unknown, own_try.reason);
+        return {.cause = Cause::absent_package, .attempt = own_try};
+    }
+    // The other mirrors are still tried, since one may be more up to date.
+    return {.cause = Cause::request,
+            .attempt = {.result = Result::refused, .reason = "uv found no solution"}};
 }
 
-void Uv::run(std::string_view action, Command command, const std::string& package) {
-    Http& http = m_sources.http();
-    Variables& environment = command.environment;
+void configure_uv(Variables& environment, Http& http, const Cache& cache) {
     http.configure(environment);
-    const std::string stall = variable("ENVPACK_STALL_SECONDS");
+    std::string timeout = variable("ENVPACK_STALL_SECONDS");
+    if (timeout.empty()) {
+        timeout = default_uv_timeout_seconds;
+    }
     environment.insert({{"UV_NO_CONFIG", "1"},
                         {"UV_NO_WRAP", "1"},
                         {"UV_NO_PROGRESS", "1"},
                         {"UV_PYTHON_DOWNLOADS", "never"},
-                        {"UV_CACHE_DIR", m_cache.folder("uv") + "/cache"},
+                        {"UV_CACHE_DIR", cache.folder("uv") + "/cache"},
                         {"UV_INDEX_STRATEGY", "unsafe-first-match"},
                         {"UV_HTTP_RETRIES", "0"},
-                        {"UV_HTTP_TIMEOUT", stall.empty() ? "30" : stall},
+                        {"UV_HTTP_TIMEOUT", timeout},
                         {"UV_OFFLINE", http.offline() ? "1" : "0"}});
-    // By variables, because a command line shows its passwords to every user of the machine.
-    const auto add = [&](const char* name, const char* separator, const std::string& location) {
-        environment[name] +=
-            (environment[name].empty() ? "" : separator) + replace_all(http.for_solver(location), ",", "%2C");
-    };
-    m_indexes.clear();
-    for (const MirrorList& index : m_sources.extra_indexes) {
-        add("UV_INDEX", " ", m_indexes.emplace_back(choose(index, package)));
+}
+
+/// Adds a location to the value of one of uv's variables that take a list.
+void append_location(std::string& list, char separator, const std::string& location) {
+    if (!list.empty()) {
+        list += separator;
     }
-    for (const MirrorList& page : m_sources.find_links) {
-        add("UV_FIND_LINKS", ",", choose(page, ""));
+    list += replace_all(location, ",", "%2C");
+}
+
+/// Those whose host gave no answer the last time come last.
+std::vector<IndexMirror> mirrors_to_try(Sources& sources) {
+    if (sources.index_mirrors.empty()) {
+        return {IndexMirror()};
     }
-    Strings mirrors = m_sources.index_mirrors;
-    std::stable_partition(mirrors.begin(), mirrors.end(),
-                          [&](const auto& mirror) { return !http.is_unresponsive(mirror); });
-    if (mirrors.empty()) {
-        command.arguments.emplace_back("--no-index");
-        mirrors.emplace_back();
+    std::vector<IndexMirror> mirrors;
+    Strings unresponsive;
+    for (const auto& mirror : sources.index_mirrors) {
+        if (sources.http().is_unresponsive(mirror)) {
+            unresponsive.push_back(mirror);
+        } else {
+            mirrors.emplace_back(mirror);
+        }
     }
-    Strings names;
-    for (const auto& mirror : mirrors) {
-        names.push_back(mirror.empty() ? "the find-links pages" : http.hide_secrets(mirror));
+    mirrors.insert(mirrors.end(), unresponsive.begin(), unresponsive.end());
+    return mirrors;
+}
+
+std::string failure_output(const ProcessResult& outcome) {
+    return outcome.err.empty() ? "uv " + outcome.ending() : outcome.err;
+}
+
+/// Runs uv with one mirror after another, and returns the one with which it succeeded.
+IndexMirror run_on_mirrors(Sources& sources, std::string_view action, Command& command,
+                           const std::string& package) {
+    Http& http = sources.http();
+    const std::vector<IndexMirror> mirrors = mirrors_to_try(sources);
+    Strings shown;
+    for (const IndexMirror& mirror : mirrors) {
+        shown.push_back(mirror ? http.hide_secrets(*mirror) : "the find-links pages");
     }
 
-    std::string explanation; // from a mirror that is not to blame; a later one may be more up to date
-    bool blameless = false;
-    size_t lacking = 0;
+    FailedRuns failures;
+    const auto try_mirror = [&](size_t i) -> Attempt {
+        if (mirrors[i]) {
+            command.environment["UV_DEFAULT_INDEX"] = http.for_solver(*mirrors[i]);
+        }
+        const ProcessResult outcome = run_process(command);
+        if (outcome.ok()) {
+            return {.result = Result::ok};
+        }
+        const std::string output = http.hide_secrets(failure_output(outcome));
+        const Diagnosis diagnosis = diagnose(sources, output, mirrors[i], package);
+        failures.add(diagnosis.cause, output);
+        return diagnosis.attempt;
+    };
     try {
-        m_indexes.push_back(mirrors[fail_over(action, names, [&](size_t i) {
-            if (!mirrors[i].empty()) {
-                environment["UV_DEFAULT_INDEX"] = http.for_solver(mirrors[i]);
-            }
-            const ProcessResult outcome = run_process(command);
-            if (outcome.ok()) {
-                return Attempt();
-            }
-            const std::string output =
-                http.hide_secrets(outcome.err.empty() ? "uv " + outcome.ending() : outcome.err);
-            const Attempt attempt = diagnose(output, mirrors[i], package);
-            const bool lacks = attempt.reason.starts_with("it has no package");
-            lacking += lacks ? 1 : 0;
-            if ((attempt.succeeded() || lacks) && !blameless) {
-                explanation = output;
-                blameless = attempt.succeeded();
-            }
-            return attempt.succeeded() ? Attempt{Result::refused, "uv found no solution"} : attempt;
-        })]);
+        const size_t chosen = fail_over(action, shown, try_mirror);
+        return mirrors[chosen];
     } catch (const Error&) {
-        if (blameless || lacking == mirrors.size()) {
-            throw UvFailure(explanation);
+        if (failures.request_is_at_fault || failures.mirrors_lacking_a_package == mirrors.size()) {
+            throw UvFailure(failures.explanation);
         }
         throw;
+    }
+}
+
+} // namespace
+
+// Locations go in variables, because a command line shows its passwords to every user of the machine.
+void Uv::pass_extra_locations(Variables& environment, const std::string& package) {
+    const Http& http = m_sources.http();
+    for (const MirrorList& index : m_sources.extra_indexes) {
+        const std::string mirror = choose_extra_index(m_sources, index.mirrors, package);
+        m_indexes.push_back(mirror);
+        append_location(environment["UV_INDEX"], ' ', http.for_solver(mirror));
+    }
+    for (const MirrorList& page : m_sources.find_links) {
+        const std::string mirror = choose_find_links(m_sources, page.mirrors);
+        append_location(environment["UV_FIND_LINKS"], ',', http.for_solver(mirror));
+    }
+}
+
+void Uv::run(std::string_view action, Command command, const std::string& package) {
+    m_indexes.clear();
+    configure_uv(command.environment, m_sources.http(), m_cache);
+    pass_extra_locations(command.environment, package);
+    if (m_sources.index_mirrors.empty()) {
+        command.arguments.emplace_back("--no-index");
+    }
+    const IndexMirror used = run_on_mirrors(m_sources, action, command, package);
+    if (used) {
+        m_indexes.push_back(*used);
     }
 }
 
 Strings Uv::files_of(const std::string& package) {
     Strings files;
     for (const auto& index : m_indexes) {
-        const auto page = index.empty() ? std::make_shared<const Page>()
-                                        : m_sources.downloader().page(project_page(index, package), false);
+        const auto page = m_sources.downloader().page(project_page(index, package), /*pinned=*/false);
         for (const auto& link : page->links) {
             files.push_back(url::file_name(link));
         }

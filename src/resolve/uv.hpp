@@ -4,10 +4,17 @@
 
 namespace envpack {
 
-/// uv ran, reached its indexes, and could not do what was asked. The message is its own explanation.
+/// uv ran, reached its indexes, and could not do what was asked.
 class UvFailure : public Error {
 public:
-    explicit UvFailure(const std::string& explanation) : Error(Exit::failure, explanation) {}
+    explicit UvFailure(const std::string& explanation)
+        : Error(Exit::failure, explanation), m_explanation(explanation) {}
+
+    /// What uv printed, with no secret left in it.
+    const std::string& explanation() const { return m_explanation; }
+
+private:
+    std::string m_explanation;
 };
 
 /// Runs uv against the manifest's indexes. uv knows no mirrors, and reads "access denied" as "no such
@@ -16,20 +23,19 @@ class Uv {
 public:
     Uv(Sources& sources, const Cache& cache) : m_sources(sources), m_cache(cache) {}
 
-    /// `command` comes from `solver_command`. `package` is one that it will ask for.
+    /// `command` comes from `solver_command`. `package` is one that it will ask for, and serves to test
+    /// whether a mirror works. Throws `UvFailure` if the mirrors are not to blame.
     void run(std::string_view action, Command command, const std::string& package);
 
     /// The names of the files that the indexes of the last run have for `package`.
     Strings files_of(const std::string& package);
 
 private:
-    std::string choose(const MirrorList& choices, const std::string& package);
-    Attempt ask(const std::string& page);
-    Attempt diagnose(const std::string& output, const std::string& mirror, const std::string& package);
+    void pass_extra_locations(Variables& environment, const std::string& package);
 
     Sources& m_sources;
     const Cache& m_cache;
-    Strings m_indexes;
+    Strings m_indexes; ///< the mirrors that the last run used
 };
 
 } // namespace envpack

@@ -2,16 +2,29 @@
 
 #include "base/text.hpp"
 
+#include <compare>
+
 namespace envpack {
+
+/// Of the wheels with one version, pip takes the one with the lowest rank. Earlier fields count first.
+struct WheelRank {
+    bool for_any_platform = false;
+    size_t interpreter = 0;    ///< the place of its Python and ABI tags among those that fit, best first
+    size_t platform = 0;       ///< the same for its platform tag
+    int64_t negated_build = 0; ///< a higher build number is better, and any is better than none
+
+    auto operator<=>(const WheelRank&) const = default;
+};
 
 /// The wheels that one CPython on one glibc can use (PEP 425 and 600).
 struct WheelTarget {
     std::string python; ///< "3.11.9"
     bool free_threaded = false;
     std::string glibc;
+    std::string machine; ///< `Platform::machine`
 
-    /// Of the wheels with one version, pip takes the one with the lowest rank. Nothing if it does not fit.
-    std::optional<std::vector<int64_t>> rank(std::string_view file_name) const;
+    /// Nothing unless the file is a wheel that fits.
+    std::optional<WheelRank> rank(std::string_view file_name) const;
     /// The closest platform that uv knows and that this one can run.
     std::string uv_platform() const;
 };

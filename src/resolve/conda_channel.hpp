@@ -1,0 +1,12 @@
+#pragma once
+
+#include "manifest/manifest.hpp"
+
+namespace envpack {
+
+/// A conda channel, with the mirrors that the manifest or the user's configuration gives it.
+struct Channel : MirrorList {
+    bool optional = false; ///< only the configuration asks for it, so a solve can do without it
+};
+
+} // namespace envpack
