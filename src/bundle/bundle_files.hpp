@@ -8,14 +8,18 @@
 
 namespace envpack {
 
-/// How a bundle crosses the gap.
+/// How a bundle is stored in files.
 struct BundleForm {
     std::string launcher = {}; ///< the program in front of a self-extracting one
     uint64_t part_size = 0;    ///< it is cut into NAME.001, NAME.002 and so on, which `cat` joins
+
+    bool is_split() const { return part_size != 0; }
 };
 
 constexpr uint64_t min_part_size = 16 * kib;
 constexpr uint64_t max_parts = 500;
+/// A message names no more parts than this.
+constexpr size_t max_parts_shown = 20;
 
 /// The file or the parts that hold a bundle. As a source, it gives the bundle's own bytes.
 class BundleFiles : public ByteSource {
@@ -29,22 +33,22 @@ public:
     size_t read_at(uint64_t offset, std::span<char> into) const override;
 
     /// Takes note of the seal, which lies from `start` to `end` in the bundle.
-    void learn(const Seal& seal, uint64_t start, uint64_t end);
+    void set_seal(const Seal& seal, uint64_t start, uint64_t end);
     /// The files that hold `size` bytes of bundle.
     Strings files(uint64_t size) const;
     /// Fails unless the files are all there, and add up to `size` bytes of bundle.
-    void expect(uint64_t size) const;
-    /// Which files to carry again, after damage was found. Empty unless it is in parts.
+    void require_size(uint64_t size) const;
+    /// Which parts to copy again, after damage was found. Empty unless it is split.
     Strings damaged_parts() const;
 
 private:
     std::string m_name;
     File m_first;
     BundleForm m_form;
-    Seal m_seal;
-    uint64_t m_seal_start = 0;
+    std::optional<Seal> m_seal;
+    uint64_t m_seal_start = 0; ///< these two count from the start of the first file, launcher included
     uint64_t m_seal_end = 0;
-    mutable std::atomic<uint64_t> m_last_part = 0; ///< that was read
+    mutable std::atomic<uint64_t> m_last_part_read = 0;
 };
 
 /// The length of the ELF program that `file` starts with; 0 if there is none.

@@ -4,7 +4,40 @@
 #include "base/json.hpp"
 #include "base/zstd.hpp"
 
+#include <bit>
+
 namespace envpack {
+namespace {
+
+/// zstd cannot do better than 128 KiB of one byte in a block of 4 bytes.
+constexpr uint64_t max_expansion = 40'000;
+/// The window that conda declares even for tiny packages: 128 MiB.
+constexpr int conda_window_log = 27;
+
+bool is_plausible(const Frame& frame) {
+    if (frame.size == 0) {
+        return false;
+    }
+    const uint64_t block_count = (frame.size - 1) / block_size + 1;
+    return frame.blocks.size() == block_count && frame.raw_size / max_expansion <= frame.size;
+}
+
+/// Reads the block with that number, of the frame at `offset`, into `buffer`.
+void read_verified_block(const ByteSource& source, uint64_t offset, const Frame& frame, size_t number,
+                         std::string& buffer) {
+    const uint64_t start = offset + number * block_size;
+    buffer.resize(std::min(block_size, frame.size - number * block_size));
+    const size_t count = source.read_at(start, buffer);
+    if (count != buffer.size()) {
+        throw Error(Exit::damaged, fmt::format("it is cut short at byte {}", start + count));
+    }
+    if (sha256(buffer) != frame.blocks[number]) {
+        const uint64_t last = start + buffer.size() - 1;
+        throw Error(Exit::damaged, fmt::format("bytes {} to {} do not have their SHA-256", start, last));
+    }
+}
+
+} // namespace
 
 void to_json(Json& json, const Digest& digest) {
     json = digest.hex();
@@ -19,14 +52,21 @@ void from_json(const Json& json, Digest& digest) {
 }
 
 void to_json(Json& json, const Frame& frame) {
-    json = {{"size", frame.size}, {"raw_size", frame.raw_size}, {"sha256", frame.blocks}};
+    json = Json::object();
+    json["size"] = frame.size;
+    json["raw_size"] = frame.raw_size;
+    json["sha256"] = Json::array();
+    for (const Digest& block : frame.blocks) {
+        json["sha256"].push_back(block);
+    }
 }
 
 void from_json(const Json& json, Frame& frame) {
-    frame = {json.at("size"), json.at("raw_size"), json.at("sha256")};
-    constexpr uint64_t best_ratio = 40'000; // zstd's limit: 128 KiB of one byte in a 4-byte block
-    if (frame.size == 0 || frame.blocks.size() != (frame.size - 1) / block_size + 1 ||
-        frame.raw_size / best_ratio > frame.size) {
+    frame = {.size = json.at("size").get<uint64_t>(), .raw_size = json.at("raw_size").get<uint64_t>()};
+    for (const Json& block : json.at("sha256").get_ref<const Json::array_t&>()) {
+        frame.blocks.push_back(block.get<Digest>());
+    }
+    if (!is_plausible(frame)) {
         throw Error(Exit::damaged,
                     "a frame's sizes and hashes do not agree, or it expands past the limit of 40,000 times");
     }
@@ -49,53 +89,51 @@ uint64_t raw_size(std::span<const Frame> frames) {
 }
 
 PackedFrame pack_frame(std::string_view raw, int level) {
-    PackedFrame packed{{0, raw.size(), {}}, zstd::compress(raw, level)};
-    packed.frame.size = packed.bytes.size();
-    for (uint64_t at = 0; at < packed.frame.size; at += block_size) {
-        packed.frame.blocks.push_back(sha256(std::string_view(packed.bytes).substr(at, block_size)));
+    PackedFrame packed{.bytes = zstd::compress(raw, level)};
+    const std::string_view bytes = packed.bytes;
+    packed.frame = {.size = bytes.size(), .raw_size = raw.size()};
+    for (uint64_t at = 0; at < bytes.size(); at += block_size) {
+        packed.frame.blocks.push_back(sha256(bytes.substr(at, block_size)));
     }
     return packed;
 }
 
 Chunks verified_blocks(const ByteSource& source, uint64_t offset, const Frame& frame) {
-    return
-        [&source, &frame, offset, block = size_t{0}, buffer = std::string()]() mutable -> std::string_view {
-            throw_if_interrupted();
-            if (block == frame.blocks.size()) {
-                return {};
-            }
-            const uint64_t start = offset + block * block_size;
-            buffer.resize(std::min(block_size, frame.size - block * block_size));
-            if (const size_t count = source.read_at(start, buffer); count != buffer.size()) {
-                throw Error(Exit::damaged, fmt::format("it is cut short at byte {}", start + count));
-            }
-            if (sha256(buffer) != frame.blocks[block++]) {
-                throw Error(Exit::damaged, fmt::format("bytes {} to {} do not have their SHA-256", start,
-                                                       start + buffer.size() - 1));
-            }
-            return buffer;
-        };
+    return [&source, &frame, offset, number = size_t{0}, buffer = std::string()]() mutable {
+        throw_if_interrupted();
+        if (number == frame.blocks.size()) {
+            return std::string_view();
+        }
+        read_verified_block(source, offset, frame, number, buffer);
+        ++number;
+        return std::string_view(buffer);
+    };
 }
 
 void verify_frame(const ByteSource& source, uint64_t offset, const Frame& frame) {
-    for (const Chunks next = verified_blocks(source, offset, frame); !next().empty();) {
-    }
+    read_to_end(verified_blocks(source, offset, frame));
 }
 
 Chunks decode_frame(const ByteSource& source, uint64_t offset, const Frame& frame) {
-    // A frame touches no more of its window than it has content, and conda declares 128 MiB even for tiny
-    // ones.
-    const int window_log = frame.raw_size <= max_window ? 27 : std::countr_zero(max_window);
-    return [next = zstd::decompress(verified_blocks(source, offset, frame), window_log),
-            left = frame.raw_size, offset]() mutable {
+    // A frame touches no more of its window than it has content, so a small one may declare a large window.
+    const int window_log = frame.raw_size <= max_window ? conda_window_log : std::countr_zero(max_window);
+    Chunks decoded = zstd::decompress(verified_blocks(source, offset, frame), window_log);
+    return [next = std::move(decoded), left = frame.raw_size, offset]() mutable {
         const std::string_view chunk = next();
-        if (chunk.size() > left || (chunk.empty() && left != 0)) {
+        const bool is_too_long = chunk.size() > left;
+        const bool is_too_short = chunk.empty() && left != 0;
+        if (is_too_long || is_too_short) {
             throw Error(Exit::damaged,
                         fmt::format("the frame at byte {} does not have its stated length", offset));
         }
         left -= chunk.size();
         return chunk;
     };
+}
+
+void read_to_end(const Chunks& chunks) {
+    while (!chunks().empty()) {
+    }
 }
 
 } // namespace envpack

@@ -2,6 +2,8 @@
 
 #include "base/hash.hpp"
 
+#include <vector>
+
 #include <nlohmann/json_fwd.hpp>
 
 namespace envpack {
@@ -15,7 +17,7 @@ constexpr uint64_t max_window = 32 * mib;
 struct Frame {
     uint64_t size = 0;
     uint64_t raw_size = 0;
-    std::vector<Digest> blocks;
+    std::vector<Digest> blocks; ///< the SHA-256 of each compressed block
 
     bool operator==(const Frame&) const = default;
 };
@@ -35,9 +37,12 @@ PackedFrame pack_frame(std::string_view raw, int level);
 
 /// The frame's compressed blocks. None is given out before its hash is checked.
 Chunks verified_blocks(const ByteSource& source, uint64_t offset, const Frame& frame);
-/// Only checks them.
+/// Checks those hashes, and decodes nothing.
 void verify_frame(const ByteSource& source, uint64_t offset, const Frame& frame);
 /// The frame's content, exactly `raw_size` bytes.
 Chunks decode_frame(const ByteSource& source, uint64_t offset, const Frame& frame);
+
+/// Reads a stream for what reading it does, and drops its bytes.
+void read_to_end(const Chunks& chunks);
 
 } // namespace envpack

@@ -12,9 +12,9 @@ namespace envpack {
 
 constexpr int bundle_format = 1;
 constexpr std::string_view offline_member = "envpack-offline";
-/// In a delta: the frame that holds the new bundle's index.
+/// Only a delta has this member. It is the frame that holds the new bundle's index.
 constexpr std::string_view target_member = "new-index.tar.zst";
-/// Not a file: the zeros that end the tar.
+/// This member is no file. It holds the zeros that end the tar.
 constexpr std::string_view trailer_member = "end-of-archive";
 
 std::string table_member(std::string_view layer_id);
@@ -26,14 +26,19 @@ struct Member {
     uint64_t offset = 0; ///< from the end of the seal
     uint64_t size = 0;
     std::vector<Frame> frames;
+
+    /// Whether it is of a kind that is read when the bundle is opened: a file table, or a delta's new index.
+    bool belongs_to_head() const;
 };
+
+using PathMap = std::map<std::string, std::string, std::less<>>;
 
 /// Where a layer's files land. Keys are paths in the layer.
 struct Placement {
     /// The first `from` that holds a path is replaced with its `to`. Other paths stay.
     std::vector<std::pair<std::string, std::string>> folders = {};
-    std::map<std::string, std::string, std::less<>> moves = {}; ///< single files; they beat `folders`
-    std::map<std::string, std::string, std::less<>> links = {}; ///< new targets for links
+    PathMap moves = {};                           ///< single files, which take precedence over `folders`
+    PathMap links = {};                           ///< new targets for links
     std::set<std::string, std::less<>> omit = {}; ///< excluded, stale, or lost to another package
 
     /// The path in the prefix, whether or not it is omitted.
@@ -50,6 +55,7 @@ struct LayerUse {
 
 enum class PackageKind { conda, wheel, archive, files, generated };
 std::string_view kind_name(PackageKind kind);
+std::optional<PackageKind> find_package_kind(std::string_view name);
 
 struct Package {
     PackageKind kind = PackageKind::generated;
@@ -86,6 +92,7 @@ struct Python {
     std::string bytecode_path(std::string_view source) const;
 };
 
+/// A .pyc file starts with a magic number, flags, and its source's time and size (PEP 552).
 constexpr size_t bytecode_header_size = 16;
 /// "a/__pycache__/b.cpython-311.pyc" gives "a/b.py". Empty for any other kind of path.
 std::string source_of_bytecode(std::string_view path);
@@ -122,7 +129,7 @@ bool is_environment_name(std::string_view name);
 /// The nearest such name to any text.
 std::string as_environment_name(std::string_view text);
 
-/// The start of a hash, for people.
+/// The first digits of a hash, for messages.
 std::string short_id(const Digest& digest);
 
 /// "+ tqdm 4.66.1", "- six 1.16.0" and "~ numpy 1.26.4 -> 2.0.1", by name.

@@ -10,7 +10,7 @@ struct PlannedFile {
     const Package* package;
     const LayerUse* layer;
 
-    /// Of a link.
+    /// Where a link leads, once it is installed.
     const std::string& target() const;
 };
 

@@ -8,6 +8,9 @@
 
 namespace envpack {
 
+/// For the index, both compressed and decoded.
+constexpr uint64_t max_index_size = 64 * mib;
+
 /// File tables by layer id.
 using Tables = std::map<std::string, std::shared_ptr<const FileTable>, std::less<>>;
 
@@ -16,17 +19,17 @@ class Bundle {
 public:
     /// "-" is standard input. One of `trusted` must have signed it, if there are any.
     static Bundle open(const std::string& path, const Strings& trusted = {});
-    /// From bytes that need hold only the head.
+    /// The source need not hold more than the head.
     Bundle(std::unique_ptr<ByteSource> source, std::string name);
 
     const std::string& name() const { return m_name; }
     const Index& index() const { return m_index; }
     const Digest& id() const { return m_seal.id; }
     const Seal& seal() const { return m_seal; }
-    /// Of the text of envpack.json.
+    /// The SHA-256 of the text of envpack.json.
     const Digest& index_digest() const { return m_index_digest; }
     std::string_view index_frame() const { return std::string_view(m_head).substr(0, m_index_size); }
-    /// With a bare seal. An installed prefix keeps these bytes.
+    /// The head, with no signatures or parts in its seal. An installed prefix keeps these bytes.
     std::string head() const;
     uint64_t size() const;
 
@@ -41,7 +44,7 @@ public:
 
     /// A pipe's frames must be read in order, one at a time.
     bool is_pipe() const { return m_pipe; }
-    /// Nothing for a pipe.
+    /// Null unless it was opened from files.
     const BundleFiles* on_disk() const { return m_files; }
     /// The file or the parts that hold it. None for a pipe.
     Strings files() const;
@@ -68,23 +71,28 @@ private:
     /// Only while an `Error` is being handled.
     [[noreturn]] void rethrow_with_blame() const;
     Error blame(const Error& error, const Strings& named_parts) const;
+
+    // The steps of opening, in reader_open.cpp.
     void read_head(const Strings& trusted);
     void extend_head(uint64_t length);
     void read_index_frame();
+    void read_seal();
+    void check_files() const;
     void read_head_members();
+    void read_head_member(const Member& member);
 
     std::unique_ptr<ByteSource> m_source;
-    BundleFiles* m_files = nullptr;
+    BundleFiles* m_files = nullptr; ///< `m_source`, if that is on the disk
     std::string m_name;
     bool m_pipe = false;
-    std::string m_head;
-    size_t m_index_size = 0;
+    std::string m_head;      ///< as it was read, still compressed
+    size_t m_index_size = 0; ///< of the index's frame
     Seal m_seal;
     Digest m_index_digest;
     Index m_index;
     std::map<std::string, size_t, std::less<>> m_member_numbers;
     uint64_t m_members_start = 0;
-    size_t m_head_count = 0;
+    size_t m_head_count = 0; ///< of the members in `m_head`
 };
 
 /// The text of envpack.json, from the frame that holds it.

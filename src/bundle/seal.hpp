@@ -23,8 +23,8 @@ struct Seal {
     Digest id;
     std::vector<Signature> signatures = {}; ///< kind 1: key id | signature
     uint64_t part_size = 0;                 ///< kind 2: u64 part size | the hashes; 0 unless it is split
-    std::vector<Digest> parts =
-        {}; ///< each of a part's bytes outside the seal; they only find the damaged one
+    /// The hash of each part's bytes outside the seal. They serve only to tell which part is damaged.
+    std::vector<Digest> parts = {};
 };
 
 constexpr size_t seal_header_size = 8;

@@ -14,7 +14,7 @@ std::string read_public_key(const std::string& file);
 /// Replaces an earlier signature by the same key.
 Signature add_signature(Seal& seal, const std::string& key_file);
 
-/// Fails with `Exit::damaged` unless one of `keys` has signed. No keys ask for nothing.
+/// Fails with `Exit::damaged` unless one of `keys` has signed. Any bundle passes if there are no keys.
 void require_signature(const Seal& seal, const Strings& keys);
 
 } // namespace envpack

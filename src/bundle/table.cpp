@@ -13,15 +13,22 @@ constexpr std::string_view table_start = "{\"files\":[";
 constexpr std::string_view table_end = "\n]}\n";
 constexpr size_t max_entries = 1'000'000;
 constexpr size_t max_line_size = 16 * mib;
+/// The text has this many line ends besides one for each entry.
+constexpr size_t framing_lines = 2;
+/// No entry's line is shorter, so that a run of blank lines cannot reserve much memory.
+constexpr size_t min_line_size = 16;
+/// In the order of `SiteKind`.
 constexpr std::array<std::string_view, 5> site_kinds{"text", "quoted", "c_string", "shebang", "fixed"};
 
-[[noreturn]] void refuse(const FileEntry& entry, std::string_view cause) {
+[[noreturn]] void refuse_entry(const FileEntry& entry, std::string_view cause) {
     throw Error(Exit::damaged,
                 fmt::format("the file table's entry '{}' {}", escape_bytes(entry.path), cause));
 }
 
 Json encode_site(const Site& site, const std::string& placeholder) {
-    Json json{{"kind", site_kinds.at(static_cast<size_t>(site.kind))}, {"offset", site.offset}};
+    Json json;
+    json["kind"] = std::string(site_kinds.at(static_cast<size_t>(site.kind)));
+    json["offset"] = site.offset;
     if (site.original != placeholder) {
         json["original"] = escape_bytes(site.original);
     }
@@ -37,33 +44,47 @@ Json encode_site(const Site& site, const std::string& placeholder) {
     return json;
 }
 
+void put_unless_empty(Json& json, const char* key, const std::string& text) {
+    if (!text.empty()) {
+        json[key] = text;
+    }
+}
+
+void put_unless_empty(Json& json, const char* key, const Strings& list) {
+    if (!list.empty()) {
+        json[key] = list;
+    }
+}
+
+void put_if_set(Json& json, const char* key, bool flag) {
+    if (flag) {
+        json[key] = true;
+    }
+}
+
 Json encode_elf(const ElfFacts& elf) {
     Json json = Json::object();
-    const auto put = [&](const char* key, const auto& value) {
-        if (!value.empty()) {
-            json[key] = value;
-        }
-    };
-    put("interpreter", elf.interpreter);
-    put("soname", elf.soname);
-    put("needed", elf.needed);
-    put("rpath", elf.rpath);
-    put("runpath", elf.runpath);
-    put("versions_needed", elf.versions_needed);
-    put("versions_defined", elf.versions_defined);
-    put("gpu_code", elf.gpu_code);
-    for (const auto& [key, set] : {std::pair("executable_stack", elf.executable_stack),
-                                   {"uses_dl_sym", elf.uses_dl_sym},
-                                   {"is_module", elf.is_module}}) {
-        if (set) {
-            json[key] = true;
-        }
+    put_unless_empty(json, "interpreter", elf.interpreter);
+    put_unless_empty(json, "soname", elf.soname);
+    put_unless_empty(json, "needed", elf.needed);
+    put_unless_empty(json, "rpath", elf.rpath);
+    put_unless_empty(json, "runpath", elf.runpath);
+    put_unless_empty(json, "versions_defined", elf.versions_defined);
+    for (const auto& [library, versions] : elf.versions_needed) {
+        json["versions_needed"][library] = versions;
     }
+    for (const auto& [code, count] : elf.gpu_code) {
+        json["gpu_code"][code] = count;
+    }
+    put_if_set(json, "executable_stack", elf.executable_stack);
+    put_if_set(json, "uses_dl_sym", elf.uses_dl_sym);
+    put_if_set(json, "is_module", elf.is_module);
     return json;
 }
 
 Json encode_entry(const FileEntry& entry) {
-    Json json{{"path", escape_bytes(entry.path)}};
+    Json json;
+    json["path"] = escape_bytes(entry.path);
     if (entry.type == FileType::link) {
         json["link"] = escape_bytes(entry.target);
     } else if (entry.type == FileType::folder) {
@@ -75,8 +96,10 @@ Json encode_entry(const FileEntry& entry) {
         json["mtime"] = entry.mtime;
         json["sha256"] = entry.sha256;
     }
-    for (const Site& site : entry.patches.sites) {
+    if (!entry.patches.empty()) {
         json["placeholder"] = escape_bytes(entry.patches.placeholder);
+    }
+    for (const Site& site : entry.patches.sites) {
         json["sites"].push_back(encode_site(site, entry.patches.placeholder));
     }
     if (entry.elf) {
@@ -85,99 +108,148 @@ Json encode_entry(const FileEntry& entry) {
     return json;
 }
 
+/// Nothing if its kind is unknown.
+std::optional<Site> decode_site(const Json& json, const std::string& placeholder) {
+    const auto* kind = std::find(site_kinds.begin(), site_kinds.end(), string_at(json, "kind"));
+    Site site;
+    site.offset = json.at("offset").get<uint64_t>();
+    site.original = json.contains("original") ? percent_decode(string_at(json, "original")) : placeholder;
+    site.width = json.value("width", 1U);
+    site.coding = string_at(json, "coding");
+    site.replacement = percent_decode(string_at(json, "replacement"));
+    if (kind == site_kinds.end()) {
+        return std::nullopt;
+    }
+    site.kind = static_cast<SiteKind>(kind - site_kinds.begin());
+    return site;
+}
+
+/// Whether `size` bytes at `offset` end by `limit`. No sum is taken, since it might overflow.
+bool ends_within(uint64_t offset, uint64_t size, uint64_t limit) {
+    return offset <= limit && size <= limit - offset;
+}
+
+bool site_fits(const Site& site, uint64_t previous_end, uint64_t file_size) {
+    const bool has_known_width = site.width == 1 || site.width == 2 || site.width == 4;
+    return has_known_width && !site.original.empty() && site.offset >= previous_end &&
+           ends_within(site.offset, site.original.size(), file_size);
+}
+
 void decode_sites(const Json& json, FileEntry& entry) {
     entry.patches.placeholder = percent_decode(string_at(json, "placeholder"));
-    uint64_t end = 0;
+    uint64_t previous_end = 0;
     for (const Json& item : member_of(json, "sites")) {
-        const auto* kind = std::find(site_kinds.begin(), site_kinds.end(), string_at(item, "kind"));
-        Site site{static_cast<SiteKind>(kind - site_kinds.begin()),
-                  item.at("offset"),
-                  item.contains("original") ? percent_decode(string_at(item, "original"))
-                                            : entry.patches.placeholder,
-                  item.value("width", 1U),
-                  string_at(item, "coding"),
-                  percent_decode(string_at(item, "replacement"))};
-        if (kind == site_kinds.end() || site.original.empty() || site.offset < end ||
-            site.offset > entry.size || site.original.size() > entry.size - site.offset ||
-            (site.width != 1 && site.width != 2 && site.width != 4)) {
-            refuse(entry, "has a patch site that does not fit it");
+        std::optional<Site> site = decode_site(item, entry.patches.placeholder);
+        if (!site || !site_fits(*site, previous_end, entry.size)) {
+            refuse_entry(entry, "has a patch site that does not fit it");
         }
-        end = site.offset + site.original.size();
-        entry.patches.sites.push_back(std::move(site));
+        previous_end = site->offset + site->original.size();
+        entry.patches.sites.push_back(std::move(*site));
     }
 }
 
-std::shared_ptr<const ElfFacts> decode_elf(const Json& json) {
-    return std::make_shared<const ElfFacts>(ElfFacts{
-        string_at(json, "interpreter"), string_at(json, "soname"), strings_at(json, "needed"),
-        strings_at(json, "rpath"), strings_at(json, "runpath"),
-        json.value("versions_needed", std::map<std::string, Strings>()), strings_at(json, "versions_defined"),
-        json.value("executable_stack", false), json.value("uses_dl_sym", false),
-        json.value("gpu_code", GpuCode()), json.value("is_module", false)});
+/// The object at `key`; an empty one if the key is absent.
+const Json::object_t& optional_object(const Json& json, const char* key) {
+    static const Json::object_t absent;
+    const auto found = json.find(key);
+    return found == json.end() ? absent : found->get_ref<const Json::object_t&>();
+}
+
+ElfFacts decode_elf(const Json& json) {
+    ElfFacts elf{.interpreter = string_at(json, "interpreter"),
+                 .soname = string_at(json, "soname"),
+                 .needed = strings_at(json, "needed"),
+                 .rpath = strings_at(json, "rpath"),
+                 .runpath = strings_at(json, "runpath"),
+                 .versions_defined = strings_at(json, "versions_defined"),
+                 .executable_stack = json.value("executable_stack", false),
+                 .uses_dl_sym = json.value("uses_dl_sym", false),
+                 .is_module = json.value("is_module", false)};
+    for (const auto& [library, versions] : optional_object(json, "versions_needed")) {
+        elf.versions_needed[library] = versions.get<Strings>();
+    }
+    for (const auto& [code, count] : optional_object(json, "gpu_code")) {
+        elf.gpu_code[code] = count.get<uint64_t>();
+    }
+    return elf;
+}
+
+void decode_regular_file(const Json& json, uint64_t layer_size, FileEntry& entry) {
+    entry.executable = (json.at("mode").get<unsigned>() & executable_bits) != 0;
+    entry.offset = json.at("offset").get<uint64_t>();
+    entry.size = json.at("size").get<uint64_t>();
+    entry.mtime = json.at("mtime").get<int64_t>();
+    entry.sha256 = json.at("sha256").get<Digest>();
+    if (!ends_within(entry.offset, entry.size, layer_size)) {
+        refuse_entry(entry, "lies outside its layer");
+    }
+    decode_sites(json, entry);
+    if (json.contains("elf")) {
+        entry.elf = std::make_shared<const ElfFacts>(decode_elf(json.at("elf")));
+    }
 }
 
 FileEntry decode_entry(const Json& json, uint64_t layer_size) {
-    FileEntry entry{percent_decode(json.at("path").get_ref<const std::string&>())};
+    FileEntry entry{.path = percent_decode(json.at("path").get_ref<const std::string&>())};
     if (!path::is_safe(entry.path)) {
-        refuse(entry, "would be written outside the prefix");
+        refuse_entry(entry, "would be written outside the prefix");
     }
     if (json.contains("link")) {
         entry.type = FileType::link;
         entry.target = percent_decode(string_at(json, "link"));
         if (entry.target.empty() || entry.target.find('\0') != std::string::npos) {
-            refuse(entry, "is a link to nothing");
+            refuse_entry(entry, "is a link to nothing");
         }
     } else if (json.contains("folder")) {
         entry.type = FileType::folder;
     } else {
-        entry.executable = (json.at("mode").get<unsigned>() & 0111U) != 0;
-        entry.offset = json.at("offset");
-        entry.size = json.at("size");
-        entry.mtime = json.at("mtime");
-        entry.sha256 = json.at("sha256");
-        if (entry.offset > layer_size || entry.size > layer_size - entry.offset) {
-            refuse(entry, "lies outside its layer");
-        }
-        decode_sites(json, entry);
-        if (json.contains("elf")) {
-            entry.elf = decode_elf(json.at("elf"));
-        }
+        decode_regular_file(json, layer_size, entry);
     }
     return entry;
+}
+
+FileEntry decode_line(std::string_view line, uint64_t layer_size) {
+    const std::string_view text = trim(line, ",");
+    if (text.size() > max_line_size) {
+        throw Error(Exit::damaged, fmt::format("a file table's entry is larger than the limit of {}",
+                                               human_size(max_line_size)));
+    }
+    return read_json(text, "a file table", Exit::damaged,
+                     [&](const Json& json) { return decode_entry(json, layer_size); });
 }
 
 } // namespace
 
 std::string encode_table(const FileTable& table) {
     std::string text(table_start);
+    std::string_view separator = "\n";
     for (const FileEntry& entry : table) {
-        text.append(&entry == table.data() ? "\n" : ",\n").append(dump_json(encode_entry(entry)));
+        text += separator;
+        text += dump_json(encode_entry(entry));
+        separator = ",\n";
     }
-    return text.append(table_end);
+    text += table_end;
+    return text;
 }
 
 FileTable decode_table(std::string_view text, uint64_t layer_size) {
-    FileTable table;
-    const auto lines = static_cast<size_t>(std::count(text.begin(), text.end(), '\n'));
-    if (lines > max_entries + 2 || !text.starts_with(table_start) || !text.ends_with(table_end)) {
+    const auto line_count = static_cast<size_t>(std::count(text.begin(), text.end(), '\n'));
+    if (line_count > max_entries + framing_lines || !text.starts_with(table_start) ||
+        !text.ends_with(table_end)) {
         throw Error(
             Exit::damaged,
             fmt::format("a file table is malformed, or has more than the limit of {} entries", max_entries));
     }
-    table.reserve(std::min(lines, text.size() / 16));
-    text = after(text.substr(0, text.size() - table_end.size()), "\n");
-    for (; !text.empty();
-         text = after(text, "\n")) { // line by line, since a JSON tree takes ten times the memory
-        const std::string_view line = trim(before(text, "\n"), ",");
-        if (line.size() > max_line_size) {
-            throw Error(Exit::damaged, fmt::format("a file table's entry is larger than the limit of {}",
-                                                   human_size(max_line_size)));
+    FileTable table;
+    table.reserve(std::min(line_count, text.size() / min_line_size));
+    text.remove_suffix(table_end.size());
+    // Each line is parsed by itself, since a JSON tree of the whole table takes ten times the memory.
+    for (std::string_view rest = after(text, "\n"); !rest.empty(); rest = after(rest, "\n")) {
+        FileEntry entry = decode_line(before(rest, "\n"), layer_size);
+        if (!table.empty() && table.back().path >= entry.path) {
+            refuse_entry(entry, "is repeated or out of order");
         }
-        table.push_back(read_json(line, "a file table", Exit::damaged,
-                                  [&](const Json& json) { return decode_entry(json, layer_size); }));
-        if (table.size() > 1 && table.end()[-2].path >= table.back().path) {
-            refuse(table.back(), "is repeated or out of order");
-        }
+        table.push_back(std::move(entry));
     }
     return table;
 }

@@ -11,6 +11,9 @@ namespace envpack {
 
 enum class FileType { file, link, folder };
 
+/// A file whose mode has any of these is executable. Nothing else of a mode is kept.
+constexpr unsigned executable_bits = 0111;
+
 /// A file as it is in its layer: unpatched, under the package's own path.
 struct FileEntry {
     std::string path;
@@ -32,7 +35,7 @@ std::string encode_table(const FileTable& table);
 /// Refuses unsafe paths, and files or sites outside `layer_size` bytes.
 FileTable decode_table(std::string_view text, uint64_t layer_size);
 
-/// Nothing if it is absent.
+/// Null if it is absent.
 const FileEntry* find_entry(const FileTable& table, std::string_view path);
 
 } // namespace envpack

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 /// Tar headers, so that stock tools read a bundle and its layers. envpack itself goes by offsets.
 /// They are written here, not by libarchive, because a bundle's members are compressed one by one.
@@ -9,7 +10,14 @@ namespace envpack::tar {
 
 constexpr uint64_t record_size = 512;
 
-enum class Type : char { file = '0', hard_link = '1', link = '2', folder = '5' };
+enum class Type : char {
+    file = '0',
+    hard_link = '1',
+    link = '2',
+    folder = '5',
+    long_target = 'K', ///< these two hold a text of the next header that is too long for it
+    long_name = 'L',
+};
 
 struct Header {
     std::string name;
