@@ -8,14 +8,15 @@ namespace envpack {
 /// hold further rpms or debs, give those packages' files.
 void convert_archive(const std::string& file, LayerWriter& writer);
 
+/// The manifest's `strip` and `into`.
 struct ArchiveLayout {
     std::optional<unsigned> strip;
     std::optional<std::string> into;
     bool is_given() const { return strip || into; }
 };
 
-/// As `layout` says; without one, finds the folders of libraries, headers and programs, and lands them in
-/// lib/, include/ and bin/. Links are changed so that they reach the same files.
+/// Places the files as `layout` says. If it is not given, finds the archive's folders of libraries, headers
+/// and programs, and lands them in the platform's. Links are changed so that they reach the same files.
 Placement archive_placement(const Layer& layer, const std::string& name, const ArchiveLayout& layout,
                             const Platform& platform);
 

@@ -9,6 +9,11 @@
 #include <archive_entry.h>
 
 namespace envpack {
+namespace {
+
+constexpr size_t archive_buffer_size = 256 * kib;
+
+} // namespace
 
 std::string ArchiveReader::checked_path(const char* name) const {
     if (name == nullptr) {
@@ -27,7 +32,8 @@ std::string ArchiveReader::checked_path(const char* name) const {
     return path;
 }
 
-ArchiveReader::ArchiveReader() : m_buffer(256 * kib, '\0'), m_archive(archive_read_new(), archive_read_free) {
+ArchiveReader::ArchiveReader()
+    : m_buffer(archive_buffer_size, '\0'), m_archive(archive_read_new(), archive_read_free) {
     archive_read_support_filter_all(m_archive.get());
     archive_read_support_format_tar(m_archive.get());
     archive_read_support_format_zip(m_archive.get());
@@ -38,7 +44,7 @@ ArchiveReader::ArchiveReader() : m_buffer(256 * kib, '\0'), m_archive(archive_re
 
 ArchiveReader::ArchiveReader(const std::string& path, Purpose purpose) : ArchiveReader() {
     m_purpose = purpose;
-    if (archive_read_open_filename(m_archive.get(), path.c_str(), 256 * kib) != ARCHIVE_OK) {
+    if (archive_read_open_filename(m_archive.get(), path.c_str(), archive_buffer_size) != ARCHIVE_OK) {
         fail();
     }
 }
@@ -72,6 +78,35 @@ void ArchiveReader::fail() const {
                        "download it again; a single plain file belongs under `files`");
 }
 
+std::optional<ArchiveEntry> ArchiveReader::entry_of(archive_entry* header) const {
+    ArchiveEntry entry{.file = {.path = checked_path(archive_entry_pathname(header))},
+                       .sparse = archive_entry_sparse_count(header) > 0};
+    FileEntry& file = entry.file;
+    const char* hard_link = archive_entry_hardlink(header);
+    const auto type = archive_entry_filetype(header);
+    if (type == AE_IFDIR) {
+        file.type = FileType::folder;
+    } else if (type == AE_IFLNK && archive_entry_symlink(header) != nullptr) {
+        file.type = FileType::link;
+        file.target = archive_entry_symlink(header);
+    } else if (type == AE_IFREG || hard_link != nullptr) {
+        if (hard_link != nullptr) {
+            entry.hard_link = checked_path(hard_link);
+        }
+        file.executable = (archive_entry_perm(header) & executable_bits) != 0;
+        file.offset = static_cast<uint64_t>(archive_filter_bytes(m_archive.get(), 0));
+        file.size = static_cast<uint64_t>(archive_entry_size(header));
+        file.mtime = archive_entry_mtime(header);
+    } else {
+        if (m_purpose == Purpose::unpack) {
+            report::warn(
+                fmt::format("the archive member {} is a device or a pipe, and is left out", file.path));
+        }
+        return std::nullopt;
+    }
+    return entry;
+}
+
 std::optional<ArchiveEntry> ArchiveReader::next() {
     for (;;) {
         archive_entry* header = nullptr;
@@ -82,30 +117,8 @@ std::optional<ArchiveEntry> ArchiveReader::next() {
         if (status != ARCHIVE_OK && status != ARCHIVE_WARN) {
             fail();
         }
-        ArchiveEntry entry{
-            {checked_path(archive_entry_pathname(header))}, {}, archive_entry_sparse_count(header) > 0};
-        FileEntry& file = entry.file;
-        const char* hard_link = archive_entry_hardlink(header);
-        const auto type = archive_entry_filetype(header);
-        if (type == AE_IFDIR) {
-            file.type = FileType::folder;
-        } else if (type == AE_IFLNK && archive_entry_symlink(header) != nullptr) {
-            file.type = FileType::link;
-            file.target = archive_entry_symlink(header);
-        } else if (type == AE_IFREG || hard_link != nullptr) {
-            entry.hard_link = hard_link != nullptr ? checked_path(hard_link) : "";
-            file.executable = (archive_entry_perm(header) & 0111U) != 0;
-            file.offset = static_cast<uint64_t>(archive_filter_bytes(m_archive.get(), 0));
-            file.size = static_cast<uint64_t>(archive_entry_size(header));
-            file.mtime = archive_entry_mtime(header);
-        } else {
-            if (m_purpose == Purpose::unpack) {
-                report::warn(
-                    fmt::format("the archive member {} is a device or a pipe, and is left out", file.path));
-            }
-            continue;
-        }
-        if (!file.path.empty()) {
+        std::optional<ArchiveEntry> entry = entry_of(header);
+        if (entry && !entry->file.path.empty()) { // the empty path is the archive's own "./"
             return entry;
         }
     }

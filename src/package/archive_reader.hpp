@@ -6,6 +6,7 @@
 #include <exception>
 
 struct archive;
+struct archive_entry;
 
 namespace envpack {
 
@@ -17,7 +18,7 @@ public:
 
 struct ArchiveEntry {
     FileEntry file;
-    std::string hard_link; ///< the earlier entry that this one shares its bytes with
+    std::string hard_link = {}; ///< the earlier entry that this one shares its bytes with
     bool sparse = false;
 };
 
@@ -27,7 +28,7 @@ class ArchiveReader {
 public:
     enum class Purpose {
         unpack,
-        look, ///< at a whole system's files, where a leading slash or a device is no fault
+        look, ///< only to look at a whole system's files, where a leading slash or a device is no fault
     };
 
     explicit ArchiveReader(const std::string& path, Purpose purpose = Purpose::unpack);
@@ -47,6 +48,8 @@ private:
     [[noreturn]] void fail() const;
 
     std::string checked_path(const char* name) const;
+    /// Nothing for a device or a pipe.
+    std::optional<ArchiveEntry> entry_of(archive_entry* header) const;
 
     Purpose m_purpose = Purpose::unpack;
     Chunks m_input;

@@ -1,210 +1,167 @@
 #include "package/conda_package.hpp"
 
-#include "base/json.hpp"
 #include "base/path.hpp"
 #include "base/zstd.hpp"
-#include "package/archive_reader.hpp"
+#include "package/conda_info.hpp"
 #include "package/metadata.hpp"
 
 namespace envpack {
 namespace {
 
-constexpr uint64_t max_info_size = 256 * mib;
+/// The largest window that zstd knows: 2 GiB.
+constexpr int any_window_log = 31;
 
-/// The texts of the info/ files that matter, by path.
-using InfoFiles = std::map<std::string, std::string>;
-
-struct Contents {
-    std::map<std::string, Scan, std::less<>> paths;
-    Strings folders;
-    uint64_t size = 0; ///< of the tar, at most; 0 if unknown
+/// How a package's files get into its layer.
+enum class Transfer {
+    adopt,      ///< its compressed tar becomes the layer as it is, and the files are only described
+    recompress, ///< each file is added to a new tar
 };
 
-bool keep_info(ArchiveReader& archive, const FileEntry& file, InfoFiles& info) {
-    if (has({"info/index.json", "info/paths.json", "info/link.json", "info/files", "info/has_prefix"},
-            file.path)) {
-        info[file.path] = read_all(archive.content(), max_info_size, file.path);
+void transfer_entry(const FileEntry& file, const Chunks& content, const Scan& scan, Transfer transfer,
+                    LayerWriter& writer) {
+    if (transfer == Transfer::adopt) {
+        writer.describe(file, content, scan);
+    } else {
+        writer.add(file, content, scan);
     }
-    return path::within(file.path, "info");
 }
 
-/// Reads as far as the first file that follows a usable info/.
-InfoFiles read_info(ArchiveReader& archive) {
-    InfoFiles info;
-    while (const auto entry = archive.next()) {
-        if (!keep_info(archive, entry->file, info) && info.contains("info/index.json") &&
-            (info.contains("info/paths.json") || info.contains("info/files"))) {
-            break;
+void require_listed_files(const CondaListing& listing, const LayerWriter& writer) {
+    for (const auto& [name, scan] : listing.paths) {
+        if (!writer.has(name)) {
+            throw Error(Exit::damaged, fmt::format("it lists the file {}, but does not hold it", name));
         }
     }
-    return info;
 }
 
-Scan scan_for(std::string_view mode, std::string placeholder) {
-    const Scan::Kind kind = placeholder.empty() ? Scan::Kind::none
-                            : mode == "binary"  ? Scan::Kind::binary
-                                                : Scan::Kind::text;
-    return {kind, std::move(placeholder)};
-}
-
-Contents from_paths_json(const Json& json) {
-    if (json.value("paths_version", 1) != 1) {
-        throw Error(Exit::failure, "its info/paths.json has a version that this envpack does not know");
-    }
-    Contents contents{{}, {}, 16 * kib};
-    for (const Json& item : json.at("paths")) {
-        std::string name = path::normal(string_at(item, "_path"));
-        if (string_at(item, "path_type") == "directory") {
-            contents.folders.push_back(std::move(name));
-            continue;
-        }
-        const Json& size = member_of(item, "size_in_bytes");
-        contents.size += 2 * kib + (string_at(item, "path_type") == "softlink" ? 0
-                                    : size.is_number()                         ? size.get<uint64_t>()
-                                                                               : max_window);
-        contents.paths[std::move(name)] =
-            scan_for(string_at(item, "file_mode"), string_at(item, "prefix_placeholder"));
-    }
-    return contents;
-}
-
-/// Old packages have info/files, and info/has_prefix with lines of "PLACEHOLDER MODE PATH" or a lone path.
-Contents from_file_list(InfoFiles& info) {
-    Contents contents;
-    for (const auto& line : words(info["info/files"], "\r\n")) {
-        contents.paths[path::normal(line)] = {};
-    }
-    for (const auto& line : words(info["info/has_prefix"], "\r\n")) {
-        const Strings fields = words(line);
-        if (fields.size() >= 3 && (fields[1] == "text" || fields[1] == "binary")) {
-            const std::string_view name = trim(after(line, " " + fields[1] + " "), " \"'");
-            contents.paths[path::normal(name)] = scan_for(fields[1], std::string(trim(fields[0], "\"'")));
-        } else if (!fields.empty()) {
-            contents.paths[path::normal(trim(line, " \"'"))] = scan_for("text", default_placeholder());
-        }
-    }
-    return contents;
-}
-
-Contents read_contents(InfoFiles info, PackageFacts& facts) {
-    if (!info.contains("info/index.json") ||
-        (!info.contains("info/paths.json") && !info.contains("info/files"))) {
-        throw Error(Exit::damaged,
-                    "it is not a conda package: info/index.json or the list of files is missing");
-    }
-    read_json(info["info/index.json"], "its info/index.json", Exit::damaged, [&](const Json& index) {
-        facts.conda_index = dump_json(index);
-        facts.noarch_python = member_of(index, "noarch") == "python";
-    });
-    if (info.contains("info/link.json")) {
-        read_json(info["info/link.json"], "its info/link.json", Exit::damaged, [&](const Json& link) {
-            const Json& noarch = member_of(link, "noarch");
-            facts.noarch_python = facts.noarch_python || member_of(noarch, "type") == "python";
-            facts.entry_points = strings_at(noarch, "entry_points");
-        });
-    }
-    return info.contains("info/paths.json")
-               ? read_json(info["info/paths.json"], "its info/paths.json", Exit::damaged, from_paths_json)
-               : from_file_list(info);
-}
-
-/// Hands the listed files to the writer. False if they cannot be adopted after all.
-bool copy_files(ArchiveReader& archive, const Contents& contents, bool adopted, InfoFiles& info,
-                LayerWriter& writer) {
-    const auto put = [&](const FileEntry& file, const Chunks& content, const Scan& scan) {
-        adopted ? writer.describe(file, content, scan) : writer.add(file, content, scan);
-    };
+/// Hands the listed files to the writer, and any more of info/ to `info`. False if they cannot be adopted
+/// after all, because a sparse file's bytes are not in one piece.
+bool transfer_files(ArchiveReader& archive, const CondaListing& listing, Transfer transfer, CondaInfo& info,
+                    LayerWriter& writer) {
     while (const auto entry = archive.next()) {
         const FileEntry& file = entry->file;
-        const auto listed = contents.paths.find(file.path);
-        if (listed == contents.paths.end()) {
-            keep_info(archive, file, info);
-        } else if (entry->sparse && adopted) {
+        const auto listed = listing.paths.find(file.path);
+        if (listed == listing.paths.end()) {
+            info.collect(archive, file);
+            continue;
+        }
+        if (entry->sparse && transfer == Transfer::adopt) {
             return false;
-        } else if (!entry->hard_link.empty()) {
+        }
+        const Scan& scan = listed->second;
+        if (!entry->hard_link.empty()) {
             writer.add_hard_link(file.path, entry->hard_link);
         } else if (file.type == FileType::file && is_installed_metadata(file.path)) {
             const std::string text = read_all(archive.content(), max_info_size, file.path);
             writer.facts().distributions.push_back(parse_metadata(text));
-            put(file, chunks_of(text), listed->second);
+            transfer_entry(file, chunks_of(text), scan, transfer, writer);
         } else {
-            put(file, archive.content(), listed->second);
+            transfer_entry(file, archive.content(), scan, transfer, writer);
         }
     }
-    for (const auto& folder : contents.folders) {
+    for (const std::string& folder : listing.folders) {
         if (path::is_safe(folder)) {
-            put({folder, FileType::folder}, {}, {});
+            transfer_entry({.path = folder, .type = FileType::folder}, Chunks(), Scan(), transfer, writer);
         }
     }
-    for (const auto& listed : contents.paths) {
-        if (!writer.has(listed.first)) {
-            throw Error(Exit::damaged,
-                        fmt::format("it lists the file {}, but does not hold it", listed.first));
-        }
-    }
+    require_listed_files(listing, writer);
     return true;
 }
 
 /// Moves a .conda file's reader to its "info-" or "pkg-" member.
-Chunks open_part(ArchiveReader& zip, std::string_view part) {
+Chunks open_component(ArchiveReader& zip, std::string_view component) {
     while (const auto entry = zip.next()) {
-        if (entry->file.path.starts_with(part) && entry->file.path.ends_with(".tar.zst")) {
+        if (entry->file.path.starts_with(component) && entry->file.path.ends_with(".tar.zst")) {
             return zip.content();
         }
     }
-    throw Error(Exit::damaged, fmt::format("it is not a conda package: it has no {}*.tar.zst", part));
+    throw Error(Exit::damaged, fmt::format("it is not a conda package: it has no {}*.tar.zst", component));
+}
+
+CondaInfo read_info_component(const std::string& file) {
+    ArchiveReader zip(file);
+    ArchiveReader archive(open_component(zip, "info-"));
+    return CondaInfo(archive);
+}
+
+/// 0 if the files are not in a zstd frame.
+uint64_t window_of_files(const std::string& file) {
+    ArchiveReader zip(file);
+    const Chunks compressed = open_component(zip, "pkg-");
+    return zstd::window_size(compressed());
+}
+
+/// Whether a frame decodes within `max_window`. It touches no more of its window than it has content.
+bool fits_max_window(uint64_t window, std::optional<uint64_t> tar_size) {
+    return window <= max_window || (tar_size && *tar_size <= max_window);
+}
+
+/// Returns the true size of the tar, or nothing if it cannot be adopted.
+std::optional<uint64_t> adopt_files(const std::string& file, const CondaListing& listing, CondaInfo& info,
+                                    LayerWriter& writer) {
+    ArchiveReader zip(file);
+    const Chunks tar = writer.adopt(open_component(zip, "pkg-"));
+    uint64_t tar_size = 0;
+    const Chunks measured = [&] {
+        const std::string_view chunk = tar();
+        tar_size += chunk.size();
+        return chunk;
+    };
+    ArchiveReader archive(measured);
+    const bool is_adopted = transfer_files(archive, listing, Transfer::adopt, info, writer);
+    read_to_end(measured);
+    if (!is_adopted) {
+        return std::nullopt;
+    }
+    return tar_size;
+}
+
+void recompress_files(const std::string& file, const CondaListing& listing, CondaInfo& info,
+                      LayerWriter& writer) {
+    ArchiveReader zip(file);
+    const Chunks tar = zstd::decompress(open_component(zip, "pkg-"), any_window_log);
+    ArchiveReader archive(tar);
+    transfer_files(archive, listing, Transfer::recompress, info, writer);
+    read_to_end(tar); // damage after the last file counts too
 }
 
 void convert_zip(const std::string& file, LayerWriter& writer) {
-    InfoFiles info;
-    uint64_t window = 0;
-    {
-        ArchiveReader zip(file);
-        ArchiveReader archive(open_part(zip, "info-"));
-        info = read_info(archive);
-        ArchiveReader again(file);
-        window = zstd::window_size(open_part(again, "pkg-")());
-    }
-    for (bool may_adopt = window != 0;; may_adopt = false) {
-        const Contents contents = read_contents(info, writer.facts());
-        const bool small_window = window <= max_window;
-        const bool adopt = may_adopt && (small_window || (contents.size != 0 && contents.size <= max_window));
-        ArchiveReader zip(file);
-        const Chunks compressed = open_part(zip, "pkg-");
-        const Chunks tar = adopt ? writer.adopt(compressed) : zstd::decompress(compressed, 31);
-        uint64_t size = 0;
-        const Chunks measured = [&] {
-            const std::string_view chunk = tar();
-            size += chunk.size();
-            return chunk;
-        };
-        ArchiveReader archive(measured);
-        const bool copied = copy_files(archive, contents, adopt, info, writer);
-        while (!measured().empty()) {
-        }
-        if (!adopt || (copied && (small_window || size <= max_window))) {
+    CondaInfo info = read_info_component(file);
+    const uint64_t window = window_of_files(file);
+    info.read_facts(writer.facts());
+    CondaListing listing = info.listing();
+    if (window != 0 && fits_max_window(window, listing.max_tar_size)) {
+        const std::optional<uint64_t> tar_size = adopt_files(file, listing, info, writer);
+        if (tar_size && fits_max_window(window, tar_size)) { // the listed sizes may be false
             return;
         }
         writer.restart();
+        info.read_facts(writer.facts());
+        listing = info.listing();
     }
+    recompress_files(file, listing, info, writer);
 }
 
 void convert_tar(const std::string& file, LayerWriter& writer) {
     ArchiveReader start(file);
-    InfoFiles info = read_info(start);
+    CondaInfo info(start);
     // info/ nearly always comes first. If more of it turns up among the files, they are read once more.
-    for (size_t known = 0; known != info.size();) {
-        known = info.size();
+    size_t known_files = 0;
+    while (known_files != info.file_count()) {
+        known_files = info.file_count();
         writer.restart();
         ArchiveReader archive(file);
-        copy_files(archive, read_contents(info, writer.facts()), false, info, writer);
+        info.read_facts(writer.facts());
+        transfer_files(archive, info.listing(), Transfer::recompress, info, writer);
     }
 }
 
 } // namespace
 
 void convert_conda(const std::string& file, LayerWriter& writer) {
-    if (File::open(file).slice(0, 2) == "PK") {
+    constexpr std::string_view zip_magic = "PK";
+    const bool is_zip = File::open(file).slice(0, zip_magic.size()) == zip_magic;
+    if (is_zip) {
         convert_zip(file, writer);
     } else {
         convert_tar(file, writer);
@@ -216,11 +173,14 @@ bool is_conda_package(const std::string& file, std::string_view name) {
         return name.ends_with(".conda");
     }
     ArchiveReader archive(file);
-    return read_info(archive).contains("info/index.json");
+    return CondaInfo(archive).has_index();
 }
 
 Placement noarch_placement(const Python& python, const Layout& layout) {
-    return {{{"site-packages", python.site_packages}, {"python-scripts", layout.programs}}};
+    Placement placement;
+    placement.folders.emplace_back(site_packages_name, python.site_packages);
+    placement.folders.emplace_back("python-scripts", layout.programs);
+    return placement;
 }
 
 } // namespace envpack

@@ -14,16 +14,11 @@ public:
     std::string_view take(uint64_t start, uint64_t end) {
         try {
             while (start >= m_frame_end) {
-                const Frame& frame = m_layer.frames.at(m_next_frame++);
-                m_next = decode_frame(m_file, m_position, frame);
-                m_position += frame.size;
-                m_chunk_start = m_frame_end;
-                m_chunk = {};
-                m_frame_end += frame.raw_size;
+                start_next_frame();
             }
             while (start >= m_chunk_start + m_chunk.size()) {
                 m_chunk_start += m_chunk.size();
-                m_chunk = m_next();
+                m_chunk = m_decoded();
             }
         } catch (const Error& error) {
             throw DamagedContent(error, m_layer.file);
@@ -32,28 +27,47 @@ public:
     }
 
 private:
+    /// A frame is decoded only once its bytes are asked for, so passing over one costs nothing.
+    void start_next_frame() {
+        const Frame& frame = m_layer.frames.at(m_next_frame);
+        ++m_next_frame;
+        m_decoded = decode_frame(m_file, m_next_frame_offset, frame);
+        m_next_frame_offset += frame.size;
+        m_chunk_start = m_frame_end;
+        m_chunk = {};
+        m_frame_end += frame.raw_size;
+    }
+
     const Layer& m_layer;
     File m_file;
     size_t m_next_frame = 0;
-    uint64_t m_position = 0;
-    uint64_t m_frame_end = 0;
-    Chunks m_next;
+    uint64_t m_next_frame_offset = 0; ///< in the layer's file
+    Chunks m_decoded;
     std::string_view m_chunk;
-    uint64_t m_chunk_start = 0;
+    uint64_t m_chunk_start = 0; ///< these two are offsets in the tar
+    uint64_t m_frame_end = 0;
 };
 
 } // namespace
 
 MemberContent Layer::bare_content(std::string_view name, Executable executable) const {
-    return {std::string(name), bare_size, executable == Executable::yes, file, 0, frames};
+    return {.name = std::string(name),
+            .size = bare_size,
+            .executable = executable == Executable::yes,
+            .file = file,
+            .frames = frames};
 }
 
 MemberContent Layer::table_content(std::string_view id) const {
-    return {table_member(id), table_size, false, file, packed_size(frames), {table_frame}};
+    return {.name = table_member(id),
+            .size = table_size,
+            .file = file,
+            .offset = packed_size(frames),
+            .frames = {table_frame}};
 }
 
 MemberContent Layer::data_content(std::string_view id) const {
-    return {data_member(id), size, false, file, 0, frames};
+    return {.name = data_member(id), .size = size, .file = file, .frames = frames};
 }
 
 void Layer::read(std::vector<const FileEntry*> entries,
@@ -65,11 +79,15 @@ void Layer::read(std::vector<const FileEntry*> entries,
     for (const FileEntry* entry : entries) {
         const uint64_t end = entry->offset + entry->size;
         uint64_t at = std::max(reached, entry->offset);
-        use(*entry, [&] {
-            const std::string_view chunk = at < end ? cursor.take(at, end) : std::string_view();
+        const Chunks content = [&] {
+            if (at >= end) {
+                return std::string_view();
+            }
+            const std::string_view chunk = cursor.take(at, end);
             at += chunk.size();
             return chunk;
-        });
+        };
+        use(*entry, content);
         reached = std::max(reached, end);
     }
 }

@@ -21,7 +21,7 @@ struct PackageFacts {
     Strings entry_points;
     std::vector<Distribution> distributions;
     std::map<std::string, std::string> imports; ///< by source; see `unconditional_imports`
-    std::string cuda;                           ///< as in `Package`
+    std::string cuda;                           ///< these two are as in `Package`
     std::string cudnn;
     Strings doubtful_bytecode; ///< .pyc files whose header is not their source's time and size
 };
@@ -39,6 +39,7 @@ struct Layer {
     PackageFacts facts;
     FileTable table;
 
+    /// These three describe the layer as members of a bundle: its bare file, its table and its tar.
     MemberContent bare_content(std::string_view name, Executable executable) const;
     MemberContent table_content(std::string_view id) const;
     MemberContent data_content(std::string_view id) const;

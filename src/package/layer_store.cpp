@@ -17,26 +17,57 @@ namespace {
 /// Raise it when the same input gives another layer or other facts.
 constexpr int layer_version = 4;
 constexpr uint64_t footer_size = sizeof(Digest) + sizeof(uint64_t);
+constexpr uint64_t max_description_size = 64 * mib;
 
 std::string key_of(std::string_view recipe) {
     return sha256(fmt::format("{} {}", layer_version, recipe)).hex();
 }
 
-Layer load_layer(const File& file) {
+/// The JSON near the end of a layer's file.
+std::string read_description(const File& file) {
     const uint64_t end = file.size() - footer_size;
     const std::string footer = file.slice(end, footer_size);
     const auto length = load<uint64_t>(footer, sizeof(Digest));
-    const std::string about = length <= std::min(end, 64 * mib) ? file.slice(end - length, length) : "";
-    if (!footer.starts_with(sha256(about).view())) {
+    std::string description;
+    if (length <= std::min(end, max_description_size)) {
+        description = file.slice(end - length, length);
+    }
+    if (!footer.starts_with(sha256(description).view())) {
         throw Error(Exit::damaged, "its description is damaged");
     }
-    Layer layer = read_json(about, "its description", Exit::damaged,
+    return description;
+}
+
+void append_description(const File& file, const Layer& layer) {
+    const std::string description = dump_json(layer);
+    const std::string footer = bytes_of(sha256(description)) + bytes_of<uint64_t>(description.size());
+    file.write_at(file.size(), description + footer);
+}
+
+Layer load_layer(const File& file) {
+    Layer layer = read_json(read_description(file), "its description", Exit::damaged,
                             [](const Json& json) { return json.get<Layer>(); });
-    std::string text = read_all(decode_frame(file, packed_size(layer.frames), layer.table_frame),
-                                layer.table_frame.raw_size, "its table");
+    const Chunks padded_table = decode_frame(file, packed_size(layer.frames), layer.table_frame);
+    std::string text = read_all(padded_table, layer.table_frame.raw_size, "its table");
     text.resize(layer.table_size);
     layer.table = decode_table(text, layer.size);
     return layer;
+}
+
+void write_subset(const Layer& layer, const std::vector<const FileEntry*>& kept, LayerWriter& writer) {
+    writer.facts() = layer.facts;
+    // Hard links share their offset, so they come one after another.
+    const FileEntry* last_with_bytes = nullptr;
+    layer.read(kept, [&](const FileEntry& entry, const Chunks& content) {
+        if (entry.size == 0) {
+            writer.add_described(entry, content);
+        } else if (last_with_bytes != nullptr && last_with_bytes->offset == entry.offset) {
+            writer.add_hard_link(entry.path, last_with_bytes->path);
+        } else {
+            writer.add_described(entry, content);
+            last_with_bytes = &entry;
+        }
+    });
 }
 
 } // namespace
@@ -76,9 +107,7 @@ LayerPtr LayerStore::get(std::string_view recipe, const std::function<void(Layer
     auto layer = std::make_shared<Layer>(writer.finish());
     layer->key = key;
     layer->file = file;
-    const std::string about = dump_json(*layer);
-    output.file().write_at(output.file().size(),
-                           about + std::string(sha256(about).view()) + bytes_of<uint64_t>(about.size()));
+    append_description(output.file(), *layer);
     output.commit(Sync::no);
     return layer;
 }
@@ -86,20 +115,10 @@ LayerPtr LayerStore::get(std::string_view recipe, const std::function<void(Layer
 LayerPtr LayerStore::subset(const Layer& layer, const std::vector<const FileEntry*>& kept) const {
     std::string recipe = "subset " + layer.key;
     for (const FileEntry* entry : kept) {
-        recipe += fmt::format(" {}", entry - layer.table.data());
+        const ptrdiff_t number = entry - layer.table.data();
+        recipe += fmt::format(" {}", number);
     }
-    return get(recipe, [&](LayerWriter& writer) {
-        writer.facts() = layer.facts;
-        const FileEntry* previous = nullptr;
-        layer.read(kept, [&](const FileEntry& entry, const Chunks& content) {
-            if (entry.size > 0 && previous != nullptr && previous->offset == entry.offset) {
-                writer.add_hard_link(entry.path, previous->path);
-            } else {
-                writer.add_described(entry, content);
-                previous = entry.size > 0 ? &entry : previous;
-            }
-        });
-    });
+    return get(recipe, [&](LayerWriter& writer) { write_subset(layer, kept, writer); });
 }
 
 } // namespace envpack

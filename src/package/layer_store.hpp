@@ -15,7 +15,7 @@ public:
 
     const std::string& scratch_folder() const { return m_scratch_folder; }
 
-    /// `recipe` names everything that the layer's content depends on. Nothing if it is absent or damaged.
+    /// `recipe` names everything that the layer's content depends on. Null if it is absent or damaged.
     LayerPtr find(std::string_view recipe) const;
     /// The same, or else what `make` writes.
     LayerPtr get(std::string_view recipe, const std::function<void(LayerWriter&)>& make) const;

@@ -2,60 +2,52 @@
 
 #include "base/path.hpp"
 #include "base/zstd.hpp"
-#include "binary/elf.hpp"
 #include "bundle/tar.hpp"
-#include "known/frameworks.hpp"
-#include "package/python_source.hpp"
-#include "patchers/scan.hpp"
 
+#include <chrono>
 #include <utility>
 
 namespace envpack {
 namespace {
 
 constexpr uint64_t frame_size = max_window;
-constexpr int level = 6;
-constexpr uint64_t spool_in_memory = 16 * mib;
+constexpr int layer_level = 6;
 constexpr int64_t fixed_time = 1'577'836'800; // 2020-01-01
 
 /// Bytecode is valid while its source's size and time stay the same, so a source's time follows its content.
 int64_t canonical_time(const FileEntry& entry) {
-    return fixed_time + (entry.path.ends_with(".py") ? load<uint32_t>(entry.sha256.view()) >> 8U : 0);
+    if (!entry.path.ends_with(".py")) {
+        return fixed_time;
+    }
+    const uint32_t seconds = load<uint32_t>(entry.sha256.view()) >> 8U; // 24 bits, or up to 194 days
+    return fixed_time + seconds;
 }
 
-void examine(FileEntry& entry, const ByteSource& file, const Scan& scan) {
-    if (scan.kind == Scan::Kind::text) {
-        entry.patches = scan_text(file, entry.path, scan.placeholder);
-    } else if (scan.kind == Scan::Kind::binary) {
-        entry.patches = scan_binary(file, scan.placeholder);
-    } else if (scan.kind == Scan::Kind::wheel_script) {
-        entry.patches = scan_wheel_script(file);
-    }
-    if (auto facts = read_elf(file)) {
-        if (facts->uses_dl_sym && entry.patches.empty()) {
-            for (const ByteEdit& edit : dl_sym_repair(file)) {
-                entry.patches.sites.push_back({.kind = SiteKind::fixed,
-                                               .offset = edit.offset,
-                                               .original = edit.original,
-                                               .replacement = edit.replacement});
-            }
-            facts->uses_dl_sym = entry.patches.empty();
-        }
-        entry.elf = std::make_shared<const ElfFacts>(std::move(*facts));
-    }
+/// Whether a .pyc file's header names that source's time and size (PEP 552).
+bool is_bytecode_of(std::string_view header, const FileEntry& source) {
+    const auto flags = load<uint32_t>(header, 4);
+    const auto source_mtime = load<uint32_t>(header, 8);
+    const auto source_size = load<uint32_t>(header, 12);
+    return flags == 0 && source_mtime == source.mtime && source_size == source.size;
 }
 
-void read_python_source(const std::string& path, std::string_view source, PackageFacts& facts) {
-    if (std::string imports = unconditional_imports(source);
-        !imports.empty() && is_utf8(imports) && is_utf8(path)) {
-        facts.imports[path] = std::move(imports);
+tar::Type tar_type_of(FileType type) {
+    if (type == FileType::link) {
+        return tar::Type::link;
     }
-    for (const Framework& framework : frameworks()) {
-        if (has(framework.version_files, below_site_packages(path))) {
-            facts.cuda = assigned_version(source, {"cuda", "cuda_version"});
-            facts.cudnn = assigned_version(source, {"cudnn_version"});
-        }
+    if (type == FileType::folder) {
+        return tar::Type::folder;
     }
+    return tar::Type::file;
+}
+
+bool is_ready(const std::future<void>& work) {
+    return work.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+}
+
+bool has_entry_below(const std::map<std::string, FileEntry>& entries, const std::string& folder) {
+    const auto next = entries.lower_bound(folder + "/");
+    return next != entries.end() && path::within(next->first, folder);
 }
 
 } // namespace
@@ -79,20 +71,21 @@ void LayerWriter::append(std::string_view bytes) {
 }
 
 void LayerWriter::end_frame() {
-    Pending& pending = m_pending.emplace_back();
+    PendingFrame& pending = m_pending.emplace_back();
     pending.raw.swap(m_raw);
     pending.done = m_workers.offload([&pending] {
-        pending.packed = pack_frame(pending.raw, level);
-        std::string().swap(pending.raw);
+        pending.packed = pack_frame(pending.raw, layer_level);
+        std::string().swap(pending.raw); // frees its memory, which `clear` would not
     });
     store_frames(m_workers.count());
 }
 
 void LayerWriter::store_frames(size_t leave_pending) {
-    while (m_pending.size() > leave_pending ||
-           (!m_pending.empty() &&
-            m_pending.front().done.wait_for(std::chrono::seconds(0)) == std::future_status::ready)) {
-        Pending& first = m_pending.front();
+    while (!m_pending.empty()) {
+        PendingFrame& first = m_pending.front();
+        if (m_pending.size() <= leave_pending && !is_ready(first.done)) {
+            break;
+        }
         first.done.get();
         m_output.write_at(m_written, first.packed.bytes);
         m_written += first.packed.bytes.size();
@@ -102,12 +95,13 @@ void LayerWriter::store_frames(size_t leave_pending) {
 }
 
 Chunks LayerWriter::begin_entry(FileEntry& entry, const Chunks& content) {
-    const tar::Type type = entry.type == FileType::file   ? tar::Type::file
-                           : entry.type == FileType::link ? tar::Type::link
-                                                          : tar::Type::folder;
     append(tar::padding(m_layer.size));
-    append(tar::encode({entry.path, entry.size, type, entry.executable,
-                        entry.mtime != 0 ? entry.mtime : fixed_time, entry.target}));
+    append(tar::encode({.name = entry.path,
+                        .size = entry.size,
+                        .type = tar_type_of(entry.type),
+                        .executable = entry.executable,
+                        .mtime = entry.mtime != 0 ? entry.mtime : fixed_time,
+                        .target = entry.target}));
     entry.offset = m_layer.size;
     return [this, &content] {
         const std::string_view chunk = content();
@@ -123,12 +117,15 @@ void LayerWriter::add(FileEntry entry, const Chunks& content, const Scan& scan) 
 
 void LayerWriter::add_bytes(std::string path, std::string_view bytes, Executable executable,
                             const Scan& scan) {
-    add({std::move(path), FileType::file, executable == Executable::yes, 0, bytes.size()}, chunks_of(bytes),
-        scan);
+    FileEntry entry{
+        .path = std::move(path), .executable = executable == Executable::yes, .size = bytes.size()};
+    add(std::move(entry), chunks_of(bytes), scan);
 }
 
 void LayerWriter::add_described(FileEntry entry, const Chunks& content) {
-    for (const Chunks next = begin_entry(entry, content); entry.size > 0 && !next().empty();) {
+    const Chunks appended = begin_entry(entry, content);
+    if (entry.size > 0) {
+        read_to_end(appended);
     }
     m_entries[entry.path] = entry;
 }
@@ -141,7 +138,11 @@ void LayerWriter::add_hard_link(const std::string& path, const std::string& orig
     }
     if (!m_layer.adopted) {
         append(tar::padding(m_layer.size));
-        append(tar::encode({path, 0, tar::Type::hard_link, found->second.executable, fixed_time, original}));
+        append(tar::encode({.name = path,
+                            .type = tar::Type::hard_link,
+                            .executable = found->second.executable,
+                            .mtime = fixed_time,
+                            .target = original}));
     }
     FileEntry entry = found->second;
     entry.path = path;
@@ -150,68 +151,58 @@ void LayerWriter::add_hard_link(const std::string& path, const std::string& orig
 
 void LayerWriter::describe(FileEntry entry, const Chunks& content, const Scan& scan) {
     if (entry.type == FileType::file) {
-        // Sites and ELF facts need to be read by position, so those files are kept aside while they pass.
-        Sha256 hash;
-        std::string in_memory;
-        std::optional<File> on_disk;
-        uint64_t size = 0;
-        const bool is_python = entry.path.ends_with(".py") && entry.size <= spool_in_memory;
-        bool keep = scan.kind != Scan::Kind::none || is_python;
-        for (auto chunk = content(); !chunk.empty(); size += chunk.size(), chunk = content()) {
-            hash.update(chunk);
-            if (size < bytecode_header_size && entry.path.ends_with(".pyc")) {
-                m_bytecode_headers[entry.path] += chunk.substr(0, bytecode_header_size - size);
+        const bool is_bytecode = entry.path.ends_with(".pyc");
+        FileScanner scanner(entry, scan, m_scratch_folder);
+        for (auto chunk = content(); !chunk.empty(); chunk = content()) {
+            if (is_bytecode && scanner.size() < bytecode_header_size) {
+                m_bytecode_headers[entry.path] += chunk.substr(0, bytecode_header_size - scanner.size());
             }
-            keep = keep || (size == 0 && elf_magic.starts_with(chunk.substr(0, elf_magic.size())));
-            if (keep && entry.size > spool_in_memory) {
-                (on_disk ? *on_disk : on_disk.emplace(File::scratch(m_scratch_folder))).write_at(size, chunk);
-            } else if (keep && size < spool_in_memory) {
-                in_memory += chunk;
-            }
+            scanner.add(chunk);
         }
-        if (size != entry.size) {
-            throw Error(Exit::damaged,
-                        fmt::format("{} has {} bytes instead of {}", entry.path, size, entry.size));
-        }
-        entry.sha256 = hash.finish();
-        entry.mtime = entry.mtime != 0 ? entry.mtime : canonical_time(entry);
-        if (is_python) {
-            read_python_source(entry.path, in_memory, m_layer.facts);
-        }
-        if (on_disk) {
-            examine(entry, *on_disk, scan);
-        } else if (keep) {
-            examine(entry, MemorySource(in_memory), scan);
+        scanner.finish(m_layer.facts);
+        if (entry.mtime == 0) {
+            entry.mtime = canonical_time(entry);
         }
     }
     m_entries[entry.path] = entry;
+}
+
+void LayerWriter::store_adopted(std::string_view chunk, Sha256& block) {
+    Frame& frame = m_layer.frames.back();
+    m_output.write_at(m_written, chunk);
+    std::string_view rest = chunk;
+    while (!rest.empty()) {
+        const uint64_t left_in_block = block_size - m_written % block_size;
+        const std::string_view piece = rest.substr(0, left_in_block);
+        block.update(piece);
+        rest.remove_prefix(piece.size());
+        m_written += piece.size();
+        if (piece.size() == left_in_block) {
+            frame.blocks.push_back(block.finish());
+            block = Sha256();
+        }
+    }
+    frame.size = m_written;
+    const bool ends_inside_block = chunk.empty() && m_written % block_size != 0;
+    if (ends_inside_block) {
+        frame.blocks.push_back(block.finish());
+    }
 }
 
 Chunks LayerWriter::adopt(const Chunks& compressed) {
     m_layer.adopted = true;
     m_layer.frames.emplace_back();
     const auto block = std::make_shared<Sha256>();
-    const Chunks decoded = zstd::decompress([this, compressed, block] {
+    const Chunks stored = [this, compressed, block] {
         const std::string_view chunk = compressed();
-        m_output.write_at(m_written, chunk);
-        Frame& frame = m_layer.frames.back();
-        for (std::string_view rest = chunk; !rest.empty();) {
-            const std::string_view piece = rest.substr(0, block_size - m_written % block_size);
-            block->update(piece);
-            rest.remove_prefix(piece.size());
-            frame.size = m_written += piece.size();
-            if (m_written % block_size == 0) {
-                frame.blocks.push_back(std::exchange(*block, Sha256()).finish());
-            }
-        }
-        if (chunk.empty() && m_written % block_size != 0) {
-            frame.blocks.push_back(block->finish());
-        }
+        store_adopted(chunk, *block);
         return chunk;
-    });
+    };
+    const Chunks decoded = zstd::decompress(stored);
     m_adopted = [this, decoded] {
         const std::string_view chunk = decoded();
-        m_layer.frames.back().raw_size = m_layer.size += chunk.size();
+        m_layer.size += chunk.size();
+        m_layer.frames.back().raw_size = m_layer.size;
         return chunk;
     };
     return m_adopted;
@@ -233,39 +224,49 @@ void LayerWriter::restart() {
     m_output.truncate(0);
 }
 
-/// Spares the build a second pass over a package whose bytecode is all valid (PEP 552).
-void LayerWriter::judge_bytecode() {
+/// Spares the build a second pass over a package whose bytecode is all valid.
+void LayerWriter::note_doubtful_bytecode() {
     for (const auto& [name, header] : m_bytecode_headers) {
         const auto source = m_entries.find(source_of_bytecode(name));
-        if (source == m_entries.end() || load<uint32_t>(header, 4) != 0 ||
-            load<uint32_t>(header, 8) != source->second.mtime ||
-            load<uint32_t>(header, 12) != source->second.size) {
+        if (source == m_entries.end() || !is_bytecode_of(header, source->second)) {
             m_layer.facts.doubtful_bytecode.push_back(name);
         }
     }
 }
 
-Layer LayerWriter::finish() {
-    judge_bytecode();
-    while (m_adopted && !m_adopted().empty()) { // a tar reader stops before the last zeros
+void LayerWriter::end_frames() {
+    if (m_layer.adopted) {
+        read_to_end(m_adopted); // a tar reader stops before the last zeros
     }
-    append(tar::padding(m_layer.size) + (m_adopted || m_layer.bare_size != 0 ? "" : tar::end_of_archive()));
+    append(tar::padding(m_layer.size));
+    const bool is_own_tar = !m_layer.adopted && m_layer.bare_size == 0;
+    if (is_own_tar) {
+        append(tar::end_of_archive());
+    }
     if (!m_raw.empty()) {
         end_frame();
     }
     store_frames(0);
+}
 
+void LayerWriter::write_table() {
     for (auto& [name, entry] : m_entries) {
-        const auto below = m_entries.lower_bound(name + "/");
-        if (entry.type != FileType::folder || below == m_entries.end() || !path::within(below->first, name)) {
+        const bool is_implied = entry.type == FileType::folder && has_entry_below(m_entries, name);
+        if (!is_implied) {
             m_layer.table.push_back(std::move(entry));
         }
     }
     const std::string text = encode_table(m_layer.table);
-    const PackedFrame packed = pack_frame(text + tar::padding(text.size()), level);
+    const PackedFrame packed = pack_frame(text + tar::padding(text.size()), layer_level);
     m_output.write_at(m_written, packed.bytes);
     m_layer.table_size = text.size();
     m_layer.table_frame = packed.frame;
+}
+
+Layer LayerWriter::finish() {
+    note_doubtful_bytecode();
+    end_frames();
+    write_table();
     return std::move(m_layer);
 }
 

@@ -1,17 +1,11 @@
 #pragma once
 
+#include "package/file_scanner.hpp"
 #include "package/layer.hpp"
 
 #include <deque>
 
 namespace envpack {
-
-/// How to look for patch sites in a file.
-struct Scan {
-    enum class Kind { none, text, binary, wheel_script };
-    Kind kind = Kind::none;
-    std::string placeholder = {};
-};
 
 /// Builds a layer: its frames, in `output`, and its file table. Of two entries with one path, the later
 /// stays.
@@ -45,7 +39,8 @@ public:
     Layer finish();
 
 private:
-    struct Pending {
+    /// A frame that is being compressed on another thread.
+    struct PendingFrame {
         std::string raw;
         PackedFrame packed;
         std::future<void> done;
@@ -55,19 +50,24 @@ private:
     /// Writes the header, and returns a stream that appends `content` as it is read.
     Chunks begin_entry(FileEntry& entry, const Chunks& content);
     void end_frame();
-    void judge_bytecode();
+    /// Writes the frames that are ready, in order, and waits until no more than `leave_pending` are left.
     void store_frames(size_t leave_pending);
+    /// `block` is the hash of the block that is under way. An empty chunk ends the frame.
+    void store_adopted(std::string_view chunk, Sha256& block);
+    void note_doubtful_bytecode();
+    void end_frames();
+    void write_table();
 
     const File& m_output;
     std::string m_scratch_folder;
     Workers& m_workers;
     Layer m_layer;
     std::map<std::string, FileEntry> m_entries;
-    std::map<std::string, std::string> m_bytecode_headers;
-    std::string m_raw;
-    std::deque<Pending> m_pending;
-    uint64_t m_written = 0;
-    Chunks m_adopted;
+    std::map<std::string, std::string> m_bytecode_headers; ///< by the .pyc file's path
+    std::string m_raw;                                     ///< the frame that is being filled
+    std::deque<PendingFrame> m_pending;
+    uint64_t m_written = 0; ///< bytes of `m_output`
+    Chunks m_adopted;       ///< the stream that `adopt` returned
 };
 
 } // namespace envpack

@@ -9,7 +9,9 @@ namespace envpack {
 LocalFiles::LocalFiles(const std::string& root, const std::function<bool(const std::string&)>& skip)
     : m_skip(skip), m_root(fs::real_path(root)) {
     Strings open_folders;
-    add(m_root, fs::is_folder(root) ? "" : std::string(path::name(root)), open_folders);
+    // A folder gives what it holds, and a lone file keeps its name.
+    const std::string name(fs::is_folder(root) ? "" : path::name(root));
+    add(m_root, name, open_folders);
 }
 
 void LocalFiles::add(const std::string& source, const std::string& name, Strings& open_folders) {
@@ -22,16 +24,19 @@ void LocalFiles::add(const std::string& source, const std::string& name, Strings
                     "repair it, or exclude it");
     }
     const std::string real = fs::real_path(source);
-    if (fs::status(source).kind == fs::Kind::link && path::within(real, m_root)) {
-        const std::string target = path::relative(real, path::join(m_root, path::parent(name)));
-        m_items.push_back({{.path = name, .type = FileType::link, .target = target}, source});
+    const bool is_link = fs::status(source).kind == fs::Kind::link;
+    if (is_link && path::within(real, m_root)) {
+        const std::string folder = path::join(m_root, path::parent(name));
+        const std::string target = path::relative(real, folder);
+        m_items.push_back(
+            {.entry = {.path = name, .type = FileType::link, .target = target}, .source = source});
     } else if (status.kind == fs::Kind::folder) {
         if (has(open_folders, real)) {
             throw Error(Exit::usage, fmt::format("cannot read {}: its links form a loop", source),
                         "exclude one of them");
         }
         if (!name.empty()) {
-            m_items.push_back({{name, FileType::folder}, source});
+            m_items.push_back({.entry = {.path = name, .type = FileType::folder}, .source = source});
         }
         open_folders.push_back(real);
         for (const auto& child : fs::list(source)) {
@@ -39,7 +44,8 @@ void LocalFiles::add(const std::string& source, const std::string& name, Strings
         }
         open_folders.pop_back();
     } else if (status.kind == fs::Kind::file) {
-        m_items.push_back({{name, FileType::file, status.executable, 0, status.size}, source});
+        m_items.push_back({.entry = {.path = name, .executable = status.executable, .size = status.size},
+                           .source = source});
     } else {
         report::warn(fmt::format("{} is a device, socket or pipe, and is left out", source));
     }

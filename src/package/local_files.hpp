@@ -11,18 +11,19 @@ public:
     /// target. `skip` is asked of each path relative to the folder.
     LocalFiles(const std::string& root, const std::function<bool(const std::string&)>& skip);
 
-    /// Of the paths, modes and bytes.
+    /// The hash of the paths, modes and bytes.
     Digest digest() const;
     void write_to(LayerWriter& writer) const;
     void copy_to(const std::string& folder) const;
 
     struct Item {
         FileEntry entry;
-        std::string source;
+        std::string source; ///< its path on the disk
     };
     const std::vector<Item>& items() const { return m_items; }
 
 private:
+    /// `name` is the path in the layer. `open_folders` are the real paths of the folders above it.
     void add(const std::string& source, const std::string& name, Strings& open_folders);
 
     std::function<bool(const std::string&)> m_skip;

@@ -7,18 +7,41 @@ namespace {
 
 /// The lines before the first blank one, where the description starts.
 Strings header_lines(std::string_view text) {
-    return split(before(replace_all(text, "\r\n", "\n"), "\n\n"), '\n');
+    const std::string unix_text = replace_all(text, "\r\n", "\n");
+    return split(before(unix_text, "\n\n"), '\n');
 }
 
-/// For those whose License line is absent, or only the start of the licence's text.
+/// The last field of each "Classifier: License :: OSI Approved :: MIT License".
 std::string classified_license(std::string_view text) {
+    constexpr std::string_view separator = "::";
     Strings names;
-    for (const auto& line : header_lines(text)) {
+    for (const std::string_view line : header_lines(text)) {
         if (line.starts_with("Classifier: License ::") && !line.ends_with("OSI Approved")) {
-            names.emplace_back(trim(std::string_view(line).substr(line.rfind("::") + 2)));
+            const std::string_view last_field = line.substr(line.rfind(separator) + separator.size());
+            names.emplace_back(trim(last_field));
         }
     }
     return join(names, "; ");
+}
+
+std::string license_of(std::string_view text) {
+    std::string license = header_value(text, "License-Expression");
+    if (license.empty()) {
+        license = header_value(text, "License");
+    }
+    // Some put the licence's whole text there, and its first line names nothing.
+    if (license.empty() || license == "UNKNOWN" || license.starts_with("Copyright")) {
+        return classified_license(text);
+    }
+    return license;
+}
+
+bool concerns_extra(std::string_view line) {
+    if (line.starts_with("Requires-Dist:")) {
+        const std::string_view marker = after(line, ";");
+        return contains(marker, "extra");
+    }
+    return line.starts_with("Provides-Extra:");
 }
 
 } // namespace
@@ -31,7 +54,8 @@ bool is_installed_metadata(std::string_view path) {
     for (const std::string_view ending :
          {".dist-info/METADATA", ".egg-info/PKG-INFO", ".egg/EGG-INFO/PKG-INFO", ".egg-info"}) {
         if (path.ends_with(ending)) {
-            return path::name(path::parent(path.substr(0, path.size() - ending.size()))) == "site-packages";
+            const std::string_view distribution = path.substr(0, path.size() - ending.size());
+            return path::name(path::parent(distribution)) == site_packages_name;
         }
     }
     return false;
@@ -47,20 +71,11 @@ std::string header_value(std::string_view text, std::string_view key) {
 }
 
 Distribution parse_metadata(std::string_view text) {
-    Distribution distribution{normal_name(header_value(text, "Name")),
-                              header_value(text, "Version"),
-                              header_value(text, "License-Expression"),
-                              {}};
-    if (distribution.license.empty()) {
-        distribution.license = header_value(text, "License");
-    }
-    if (const std::string& stated = distribution.license;
-        stated.empty() || stated == "UNKNOWN" || stated.starts_with("Copyright")) {
-        distribution.license = classified_license(text);
-    }
-    for (auto& line : header_lines(text)) {
-        if (line.starts_with("Provides-Extra:") ||
-            (line.starts_with("Requires-Dist:") && contains(after(line, ";"), "extra"))) {
+    Distribution distribution{.name = normal_name(header_value(text, "Name")),
+                              .version = header_value(text, "Version"),
+                              .license = license_of(text)};
+    for (std::string& line : header_lines(text)) {
+        if (concerns_extra(line)) {
             distribution.extras.push_back(std::move(line));
         }
     }
@@ -69,12 +84,15 @@ Distribution parse_metadata(std::string_view text) {
 
 Strings parse_scripts(std::string_view text) {
     Strings scripts;
-    bool wanted = false;
-    for (const auto& raw : words(text, "\r\n")) {
-        const std::string_view line = trim(raw);
+    std::string section;
+    for (const std::string& raw_line : words(text, "\r\n")) {
+        const std::string_view line = trim(raw_line);
+        if (line.empty() || line.starts_with('#') || line.starts_with(';')) {
+            continue;
+        }
         if (line.starts_with('[')) {
-            wanted = trim(line, "[] ") == "console_scripts" || trim(line, "[] ") == "gui_scripts";
-        } else if (wanted && !line.empty() && line[0] != '#' && line[0] != ';') {
+            section = trim(line, "[] ");
+        } else if (section == "console_scripts" || section == "gui_scripts") {
             scripts.emplace_back(line);
         }
     }

@@ -40,32 +40,75 @@ void read_metadata_file(std::string_view folder, std::string_view name, std::str
     }
 }
 
+/// Install writes its own RECORD and INSTALLER, and the signatures would not fit that RECORD.
+bool is_install_record(std::string_view name) {
+    return has({"RECORD", "RECORD.jws", "RECORD.p7s", "INSTALLER"}, name);
+}
+
+void copy_wheel_member(FileEntry& member, ArchiveReader& zip, LayerWriter& writer) {
+    member.mtime = 0; // a zip's times are local, so they would follow the build machine's time zone
+    const std::string_view top = before(member.path, "/");
+    const std::string_view rest = after(member.path, "/");
+    const bool in_metadata = top.ends_with(".dist-info");
+    if (member.type == FileType::folder || (in_metadata && is_install_record(rest))) {
+        return;
+    }
+    if (member.type == FileType::link) { // pip installs these as files that hold the target
+        writer.add_bytes(member.path, member.target);
+    } else if (in_metadata && has({"METADATA", "WHEEL", "entry_points.txt"}, rest)) {
+        const std::string text = read_all(zip.content(), max_metadata_size, member.path);
+        read_metadata_file(top, rest, text, writer.facts());
+        writer.add(member, chunks_of(text));
+    } else if (top.ends_with(".data") && rest.starts_with("scripts/")) {
+        member.executable = true;
+        writer.add(member, zip.content(), {.kind = Scan::Kind::wheel_script});
+    } else {
+        writer.add(member, zip.content());
+    }
+}
+
+/// Where each folder of a wheel's NAME.data goes in the prefix.
+PathMap install_scheme(const std::string& name, const Python& python, const Layout& layout) {
+    const std::string_view python_folder = path::name(path::parent(python.site_packages));
+    return {{"purelib", python.site_packages},
+            {"platlib", python.site_packages},
+            {"scripts", layout.programs},
+            {"headers", fmt::format("{}/{}/{}", layout.headers, python_folder, name)},
+            {"data", ""}};
+}
+
+bool write_zip_member(archive* zip, const std::string& name, std::string_view text) {
+    const std::unique_ptr<archive_entry, void (*)(archive_entry*)> entry(archive_entry_new(),
+                                                                         archive_entry_free);
+    archive_entry_set_pathname(entry.get(), name.c_str());
+    archive_entry_set_mode(entry.get(), AE_IFREG | 0644);
+    archive_entry_set_size(entry.get(), static_cast<la_int64_t>(text.size()));
+    return archive_write_header(zip, entry.get()) == ARCHIVE_OK &&
+           archive_write_data(zip, text.data(), text.size()) >= 0;
+}
+
+/// `members` has each file's text by its path.
+void write_zip(const std::string& file, const std::map<std::string, std::string>& members) {
+    const std::unique_ptr<archive, int (*)(archive*)> zip(archive_write_new(), archive_write_free);
+    const auto require = [&](bool succeeded) {
+        if (!succeeded) {
+            throw system_error("write", file, archive_errno(zip.get()));
+        }
+    };
+    require(archive_write_set_format_zip(zip.get()) == ARCHIVE_OK);
+    require(archive_write_open_filename(zip.get(), file.c_str()) == ARCHIVE_OK);
+    for (const auto& [name, text] : members) {
+        require(write_zip_member(zip.get(), name, text));
+    }
+    require(archive_write_close(zip.get()) == ARCHIVE_OK);
+}
+
 } // namespace
 
 void convert_wheel(const std::string& file, LayerWriter& writer) {
     ArchiveReader zip(file);
     while (auto entry = zip.next()) {
-        FileEntry& member = entry->file;
-        member.mtime = 0; // a zip's times are local, so they would follow the build machine's time zone
-        const std::string top(before(member.path, "/"));
-        const std::string rest(after(member.path, "/"));
-        const bool in_metadata = top.ends_with(".dist-info");
-        if (member.type == FileType::folder ||
-            (in_metadata && has({"RECORD", "RECORD.jws", "RECORD.p7s", "INSTALLER"}, rest))) {
-            continue;
-        }
-        if (member.type == FileType::link) { // pip installs these as files that hold the target
-            writer.add_bytes(member.path, member.target);
-        } else if (in_metadata && has({"METADATA", "WHEEL", "entry_points.txt"}, rest)) {
-            const std::string text = read_all(zip.content(), max_metadata_size, member.path);
-            read_metadata_file(top, rest, text, writer.facts());
-            writer.add(member, chunks_of(text));
-        } else if (top.ends_with(".data") && rest.starts_with("scripts/")) {
-            member.executable = true;
-            writer.add(member, zip.content(), {Scan::Kind::wheel_script});
-        } else {
-            writer.add(member, zip.content());
-        }
+        copy_wheel_member(entry->file, zip, writer);
     }
     if (writer.facts().distributions.empty()) {
         throw Error(Exit::damaged, "it is not a wheel: it has no .dist-info/METADATA");
@@ -74,28 +117,26 @@ void convert_wheel(const std::string& file, LayerWriter& writer) {
 
 Placement wheel_placement(const Layer& layer, const Python& python, const Layout& layout) {
     const std::string& name = layer.facts.distributions.at(0).name;
-    const std::map<std::string, std::string, std::less<>> scheme{
-        {"purelib", python.site_packages},
-        {"platlib", python.site_packages},
-        {"scripts", layout.programs},
-        {"headers",
-         fmt::format("{}/{}/{}", layout.headers, path::name(path::parent(python.site_packages)), name)},
-        {"data", ""}};
-    std::map<std::string, std::string> folders;
+    const PathMap scheme = install_scheme(name, python, layout);
+    PathMap folders;
     for (const FileEntry& entry : layer.table) {
-        if (const std::string_view top = before(entry.path, "/");
-            top.ends_with(".data") && top != entry.path) {
-            const std::string_view key = before(after(entry.path, "/"), "/");
-            if (!scheme.contains(key) || !contains(after(entry.path, "/"), "/")) {
-                throw Error(Exit::failure,
-                            fmt::format("cannot place {} of the wheel {}: wheels have no such folder",
-                                        entry.path, name),
-                            "report it to the package's authors, or choose another version");
-            }
-            folders[path::join(top, key)] = scheme.find(key)->second;
+        const std::string_view top = before(entry.path, "/");
+        if (!top.ends_with(".data") || top == entry.path) {
+            continue;
         }
+        const std::string_view rest = after(entry.path, "/");
+        const std::string_view folder = before(rest, "/");
+        const auto destination = scheme.find(folder);
+        if (destination == scheme.end() || folder == rest) {
+            throw Error(
+                Exit::failure,
+                fmt::format("cannot place {} of the wheel {}: wheels have no such folder", entry.path, name),
+                "report it to the package's authors, or choose another version");
+        }
+        folders[path::join(top, folder)] = destination->second;
     }
-    Placement placement{{folders.begin(), folders.end()}};
+    Placement placement;
+    placement.folders.assign(folders.begin(), folders.end());
     placement.folders.emplace_back("", python.site_packages);
     return placement;
 }
@@ -103,27 +144,15 @@ Placement wheel_placement(const Layer& layer, const Python& python, const Layout
 std::string write_stub_wheel(const Distribution& distribution, const std::string& folder) {
     const std::string stem = fmt::format("{}-{}", replace_all(distribution.name, "-", "_"),
                                          replace_all(distribution.version, "-", "_"));
-    const std::map<std::string, std::string> members{
-        {"METADATA", fmt::format("Metadata-Version: 2.1\nName: {}\nVersion: {}\n{}\n", distribution.name,
-                                 distribution.version, join(distribution.extras, "\n"))},
-        {"WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"},
-        {"RECORD", ""}};
+    const std::string dist_info = stem + ".dist-info/";
+    std::map<std::string, std::string> members;
+    members[dist_info + "METADATA"] =
+        fmt::format("Metadata-Version: 2.1\nName: {}\nVersion: {}\n{}\n", distribution.name,
+                    distribution.version, join(distribution.extras, "\n"));
+    members[dist_info + "RECORD"] = "";
+    members[dist_info + "WHEEL"] = "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n";
     std::string file = path::join(folder, stem + "-py3-none-any.whl");
-    const std::unique_ptr<archive, int (*)(archive*)> zip(archive_write_new(), archive_write_free);
-    bool written = archive_write_set_format_zip(zip.get()) == ARCHIVE_OK &&
-                   archive_write_open_filename(zip.get(), file.c_str()) == ARCHIVE_OK;
-    for (const auto& [name, text] : members) {
-        const std::unique_ptr<archive_entry, void (*)(archive_entry*)> entry(archive_entry_new(),
-                                                                             archive_entry_free);
-        archive_entry_set_pathname(entry.get(), fmt::format("{}.dist-info/{}", stem, name).c_str());
-        archive_entry_set_mode(entry.get(), AE_IFREG | 0644);
-        archive_entry_set_size(entry.get(), static_cast<la_int64_t>(text.size()));
-        written = written && archive_write_header(zip.get(), entry.get()) == ARCHIVE_OK &&
-                  archive_write_data(zip.get(), text.data(), text.size()) >= 0;
-    }
-    if (!written || archive_write_close(zip.get()) != ARCHIVE_OK) {
-        throw system_error("write", file, archive_errno(zip.get()));
-    }
+    write_zip(file, members);
     return file;
 }
 
