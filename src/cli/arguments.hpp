@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "cli/console.hpp"
 
+/// The only use of CLI11. It is slow to compile, so whatever can do without it is in command_line.hpp.
 namespace envpack::cli {
 
 constexpr std::string_view program_summary = "Carries a GPU Python environment to servers with no internet";
@@ -12,20 +12,13 @@ constexpr std::string_view program_example =
     "envpack build train.yaml\n"
     "envpack-offline install train.tar.zst --prefix ~/env   # on the server";
 
-/// Those that every command takes.
-std::vector<Option> common_options();
-
 struct Arguments {
-    const Command* command = nullptr; ///< none if only `help` is to be printed
-    std::string help = {};
-    std::map<std::string, Strings, std::less<>> given = {};
-    Verbosity verbosity = Verbosity::normal;
-    unsigned jobs = 1;
+    const Command* command = nullptr; ///< null if only `help` is to be printed
+    std::string help;                 ///< the answer to --help or --version
+    GivenOptions given;
 };
 
-/// Known before parsing, so that a usage error can be JSON too.
-bool asks_for_json(const Strings& words);
-
+/// Matches `words` with the commands and their options. A mismatch is a usage error.
 Arguments parse_arguments(const std::string& program, const std::vector<Command>& commands,
                           const Strings& words);
 

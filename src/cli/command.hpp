@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/workers.hpp"
+#include "cli/option.hpp"
 
 #include <map>
 
@@ -11,37 +12,27 @@
 /// Commands describe themselves as data, so that only one file includes the argument parser.
 namespace envpack::cli {
 
-enum class Takes {
-    nothing,  ///< a flag
-    one,      ///< a value
-    required, ///< a value that must be given
-    several,  ///< a value, any number of times
-    any,      ///< zero or more values
-};
+/// The version of the JSON documents that commands print.
+constexpr int document_schema = 1;
 
-struct Option {
-    std::string names; ///< "-o,--output", or "bundle" for a positional argument
-    Takes takes;
-    std::string value_name;
-    std::string help;
-
-    bool is_positional() const { return !names.starts_with('-'); }
-};
+/// The values of the options that were given, by each option's `long_name`.
+using GivenOptions = std::map<std::string, Strings, std::less<>>;
 
 /// One run of a command: its arguments, and where its results go.
 struct Invocation {
-    std::map<std::string, Strings, std::less<>> given; ///< by the option's last name
+    GivenOptions given;
     Workers& workers;
     nlohmann::json& document; ///< printed with --json
     std::string text = {};    ///< printed without it
 
     bool has(std::string_view option) const { return given.contains(option); }
-    Strings values(std::string_view option) const {
-        return has(option) ? given.find(option)->second : Strings();
-    }
-    std::string value(std::string_view option) const {
-        return values(option).empty() ? "" : values(option).back();
-    }
+    Strings values(std::string_view option) const;
+    /// The last value; empty if there is none.
+    std::string value(std::string_view option) const;
+    /// The last value, even an empty one; `fallback` if the option was not given.
+    std::string value_or(std::string_view option, std::string_view fallback) const;
+    /// The values, each split at its commas.
+    Strings comma_separated(std::string_view option) const;
 };
 
 enum class Output {
@@ -53,8 +44,8 @@ enum class Output {
 struct Command {
     std::string name;
     std::string summary;
-    std::string example;
-    std::vector<Option> options;
+    std::string example; ///< the words after the command's name
+    Options options;
     Exit (*run)(Invocation&);
     Output output = Output::report;
 };

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "base/error.hpp"
-#include "base/process.hpp"
 #include "base/report.hpp"
 
 #include <mutex>
@@ -14,6 +13,13 @@ enum class Verbosity { quiet, normal, verbose };
 /// Everything that goes to standard error: a live line on a terminal, plain lines in a log.
 class Console : public report::Listener {
 public:
+    struct Warning {
+        std::string message;
+        std::string hint;
+
+        bool operator==(const Warning&) const = default;
+    };
+
     Console();
     Console(const Console&) = delete;
     Console& operator=(const Console&) = delete;
@@ -21,8 +27,8 @@ public:
 
     void set_verbosity(Verbosity verbosity) { m_verbosity = verbosity; }
     void fail(const Error& error);
-    /// Messages and hints.
-    const std::vector<std::pair<std::string, std::string>>& warnings() const { return m_warnings; }
+    /// Each that was shown, without credentials.
+    const std::vector<Warning>& warnings() const { return m_warnings; }
 
     void step(const std::string& message) override;
     void detail(const std::string& message) override;
@@ -31,17 +37,22 @@ public:
     void finished(const report::Progress& progress) override;
 
 private:
-    /// Replaces the live line.
+    /// The values are ANSI's.
+    enum class Colour { red = 31, yellow = 33, cyan = 36 };
+
+    /// Replaces the live line. Text that does not end in a newline becomes the live line.
     void write(const std::string& text);
-    std::string with_hint(std::string_view kind, std::string_view message, std::string_view hint) const;
+    /// "error:", in colour if that is on.
+    std::string label(std::string_view word, Colour colour) const;
+    std::string hint_lines(std::string_view hint) const;
 
     std::mutex m_mutex;
     Verbosity m_verbosity = Verbosity::normal;
-    bool m_terminal;
-    bool m_colour = m_terminal && variable("NO_COLOR").empty();
+    bool m_is_terminal;
+    bool m_uses_colour;
     bool m_line_is_live = false;
     std::chrono::steady_clock::time_point m_last_drawn;
-    std::vector<std::pair<std::string, std::string>> m_warnings;
+    std::vector<Warning> m_warnings;
 };
 
 } // namespace envpack::cli

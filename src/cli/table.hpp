@@ -4,7 +4,12 @@
 
 namespace envpack::cli {
 
+using Rows = std::vector<Strings>;
+
 /// Rows in aligned columns. Further lines of a row's last cell stand below its first.
-std::string format_table(const std::vector<Strings>& rows);
+std::string format_table(const Rows& rows);
+
+/// A size for a column, aligned to the right.
+std::string size_cell(uint64_t bytes);
 
 } // namespace envpack::cli

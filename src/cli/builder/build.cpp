@@ -1,5 +1,5 @@
-#include "cli/builder/building.hpp"
-#include "cli/builder/bundling.hpp"
+#include "cli/builder/bundle_output.hpp"
+#include "cli/builder/manifest_steps.hpp"
 #include "compile/source_wheels.hpp"
 #include "compose/from_lock.hpp"
 
@@ -7,23 +7,30 @@ namespace envpack::cli {
 namespace {
 
 Exit run_build(Invocation& invocation) {
-    OutputOptions output;
-    with_lock(
-        invocation, [&](const Manifest& manifest) { output = output_options(invocation, manifest.name); },
-        [&](BuildContext& context, const LockResult& locked) {
-            BuildPython python(context, locked.lock.conda);
-            const std::vector<PipPin> wheels = wheels_for(locked.lock, context, python);
-            Draft draft = draft_bundle(context, locked.lock, wheels, [&] { return python.program(); });
-            deliver(invocation, std::move(draft), output, context.layers);
-        });
+    const Manifest manifest = manifest_of(invocation);
+    const OutputOptions output = output_options(invocation, manifest.name);
+    BuildContext context = build_context(invocation, manifest);
+    const LockResult locked = lock_manifest(invocation, context);
+    with_repairs([&] {
+        BuildPython python(context, locked.lock.conda);
+        const std::vector<PipPin> wheels = wheels_for(locked.lock, context, python);
+        Draft draft = draft_bundle(context, locked.lock, wheels, [&] { return python.program(); });
+        audit_and_write(invocation, std::move(draft), output, context.layers);
+    });
     return Exit::ok;
 }
 
 } // namespace
 
 Command build_command() {
-    return {"build", "Resolve, download and hash a manifest into one bundle", "manifest.yaml -o env.tar.zst",
-            bundling_options(manifest_options({locked_option()})), run_build};
+    const Options options = with_manifest_options({locked_option()});
+    return {
+        .name = "build",
+        .summary = "Resolve, download and hash a manifest into one bundle",
+        .example = "manifest.yaml -o env.tar.zst",
+        .options = with_output_options(options),
+        .run = run_build,
+    };
 }
 
 } // namespace envpack::cli

@@ -1,8 +1,6 @@
 #include "base/fs.hpp"
 #include "base/json.hpp"
-#include "base/report.hpp"
-#include "cli/offline/checking.hpp"
-#include "cli/offline/installing.hpp"
+#include "cli/offline/shared_options.hpp"
 #include "export/oci.hpp"
 #include "export/sbom.hpp"
 #include "fetch/cache.hpp"
@@ -10,74 +8,111 @@
 namespace envpack::cli {
 namespace {
 
-std::string output_of(const Invocation& invocation, const Bundle& bundle) {
-    Strings inputs = bundle.files();
-    append(inputs, invocation.values("--base-image"));
-    append(inputs, invocation.values("--trust"));
-    std::string file = fs::absolute(invocation.value("--output"));
-    const fs::Kind kind = fs::status(file, fs::Follow::yes).kind;
-    std::string fault =
-        invocation.value("--output") == "-" || (kind != fs::Kind::absent && kind != fs::Kind::file)
-            ? "that is not a regular file"
-            : "";
-    for (const auto& input : inputs) {
-        if (fs::real_path(fs::absolute(input)) == fs::real_path(file)) {
-            fault = "that is one of the inputs, which would be lost";
-        }
-    }
-    if (!fault.empty()) {
-        throw Error(Exit::usage, fmt::format("cannot write {}: {}", invocation.value("--output"), fault),
-                    "give -o a new file's name");
-    }
-    return fs::real_path(file);
+enum class ExportFormat { oci, sbom };
+
+std::string format_name(ExportFormat format) {
+    return format == ExportFormat::oci ? "oci" : "sbom";
 }
 
-void check_usage(const Invocation& invocation, const std::string& format) {
-    if (format != "oci" && format != "sbom") {
-        throw Error(Exit::usage, fmt::format("--format takes oci or sbom, not '{}'", format));
+ExportFormat export_format(const Invocation& invocation) {
+    const std::string name = lower(invocation.value("--format"));
+    if (name == "oci") {
+        return ExportFormat::oci;
     }
-    if (format == "sbom" && (invocation.has("--prefix") || invocation.has("--base-image"))) {
-        throw Error(Exit::usage, "--prefix and --base-image go with --format oci", "leave them out");
+    if (name == "sbom") {
+        return ExportFormat::sbom;
     }
-    if (format == "oci" && (!invocation.value("--prefix").starts_with('/') || prefix_of(invocation) == "/")) {
+    throw Error(Exit::usage, fmt::format("--format takes oci or sbom, not '{}'", name));
+}
+
+void check_image_options(const Invocation& invocation, ExportFormat format) {
+    if (format == ExportFormat::sbom) {
+        if (invocation.has("--prefix") || invocation.has("--base-image")) {
+            throw Error(Exit::usage, "--prefix and --base-image go with --format oci", "leave them out");
+        }
+    } else if (!invocation.value("--prefix").starts_with('/') || prefix_of(invocation) == "/") {
         throw Error(Exit::usage,
                     "--format oci needs the environment's own folder in the image, as an absolute path",
                     "add --prefix /opt/env");
     }
 }
 
+void refuse_delta(const Bundle& bundle) {
+    if (bundle.index().delta) {
+        throw Error(Exit::usage, fmt::format("cannot export {}: it is a delta", bundle.name()),
+                    "give the full bundle");
+    }
+}
+
+/// The real path of --output. It must be a regular file or a new one, and none of the inputs.
+std::string export_file(const Invocation& invocation, const Bundle& bundle) {
+    const std::string given = invocation.value("--output");
+    const auto refusal = [&](std::string_view reason) {
+        return Error(Exit::usage, fmt::format("cannot write {}: {}", given, reason),
+                     "give -o a new file's name");
+    };
+    const std::string file = fs::absolute(given);
+    const fs::Kind kind = fs::status(file, fs::Follow::yes).kind;
+    std::string real_file = fs::real_path(file);
+
+    Strings inputs = bundle.files();
+    append(inputs, invocation.values("--base-image"));
+    append(inputs, invocation.values("--trust"));
+    for (const auto& input : inputs) {
+        if (fs::real_path(fs::absolute(input)) == real_file) {
+            throw refusal("that is one of the inputs, which would be lost");
+        }
+    }
+    if (given == "-" || (kind != fs::Kind::absent && kind != fs::Kind::file)) {
+        throw refusal("that is not a regular file");
+    }
+    return real_file;
+}
+
 void export_image(Invocation& invocation, const Bundle& bundle, const File& output) {
     const Cache cache;
-    const Image image = write_image(bundle,
-                                    {prefix_of(invocation), invocation.value("--base-image"),
-                                     cache.folder("tmp"), allowed_refusals(invocation)},
-                                    output, invocation.workers);
+    const ImageOptions options{
+        .prefix = prefix_of(invocation),
+        .base = invocation.value("--base-image"),
+        .scratch = cache.folder("tmp"),
+        .allowed = allowed_refusals(invocation),
+    };
+    const Image image = write_image(bundle, options, output, invocation.workers);
     invocation.document.update(
         {{"tag", image.tag}, {"digest", "sha256:" + image.digest.hex()}, {"layers", image.layers}});
     invocation.text =
         fmt::format("It holds the image {}; load it with `docker load` or `podman load`\n", image.tag);
 }
 
-Exit run_export(Invocation& invocation) {
-    const std::string format = lower(invocation.value("--format"));
-    check_usage(invocation, format);
+void export_sbom(Invocation& invocation, const Bundle& bundle, const File& output) {
+    bundle.blaming([&] { bundle.verify_body(invocation.workers); });
+    output.write_at(0, cyclonedx_sbom(bundle.index(), bundle.id()));
+}
 
-    const Bundle bundle = Bundle::open(invocation.value("bundle"), trusted_keys(invocation));
-    if (bundle.index().delta) {
-        throw Error(Exit::usage, fmt::format("cannot export {}: it is a delta", bundle.name()),
-                    "give the full bundle");
-    }
-    const std::string file = output_of(invocation, bundle);
+/// Returns the file's size.
+uint64_t write_export(Invocation& invocation, const Bundle& bundle, ExportFormat format,
+                      const std::string& file) {
     AtomicFile output(file);
-    if (format == "oci") {
+    if (format == ExportFormat::oci) {
         export_image(invocation, bundle, output.file());
     } else {
-        bundle.blaming([&] { bundle.verify_body(invocation.workers); });
-        output.file().write_at(0, cyclonedx_sbom(bundle.index(), bundle.id()));
+        export_sbom(invocation, bundle, output.file());
     }
     const uint64_t size = output.file().size();
     output.commit(Sync::yes);
-    invocation.document.update({{"file", file}, {"format", format}, {"id", bundle.id()}, {"size", size}});
+    return size;
+}
+
+Exit run_export(Invocation& invocation) {
+    const ExportFormat format = export_format(invocation);
+    check_image_options(invocation, format);
+    const Bundle bundle = Bundle::open(invocation.value("bundle"), trusted_keys(invocation));
+    refuse_delta(bundle);
+    const std::string file = export_file(invocation, bundle);
+    const uint64_t size = write_export(invocation, bundle, format, file);
+
+    invocation.document.update(
+        {{"file", file}, {"format", format_name(format)}, {"id", bundle.id()}, {"size", size}});
     invocation.text.insert(0, fmt::format("{} is ready: {}\n", file, human_size(size)));
     return Exit::ok;
 }
@@ -85,18 +120,23 @@ Exit run_export(Invocation& invocation) {
 } // namespace
 
 Command export_command() {
-    return {"export",
-            "Write a bundle as a container image, or list it as a CycloneDX bill of materials",
-            "env.tar.zst --format oci --prefix /opt/env --base-image debian.tar -o image.tar",
-            {{"bundle", Takes::required, "FILE", "The bundle, or its first part"},
-             {"--format", Takes::required, "oci|sbom", "What to write"},
-             {"-o,--output", Takes::required, "FILE", "Where to write it"},
-             {"-p,--prefix", Takes::one, "DIR", "The environment's folder in the image"},
-             {"--base-image", Takes::one, "FILE",
-              "The image to put it on, from `docker save` or as an OCI archive"},
-             trust_option(),
-             allow_option()},
-            run_export};
+    const Options options{
+        positional("bundle", file_value(), "The bundle, or its first part"),
+        required_option("--format", choice_value({"oci", "sbom"}), "What to write"),
+        required_option("-o,--output", file_value(), "Where to write it"),
+        value_option("-p,--prefix", folder_value(), "The environment's folder in the image"),
+        value_option("--base-image", file_value(),
+                     "The image to put it on, from `docker save` or as an OCI archive"),
+        trust_option(),
+        allow_option(),
+    };
+    return {
+        .name = "export",
+        .summary = "Write a bundle as a container image, or list it as a CycloneDX bill of materials",
+        .example = "env.tar.zst --format oci --prefix /opt/env --base-image debian.tar -o image.tar",
+        .options = options,
+        .run = run_export,
+    };
 }
 
 } // namespace envpack::cli

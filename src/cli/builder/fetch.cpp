@@ -1,18 +1,25 @@
 #include "base/fs.hpp"
 #include "base/json.hpp"
-#include "cli/builder/building.hpp"
+#include "cli/builder/manifest_steps.hpp"
 #include "export/originals.hpp"
 
 namespace envpack::cli {
 namespace {
 
+void report_saved(Invocation& invocation, const std::string& folder, const SavedOriginals& saved) {
+    invocation.document.update({{"folder", folder}, {"files", saved.files}, {"size", saved.size}});
+    invocation.text =
+        fmt::format("{} holds {}, {}\n", folder, counted(saved.files, "file"), human_size(saved.size));
+}
+
 Exit run_fetch(Invocation& invocation) {
     const std::string folder = fs::absolute(invocation.value("--to"));
-    with_lock(invocation, {}, [&](BuildContext& context, const LockResult& locked) {
+    const Manifest manifest = manifest_of(invocation);
+    BuildContext context = build_context(invocation, manifest);
+    const LockResult locked = lock_manifest(invocation, context);
+    with_repairs([&] {
         const SavedOriginals saved = save_originals(context, locked.lock, folder);
-        invocation.document.update({{"folder", folder}, {"files", saved.files}, {"size", saved.size}});
-        invocation.text =
-            fmt::format("{0} holds {1}, {2}\n", folder, counted(saved.files, "file"), human_size(saved.size));
+        report_saved(invocation, folder, saved);
     });
     return Exit::ok;
 }
@@ -20,11 +27,17 @@ Exit run_fetch(Invocation& invocation) {
 } // namespace
 
 Command fetch_command() {
-    return {"fetch", "Save every original download as a conda channel, a wheel folder and archives",
-            "manifest.yaml --to downloads",
-            manifest_options(
-                {{"--to", Takes::required, "DIR", "Gets conda/, wheels/ and archives/"}, locked_option()}),
-            run_fetch};
+    const Options options{
+        required_option("--to", folder_value(), "Gets conda/, wheels/ and archives/"),
+        locked_option(),
+    };
+    return {
+        .name = "fetch",
+        .summary = "Save every original download as a conda channel, a wheel folder and archives",
+        .example = "manifest.yaml --to downloads",
+        .options = with_manifest_options(options),
+        .run = run_fetch,
+    };
 }
 
 } // namespace envpack::cli

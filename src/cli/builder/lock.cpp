@@ -1,38 +1,54 @@
 #include "base/json.hpp"
-#include "cli/builder/building.hpp"
+#include "cli/builder/manifest_steps.hpp"
 
 namespace envpack::cli {
 namespace {
 
+Json pin_json(const Artifact& pin, const char* kind) {
+    return {
+        {"name", pin.name}, {"version", pin.version}, {"kind", kind},
+        {"file", pin.file}, {"sha256", pin.sha256},
+    };
+}
+
+void report_pins(Invocation& invocation, const Manifest& manifest, const LockResult& locked) {
+    Json packages = Json::array();
+    for (const Artifact& pin : locked.lock.conda) {
+        packages.push_back(pin_json(pin, "conda"));
+    }
+    for (const Artifact& pin : locked.lock.pip) {
+        packages.push_back(pin_json(pin, "wheel"));
+    }
+    for (const Artifact& pin : locked.lock.archives) {
+        packages.push_back(pin_json(pin, "archive"));
+    }
+    const std::string_view verb = locked.written ? "pins" : "is up to date, with";
+    invocation.text =
+        fmt::format("{} {} {}\n", manifest.lock_file(), verb, counted(packages.size(), "package"));
+    invocation.document["packages"] = std::move(packages);
+}
+
 Exit run_lock(Invocation& invocation) {
-    with_lock(invocation, {}, [&](BuildContext& context, const LockResult& locked) {
-        Json& packages = invocation.document["packages"] = Json::array();
-        const auto list = [&](const auto& pins, const char* kind) {
-            for (const Artifact& pin : pins) {
-                packages.push_back({{"name", pin.name},
-                                    {"version", pin.version},
-                                    {"kind", kind},
-                                    {"file", pin.file},
-                                    {"sha256", pin.sha256}});
-            }
-        };
-        list(locked.lock.conda, "conda");
-        list(locked.lock.pip, "wheel");
-        list(locked.lock.archives, "archive");
-        invocation.text =
-            fmt::format("{} {} {}\n", context.manifest.lock_file(),
-                        locked.written ? "pins" : "is up to date, with", counted(packages.size(), "package"));
-    });
+    const Manifest manifest = manifest_of(invocation);
+    BuildContext context = build_context(invocation, manifest);
+    const LockResult locked = lock_manifest(invocation, context);
+    with_repairs([&] { report_pins(invocation, manifest, locked); });
     return Exit::ok;
 }
 
 } // namespace
 
 Command lock_command() {
+    const Options options{
+        variadic_option("--upgrade", text_value("NAME"), "Forget the pins of these packages, or of all"),
+    };
     return {
-        "lock", "Resolve a manifest, and write its lock beside it", "manifest.yaml --upgrade numpy",
-        manifest_options({{"--upgrade", Takes::any, "NAME", "Forget the pins of these packages, or of all"}}),
-        run_lock};
+        .name = "lock",
+        .summary = "Resolve a manifest, and write its lock beside it",
+        .example = "manifest.yaml --upgrade numpy",
+        .options = with_manifest_options(options),
+        .run = run_lock,
+    };
 }
 
 } // namespace envpack::cli

@@ -3,7 +3,7 @@
 #include "base/fs.hpp"
 #include "base/json.hpp"
 #include "base/path.hpp"
-#include "cli/builder/bundling.hpp"
+#include "cli/builder/bundle_output.hpp"
 #include "host/host.hpp"
 #include "manifest/target_yaml.hpp"
 #include "prefix/swap.hpp"
@@ -12,45 +12,67 @@
 namespace envpack::cli {
 namespace {
 
-Exit run_pack(Invocation& invocation) {
+Target pack_target(const Invocation& invocation) {
+    if (invocation.has("--target-host")) {
+        return read_host_file(invocation.value("--target-host"));
+    }
+    return {.glibc = describe_host(AskDriver::no).glibc};
+}
+
+PackOptions pack_options(const Invocation& invocation) {
     const std::string root = fs::absolute(invocation.value("prefix"));
-    const PackOptions options{
-        root,
-        as_environment_name(invocation.has("--name") ? invocation.value("--name") : path::name(root)),
-        invocation.has("--target-host") ? read_host_file(invocation.value("--target-host"))
-                                        : Target{.glibc = describe_host(AskDriver::no).glibc},
-        invocation.values("--exclude"),
-        words(join(invocation.values("--import"), ","), ","),
-        invocation.has("--include-external")};
-    const OutputOptions output = output_options(invocation, options.name);
-    if (path::within(fs::real_path(output.file), fs::real_path(root))) {
-        throw Error(Exit::usage,
-                    fmt::format("cannot write {}: it would be inside the environment", output.file),
+    const std::string name = invocation.value_or("--name", path::name(root));
+    return {
+        .root = root,
+        .name = as_environment_name(name),
+        .target = pack_target(invocation),
+        .exclude = invocation.values("--exclude"),
+        .imports = invocation.comma_separated("--import"),
+        .include_external = invocation.has("--include-external"),
+    };
+}
+
+void refuse_output_inside(const std::string& root, const std::string& file) {
+    if (path::within(fs::real_path(file), fs::real_path(root))) {
+        throw Error(Exit::usage, fmt::format("cannot write {}: it would be inside the environment", file),
                     "give -o a file elsewhere");
     }
-    Swap::recover(root);
+}
+
+Exit run_pack(Invocation& invocation) {
+    const PackOptions options = pack_options(invocation);
+    const OutputOptions output = output_options(invocation, options.name);
+    refuse_output_inside(options.root, output.file);
+    Swap::recover(options.root);
     const Cache cache;
     const LayerStore store(cache.folder("layers"), cache.folder("tmp"), invocation.workers);
     invocation.document["name"] = options.name;
-    with_repairs(
-        [&] { deliver(invocation, draft_from_prefix(options, store, invocation.workers), output, store); });
+    with_repairs([&] {
+        Draft draft = draft_from_prefix(options, store, invocation.workers);
+        audit_and_write(invocation, std::move(draft), output, store);
+    });
     return Exit::ok;
 }
 
 } // namespace
 
 Command pack_command() {
-    return {"pack", "Bundle an existing conda environment or virtualenv",
-            "~/miniconda3/envs/train --import torch",
-            bundling_options({{"prefix", Takes::required, "DIR", "The environment"},
-                              {"--name", Takes::one, "NAME", "The bundle's name (default: the folder's)"},
-                              {"--target-host", Takes::one, "FILE",
-                               "The target, as `envpack probe` printed it there (default: this glibc)"},
-                              {"--import", Takes::several, "MODULE", "A module for the self-check to import"},
-                              {"--exclude", Takes::several, "PATTERN", "Leave out the files that match"},
-                              {"--include-external", Takes::nothing, "",
-                               "Also bundle editable installs, and what links lead to"}}),
-            run_pack};
+    const Options options{
+        positional("prefix", folder_value(), "The environment"),
+        value_option("--name", text_value("NAME"), "The bundle's name (default: the folder's)"),
+        value_option("--target-host", file_value(),
+                     "The target, as `envpack probe` printed it there (default: this glibc)"),
+        repeated_option("--import", text_value("MODULE"), "A module for the self-check to import"),
+        repeated_option("--exclude", text_value("PATTERN"), "Leave out the files that match"),
+        flag("--include-external", "Also bundle editable installs, and what links lead to"),
+    };
+    return {
+        .name = "pack",
+        .summary = "Bundle an existing conda environment or virtualenv",
+        .example = "~/miniconda3/envs/train --import torch",
+        .options = with_output_options(options),
+        .run = run_pack,
+    };
 }
 
 } // namespace envpack::cli

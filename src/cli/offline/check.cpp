@@ -1,7 +1,8 @@
 #include "base/file.hpp"
 #include "base/fs.hpp"
 #include "base/json.hpp"
-#include "cli/offline/checking.hpp"
+#include "cli/offline/check_steps.hpp"
+#include "cli/offline/shared_options.hpp"
 #include "host/host.hpp"
 #include "prefix/state.hpp"
 #include "prefix/swap.hpp"
@@ -9,18 +10,24 @@
 namespace envpack::cli {
 namespace {
 
+void save_check_report(const Json& document, const std::string& file) {
+    Json report = document;
+    report["schema"] = document_schema;
+    report["host"] = host_json(describe_host(AskDriver::yes));
+    report["checked_by"] = "envpack " ENVPACK_VERSION;
+    replace_file(fs::absolute(file), dump_json(report, 2) + "\n");
+}
+
 Exit run_check(Invocation& invocation) {
     const std::string prefix = prefix_of(invocation);
     const CheckOptions options = check_options(invocation);
-    invocation.document["prefix"] = prefix;
     Swap::recover(prefix);
-    const Exit code = report_checks(invocation, self_check(open_environment(prefix), options));
+    const CheckResults results = self_check(open_environment(prefix), options);
+
+    invocation.document["prefix"] = prefix;
+    const Exit code = report_checks(invocation, results);
     if (invocation.has("--report")) {
-        Json report = invocation.document;
-        report.update({{"schema", 1},
-                       {"host", host_json(describe_host(AskDriver::yes))},
-                       {"checked_by", "envpack " ENVPACK_VERSION}});
-        replace_file(fs::absolute(invocation.value("--report")), dump_json(report, 2) + "\n");
+        save_check_report(invocation.document, invocation.value("--report"));
     }
     return code;
 }
@@ -28,15 +35,20 @@ Exit run_check(Invocation& invocation) {
 } // namespace
 
 Command check_command() {
+    const Options options{
+        prefix_option("The environment"),
+        require_gpu_option(),
+        timeout_option(),
+        value_option("--report", file_value(),
+                     "Also save the results, with a description of this host, as JSON"),
+    };
     return {
-        "check",
-        "Run the self-check on an environment",
-        "--prefix /opt/env --require-gpu",
-        {prefix_option("The environment"),
-         require_gpu_option(),
-         timeout_option(),
-         {"--report", Takes::one, "FILE", "Also save the results, with a description of this host, as JSON"}},
-        run_check};
+        .name = "check",
+        .summary = "Run the self-check on an environment",
+        .example = "--prefix /opt/env --require-gpu",
+        .options = options,
+        .run = run_check,
+    };
 }
 
 } // namespace envpack::cli

@@ -1,12 +1,40 @@
 #include "base/fs.hpp"
 #include "base/path.hpp"
-#include "cli/offline/checking.hpp"
-#include "cli/offline/installing.hpp"
+#include "cli/offline/install_steps.hpp"
+#include "cli/offline/shared_options.hpp"
 #include "install/update.hpp"
 #include "patchers/quote.hpp"
+#include "platform/platform.hpp"
 
 namespace envpack::cli {
 namespace {
+
+bool is_unfinished(const InstallOptions& options) {
+    return fs::is_present(path::join(options.root(), journal_file));
+}
+
+std::string_view install_outcome(const InstallOptions& options, const InstallResult& installed) {
+    if (installed.was_there) {
+        return "was already installed at";
+    }
+    return options.dry_run ? "can be installed at" : "is installed at";
+}
+
+void suggest_activation(Invocation& invocation, const std::string& prefix) {
+    const std::string script = prefix + "/" + native_layout().sh_activation;
+    invocation.text += fmt::format("Activate it with: . {}\n", quote_sh_if_needed(script));
+}
+
+Exit install_and_check(Invocation& invocation, const InstallOptions& options) {
+    const InstallResult installed =
+        install(Bundle::open(invocation.value("bundle"), options.trusted), options, invocation.workers);
+    report_installed(invocation, options, installed, install_outcome(options, installed));
+    const Exit code = check_installed(invocation, options, installed);
+    if (!options.dry_run) {
+        suggest_activation(invocation, options.prefix);
+    }
+    return code;
+}
 
 Exit run_install(Invocation& invocation) {
     const InstallOptions options = install_options(invocation);
@@ -16,34 +44,29 @@ Exit run_install(Invocation& invocation) {
     }
     if (invocation.has("--update")) {
         const std::optional<PrefixState> state = recovered_state(options);
-        if (state && !fs::is_present(path::join(options.root(), journal_file))) {
-            return update_and_report(invocation, options, state);
+        if (state && !is_unfinished(options)) {
+            return update_and_check(invocation, options, state);
         }
     }
-    const InstallResult installed =
-        install(Bundle::open(invocation.value("bundle"), options.trusted), options, invocation.workers);
-    const Exit code = report_installed(invocation, options, installed,
-                                       installed.was_there ? "was already installed at"
-                                       : options.dry_run   ? "can be installed at"
-                                                           : "is installed at");
-    if (!options.dry_run) {
-        invocation.text +=
-            fmt::format("Activate it with: . {}\n", quote_sh_if_needed(options.prefix + "/bin/activate"));
-    }
-    return code;
+    return install_and_check(invocation, options);
 }
 
 } // namespace
 
 Command install_command() {
-    return {"install", "Unpack a bundle, relocate it and check that it works",
-            "env.tar.zst --prefix /opt/env",
-            installing_options(
-                {{"bundle", Takes::required, "FILE", "The bundle, its first part, or - for standard input"},
-                 prefix_option("A new or empty folder"),
-                 {"--update", Takes::nothing, "", "If DIR holds another bundle, update it to this one"},
-                 {"--force", Takes::nothing, "", "With --update: replace files that were changed here"}}),
-            run_install};
+    const Options options{
+        positional("bundle", file_value(), "The bundle, its first part, or - for standard input"),
+        prefix_option("A new or empty folder"),
+        flag("--update", "If DIR holds another bundle, update it to this one"),
+        flag("--force", "With --update: replace files that were changed here"),
+    };
+    return {
+        .name = "install",
+        .summary = "Unpack a bundle, relocate it and check that it works",
+        .example = "env.tar.zst --prefix /opt/env",
+        .options = with_install_options(options),
+        .run = run_install,
+    };
 }
 
 } // namespace envpack::cli

@@ -1,7 +1,7 @@
 #include "activate/modulefile.hpp"
 
 #include "base/json.hpp"
-#include "cli/offline/checking.hpp"
+#include "cli/offline/shared_options.hpp"
 #include "prefix/state.hpp"
 
 namespace envpack::cli {
@@ -17,12 +17,14 @@ Exit run_modulefile(Invocation& invocation) {
 } // namespace
 
 Command modulefile_command() {
-    return {"modulefile",
-            "Print an Environment Modules file for an installed environment",
-            "--prefix /opt/env > ~/modulefiles/train",
-            {prefix_option("The environment")},
-            run_modulefile,
-            Output::data};
+    return {
+        .name = "modulefile",
+        .summary = "Print an Environment Modules file for an installed environment",
+        .example = "--prefix /opt/env > ~/modulefiles/train",
+        .options = {prefix_option("The environment")},
+        .run = run_modulefile,
+        .output = Output::data,
+    };
 }
 
 } // namespace envpack::cli

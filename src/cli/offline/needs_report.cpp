@@ -5,89 +5,168 @@
 #include "cli/table.hpp"
 #include "known/drivers.hpp"
 
-#include <algorithm>
-
 namespace envpack::cli {
 namespace {
 
-using Rows = std::vector<Strings>;
+/// The first glibc that loads no library with an executable stack.
+constexpr std::string_view glibc_without_executable_stacks = "2.41";
+/// The first glibc without the private function _dl_sym.
+constexpr std::string_view glibc_without_dl_sym = "2.34";
+constexpr std::string_view compute_capabilities =
+    "3.0 3.5 3.7 5.0 5.2 6.0 6.1 7.0 7.5 8.0 8.6 8.9 9.0 10.0 10.3 12.0 12.1";
 
-void add_system(const RuntimeNeeds& needs, Json& json, Rows& rows) {
-    const auto& glibc = needs.glibc;
-    json["glibc"] = glibc.empty() ? Json() : Json(glibc[0].version);
-    if (!glibc.empty()) {
-        rows.push_back(
-            {"glibc", fmt::format("{} or later, for {}", glibc[0].version, glibc[0].culprit.describe())});
+/// The same needs for the document and for the text.
+struct NeedsReport {
+    Json json = Json::object();
+    Rows rows;
+};
+
+void add_oldest_glibc(NeedsReport& report, const RuntimeNeeds& needs) {
+    if (needs.glibc.empty()) {
+        report.json["glibc"] = nullptr;
+        return;
     }
-    for (const auto& [limit, culprits] :
-         {std::pair("2.41", &needs.executable_stacks), {"2.34", &needs.glibc_internals}}) {
-        const auto one = std::find_if(culprits->begin(), culprits->end(),
-                                      [](const Culprit& c) { return c.importance != Importance::other; });
-        if (one != culprits->end()) {
-            json["glibc_below"] = limit;
-            rows.push_back({"glibc", fmt::format("older than {}, for {}", limit, one->describe())});
-        }
-    }
-    json["cpu_features"] = needs.avx.has_value() ? Strings{"avx"} : Strings();
-    if (needs.avx.has_value()) {
-        rows.push_back({"CPU", "AVX, for " + needs.avx->package->label()});
-    }
-    Strings needed;
-    Strings optional;
-    for (const auto& [name, library] : needs.libraries) {
-        if (library.culprit.importance != Importance::other) {
-            (library.culprit.importance == Importance::imported ? needed : optional).push_back(name);
-        }
-    }
-    json.update({{"libraries", needed}, {"optional_libraries", optional}});
-    for (const auto& [title, names] : {std::pair("Libraries", &needed), {"Optional", &optional}}) {
-        if (!names->empty()) {
-            rows.push_back({title, join(*names, ", ")});
+    const VersionDemand& demand = needs.glibc.front();
+    report.json["glibc"] = demand.version;
+    report.rows.push_back(
+        {"glibc", fmt::format("{} or later, for {}", demand.version, demand.culprit.describe())});
+}
+
+/// Names the first of `culprits` that anything loads. They all fail from glibc `limit` on.
+void add_glibc_limit(NeedsReport& report, std::string_view limit, const std::vector<Culprit>& culprits) {
+    for (const Culprit& culprit : culprits) {
+        if (culprit.importance != Importance::other) {
+            report.json["glibc_below"] = limit;
+            report.rows.push_back({"glibc", fmt::format("older than {}, for {}", limit, culprit.describe())});
+            return;
         }
     }
 }
 
-void add_gpus(const RuntimeNeeds& needs, Json& json, Rows& rows) {
-    std::string cuda;
+void add_cpu_features(NeedsReport& report, const RuntimeNeeds& needs) {
+    report.json["cpu_features"] = Json::array();
+    if (needs.avx) {
+        report.json["cpu_features"].push_back("avx");
+        report.rows.push_back({"CPU", "AVX, for " + needs.avx->package->label()});
+    }
+}
+
+void add_host_libraries(NeedsReport& report, const RuntimeNeeds& needs) {
+    Strings needed;
+    Strings optional;
+    for (const auto& [name, library] : needs.libraries) {
+        if (library.culprit.importance == Importance::imported) {
+            needed.push_back(name);
+        } else if (library.culprit.importance == Importance::linked) {
+            optional.push_back(name);
+        }
+    }
+    report.json["libraries"] = needed;
+    report.json["optional_libraries"] = optional;
+    if (!needed.empty()) {
+        report.rows.push_back({"Libraries", join(needed, ", ")});
+    }
+    if (!optional.empty()) {
+        report.rows.push_back({"Optional", join(optional, ", ")});
+    }
+}
+
+/// Empty if no CUDA is sure to be used.
+std::string highest_cuda(const RuntimeNeeds& needs) {
+    std::string highest;
     for (const CudaDemand& demand : needs.cuda) {
-        cuda = demand.certain && compare_versions(demand.version, cuda) > 0 ? demand.version : cuda;
+        if (demand.certain && compare_versions(demand.version, highest) > 0) {
+            highest = demand.version;
+        }
     }
-    json.update({{"cuda", cuda.empty() ? Json() : Json(cuda)},
-                 {"driver", cuda.empty() ? Json() : Json(oldest_driver_for(cuda))}});
-    if (!cuda.empty()) {
-        rows.push_back({"Driver", fmt::format("{} or later, for CUDA {}", oldest_driver_for(cuda), cuda)});
+    return highest;
+}
+
+void add_driver(NeedsReport& report, const RuntimeNeeds& needs) {
+    const std::string cuda = highest_cuda(needs);
+    if (cuda.empty()) {
+        report.json["cuda"] = nullptr;
+        report.json["driver"] = nullptr;
+        return;
     }
-    Strings capabilities = words("3.0 3.5 3.7 5.0 5.2 6.0 6.1 7.0 7.5 8.0 8.6 8.9 9.0 10.0 10.3 12.0 12.1");
-    bool limited = false;
-    json["gpu_code"] = Json::object();
+    const std::string driver = oldest_driver_for(cuda);
+    report.json["cuda"] = cuda;
+    report.json["driver"] = driver;
+    report.rows.push_back({"Driver", fmt::format("{} or later, for CUDA {}", driver, cuda)});
+}
+
+const GpuCode& gpu_code_in(const GpuLibrary& library) {
+    return library.file->entry->elf->gpu_code;
+}
+
+void add_gpu_code(NeedsReport& report, const RuntimeNeeds& needs) {
+    report.json["gpu_code"] = Json::object();
     for (const GpuLibrary& library : needs.gpu_libraries) {
-        const GpuCode& code = library.file->entry->elf->gpu_code;
-        json["gpu_code"][library.file->path] = code;
-        limited = limited || library.least_share > 0;
-        std::erase_if(capabilities, [&](const auto& gpu) {
-            return coverage(code, gpu, "").with_ptx < library.least_share;
-        });
+        report.json["gpu_code"][library.file->path] = gpu_code_in(library);
     }
-    json["gpus"] = limited ? Json(capabilities) : Json();
-    if (limited) {
-        rows.push_back({"GPUs", capabilities.empty() ? "none runs all of its libraries"
-                                                     : "compute capability " + join(capabilities, ", ")});
+}
+
+/// The compute capabilities that run enough of every library; nothing if no library limits them.
+std::optional<Strings> suitable_gpus(const RuntimeNeeds& needs) {
+    Strings capabilities = words(compute_capabilities);
+    bool is_limited = false;
+    for (const GpuLibrary& library : needs.gpu_libraries) {
+        if (library.least_share > 0) {
+            is_limited = true;
+            std::erase_if(capabilities, [&](const std::string& gpu) {
+                return coverage(gpu_code_in(library), gpu, "").with_ptx < library.least_share;
+            });
+        }
     }
+    if (!is_limited) {
+        return std::nullopt;
+    }
+    return capabilities;
+}
+
+void add_gpus(NeedsReport& report, const RuntimeNeeds& needs) {
+    const std::optional<Strings> capabilities = suitable_gpus(needs);
+    if (!capabilities) {
+        report.json["gpus"] = nullptr;
+        return;
+    }
+    report.json["gpus"] = *capabilities;
+    if (capabilities->empty()) {
+        report.rows.push_back({"GPUs", "none runs all of its libraries"});
+    } else {
+        report.rows.push_back({"GPUs", "compute capability " + join(*capabilities, ", ")});
+    }
+}
+
+/// A virtualenv runs on a Python that is not in the bundle.
+void add_base_python(NeedsReport& report, const Index& index) {
+    if (!index.python || index.python->base.empty()) {
+        return;
+    }
+    const std::string version = major_minor(index.python->version);
+    report.json["python"] = {{"version", version}, {"path", index.python->base}};
+    report.rows.push_back({"Python", fmt::format("{} at {}", version, index.python->base)});
 }
 
 } // namespace
 
 void report_needs(Invocation& invocation, const Index& index, const RuntimeNeeds& needs) {
-    Json& json = invocation.document["requirements"] = {{"platform", index.target.subdir}};
-    Rows rows{{"Platform", index.target.subdir}};
-    add_system(needs, json, rows);
-    add_gpus(needs, json, rows);
-    if (index.python && !index.python->base.empty()) {
-        json["python"] = {{"version", major_minor(index.python->version)}, {"path", index.python->base}};
-        rows.push_back(
-            {"Python", fmt::format("{} at {}", major_minor(index.python->version), index.python->base)});
-    }
-    invocation.text += "The server must have:\n" + format_table(rows);
+    NeedsReport report;
+    report.json["platform"] = index.target.subdir;
+    report.rows.push_back({"Platform", index.target.subdir});
+    add_oldest_glibc(report, needs);
+    // The lower limit comes last, because the document keeps only one.
+    add_glibc_limit(report, glibc_without_executable_stacks, needs.executable_stacks);
+    add_glibc_limit(report, glibc_without_dl_sym, needs.glibc_internals);
+    add_cpu_features(report, needs);
+    add_host_libraries(report, needs);
+    add_driver(report, needs);
+    add_gpu_code(report, needs);
+    add_gpus(report, needs);
+    add_base_python(report, index);
+
+    invocation.document["requirements"] = std::move(report.json);
+    invocation.text += "The server must have:\n" + format_table(report.rows);
 }
 
 } // namespace envpack::cli

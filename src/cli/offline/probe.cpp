@@ -18,9 +18,13 @@ Exit run_probe(Invocation& invocation) {
 } // namespace
 
 Command probe_command() {
-    return {"probe",         "Describe this host, as JSON for a manifest's target.host",
-            "> server.json", {},
-            run_probe,       Output::json};
+    return {
+        .name = "probe",
+        .summary = "Describe this host, as JSON for a manifest's target.host",
+        .example = "> server.json",
+        .run = run_probe,
+        .output = Output::json,
+    };
 }
 
 } // namespace envpack::cli

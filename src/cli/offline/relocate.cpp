@@ -2,54 +2,76 @@
 
 #include "base/fs.hpp"
 #include "base/json.hpp"
-#include "cli/offline/checking.hpp"
+#include "cli/offline/shared_options.hpp"
 
 namespace envpack::cli {
 namespace {
 
-Exit run_relocate(Invocation& invocation) {
-    const InstallOptions options{.prefix = prefix_of(invocation),
-                                 .sync = invocation.has("--no-sync") ? Sync::no : Sync::yes,
-                                 .allowed = allowed_refusals(invocation),
-                                 .dry_run = invocation.has("--dry-run")};
-    Strings from;
+InstallOptions relocate_options(const Invocation& invocation) {
+    return {
+        .prefix = prefix_of(invocation),
+        .sync = sync_of(invocation),
+        .allowed = allowed_refusals(invocation),
+        .dry_run = invocation.has("--dry-run"),
+    };
+}
+
+Strings old_prefixes_of(const Invocation& invocation) {
+    Strings prefixes;
     for (const auto& prefix : invocation.values("--from")) {
         if (!prefix.starts_with('/') || fs::absolute(prefix) == "/") {
             throw Error(Exit::usage,
                         fmt::format("--from takes the absolute path of the old prefix, not '{}'", prefix));
         }
-        from.push_back(fs::absolute(prefix));
+        prefixes.push_back(fs::absolute(prefix));
     }
-    const RelocateResult result = relocate(options, from, invocation.workers);
+    return prefixes;
+}
+
+std::string relocation_text(const InstallOptions& options, const RelocateResult& result) {
+    if (result.from.empty()) {
+        return fmt::format("{} shows no sign of a move; if it was moved, give --from\n", options.prefix);
+    }
+    const std::string from = join(result.from, " and ");
+    const std::string files = counted(result.repaired.size(), "file");
+    if (options.dry_run) {
+        return fmt::format("{} came from {}; {} would be repaired:{}\n", options.prefix, from, files,
+                           indented(join(result.repaired, "\n")));
+    }
+    return fmt::format("{} came from {}, and now works here: {} repaired\n", options.prefix, from, files);
+}
+
+Exit run_relocate(Invocation& invocation) {
+    const InstallOptions options = relocate_options(invocation);
+    const Strings old_prefixes = old_prefixes_of(invocation);
+    const RelocateResult result = relocate(options, old_prefixes, invocation.workers);
+
     invocation.document = {{"prefix", options.prefix},
                            {"from", result.from},
                            {"repaired", result.repaired},
                            {"left", result.left},
                            {"dry_run", options.dry_run}};
-    const std::string files = counted(result.repaired.size(), "file");
-    invocation.text =
-        result.from.empty()
-            ? fmt::format("{} shows no sign of a move; if it was moved, give --from\n", options.prefix)
-        : options.dry_run
-            ? fmt::format("{} came from {}; {} would be repaired:{}\n", options.prefix,
-                          join(result.from, " and "), files, indented(join(result.repaired, "\n")))
-            : fmt::format("{} came from {}, and now works here: {} repaired\n", options.prefix,
-                          join(result.from, " and "), files);
+    invocation.text = relocation_text(options, result);
     return Exit::ok;
 }
 
 } // namespace
 
 Command relocate_command() {
-    return {"relocate",
-            "Repair an environment that was moved or copied",
-            "--prefix /data/env",
-            {prefix_option("Where it is now"),
-             {"--from", Takes::several, "DIR", "Where it was, if envpack cannot tell"},
-             {"--dry-run", Takes::nothing, "", "List what would be repaired, and write nothing"},
-             {"--no-sync", Takes::nothing, "", "Do not wait for the disk"},
-             allow_option()},
-            run_relocate};
+    const Options options{
+        prefix_option("Where it is now"),
+        repeated_option("--from", folder_value(), "Where it was, if envpack cannot tell"),
+        flag("--dry-run", "List what would be repaired, and write nothing"),
+        no_sync_option("Do not wait for the disk"),
+        allow_option(),
+    };
+    return {
+        .name = "relocate",
+        .summary = "Repair an environment that was moved or copied",
+        .example = "--prefix /data/env",
+        .options = options,
+        .run = run_relocate,
+    };
 }
 
 } // namespace envpack::cli

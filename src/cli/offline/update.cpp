@@ -1,10 +1,17 @@
 #include "install/update.hpp"
 
-#include "cli/offline/checking.hpp"
-#include "cli/offline/installing.hpp"
+#include "cli/offline/install_steps.hpp"
+#include "cli/offline/shared_options.hpp"
 
 namespace envpack::cli {
 namespace {
+
+Exit roll_back_and_check(Invocation& invocation, const InstallOptions& options) {
+    const InstallResult restored = roll_back(options, invocation.workers);
+    report_installed(invocation, options, restored,
+                     options.dry_run ? "can be restored at" : "is restored at");
+    return check_installed(invocation, options, restored);
+}
 
 Exit run_update(Invocation& invocation) {
     const InstallOptions options = install_options(invocation);
@@ -12,23 +19,28 @@ Exit run_update(Invocation& invocation) {
         throw Error(Exit::usage, "update takes either a bundle or --rollback", "see `envpack update --help`");
     }
     if (invocation.has("--rollback")) {
-        return report_installed(invocation, options, roll_back(options, invocation.workers),
-                                options.dry_run ? "can be restored at" : "is restored at");
+        return roll_back_and_check(invocation, options);
     }
-    return update_and_report(invocation, options, recovered_state(options));
+    const std::optional<PrefixState> state = recovered_state(options);
+    return update_and_check(invocation, options, state);
 }
 
 } // namespace
 
 Command update_command() {
+    const Options options{
+        optional_positional("bundle", file_value(), "The bundle or delta, or - for standard input"),
+        prefix_option("The installed environment"),
+        flag("--force", "Replace files that were changed here"),
+        flag("--rollback", "Undo the last update"),
+    };
     return {
-        "update", "Move an install to a newer full or delta bundle, or back",
-        "env.delta.tar.zst --prefix /opt/env",
-        installing_options({{"bundle", Takes::one, "FILE", "The bundle or delta, or - for standard input"},
-                            prefix_option("The installed environment"),
-                            {"--force", Takes::nothing, "", "Replace files that were changed here"},
-                            {"--rollback", Takes::nothing, "", "Undo the last update"}}),
-        run_update};
+        .name = "update",
+        .summary = "Move an install to a newer full or delta bundle, or back",
+        .example = "env.delta.tar.zst --prefix /opt/env",
+        .options = with_install_options(options),
+        .run = run_update,
+    };
 }
 
 } // namespace envpack::cli

@@ -1,57 +1,67 @@
 #include "base/json.hpp"
 #include "base/report.hpp"
-#include "cli/offline/checking.hpp"
-#include "cli/offline/installing.hpp"
+#include "cli/offline/shared_options.hpp"
 #include "prefix/installation.hpp"
 #include "prefix/swap.hpp"
 
 namespace envpack::cli {
 namespace {
 
+/// Reads the file tables and, for a full bundle, plans an install from them. Either fails on a bad table.
+void verify_tables(const Bundle& bundle, Workers& workers) {
+    const Tables tables = bundle.read_tables(workers);
+    if (!bundle.index().delta) {
+        make_plan(bundle.index(), tables);
+    }
+}
+
+void report_intact(Invocation& invocation, const Bundle& bundle, const Strings& trusted) {
+    const Index& index = bundle.index();
+    const size_t signatures = bundle.seal().signatures.size();
+    const std::string target_id = index.delta ? index.delta->target_id : bundle.id().hex();
+    invocation.document = {{"name", index.name},       {"id", bundle.id()},
+                           {"signatures", signatures}, {"trusted", !trusted.empty()},
+                           {"trusted_keys", trusted},  {"target_id", target_id},
+                           {"files", bundle.files()}};
+    invocation.text = bundle.name() + " is intact";
+    if (!trusted.empty()) {
+        invocation.text += ", and signed with a trusted key";
+    } else if (signatures > 0) {
+        invocation.text += "; --trust checks its signature";
+    }
+    invocation.text += fmt::format("\nId: {}\n", bundle.id().hex());
+}
+
 Exit verify_bundle(Invocation& invocation) {
     const Strings trusted = trusted_keys(invocation);
     const Bundle bundle = Bundle::open(invocation.value("bundle"), trusted);
     bundle.blaming([&] {
-        if (const Tables tables = bundle.read_tables(invocation.workers); !bundle.index().delta) {
-            make_plan(bundle.index(), tables);
-        }
+        verify_tables(bundle, invocation.workers);
         bundle.verify_body(invocation.workers);
     });
-    const size_t signatures = bundle.seal().signatures.size();
-    invocation.document = {
-        {"name", bundle.index().name},
-        {"id", bundle.id()},
-        {"signatures", signatures},
-        {"trusted", !trusted.empty()},
-        {"trusted_keys", trusted},
-        {"target_id", bundle.index().delta ? bundle.index().delta->target_id : bundle.id().hex()},
-        {"files", bundle.files()}};
-    invocation.text = fmt::format("{} is intact{}\nId: {}\n", bundle.name(),
-                                  !trusted.empty() ? ", and signed with a trusted key"
-                                  : signatures > 0 ? "; --trust checks its signature"
-                                                   : "",
-                                  bundle.id().hex());
+    report_intact(invocation, bundle, trusted);
     return Exit::ok;
 }
 
-Exit verify_prefix(Invocation& invocation) {
-    const std::string prefix = prefix_of(invocation);
-    Swap::recover(prefix);
-    const Installation installation(prefix, invocation.workers);
-    if (!is_at_home(installation.state, prefix)) {
-        report::warn(fmt::format("it was installed for {}, and is compared as it was there",
-                                 installation.state.prefix),
+void warn_if_moved(const PrefixState& state, const std::string& prefix) {
+    if (!is_at_home(state, prefix)) {
+        report::warn(fmt::format("it was installed for {}, and is compared as it was there", state.prefix),
                      "to use it here, run `envpack relocate`");
     }
-    const Differences found = compare_with_disk(installation, invocation.workers);
-    invocation.document = {{"prefix", prefix}, {"id", installation.state.bundle_id}};
-    for (const auto& [kind, paths] :
-         {std::pair("changed", &found.changed), {"missing", &found.missing}, {"added", &found.added}}) {
-        invocation.document[kind] = *paths;
-        for (const auto& path : *paths) {
-            invocation.text += fmt::format("{:8} {}\n", kind, escape_bytes(path));
-        }
+}
+
+void report_paths(Invocation& invocation, const char* kind, const Strings& paths) {
+    invocation.document[kind] = paths;
+    for (const auto& path : paths) {
+        invocation.text += fmt::format("{:8} {}\n", kind, escape_bytes(path));
     }
+}
+
+/// Added files are listed, but are no damage.
+Exit report_differences(Invocation& invocation, const std::string& prefix, const Differences& found) {
+    report_paths(invocation, "changed", found.changed);
+    report_paths(invocation, "missing", found.missing);
+    report_paths(invocation, "added", found.added);
     if (found.changed.empty() && found.missing.empty()) {
         invocation.text += fmt::format("Every file that was installed at {} is unchanged\n", prefix);
         return Exit::ok;
@@ -65,25 +75,45 @@ Exit verify_prefix(Invocation& invocation) {
     return Exit::damaged;
 }
 
+Exit verify_prefix(Invocation& invocation) {
+    const std::string prefix = prefix_of(invocation);
+    Swap::recover(prefix);
+    const Installation installation(prefix, invocation.workers);
+    warn_if_moved(installation.state, prefix);
+    const Differences found = compare_with_disk(installation, invocation.workers);
+
+    invocation.document = {{"prefix", prefix}, {"id", installation.state.bundle_id}};
+    return report_differences(invocation, prefix, found);
+}
+
 Exit run_verify(Invocation& invocation) {
-    if (invocation.has("bundle") == invocation.has("--prefix") ||
-        (invocation.has("--prefix") && invocation.has("--trust"))) {
-        throw Error(Exit::usage, "verify takes either a bundle, with or without --trust, or --prefix",
-                    "see `envpack verify --help`");
+    const bool has_bundle = invocation.has("bundle");
+    const bool has_prefix = invocation.has("--prefix");
+    if (has_bundle && !has_prefix) {
+        return verify_bundle(invocation);
     }
-    return invocation.has("bundle") ? verify_bundle(invocation) : verify_prefix(invocation);
+    if (has_prefix && !has_bundle && !invocation.has("--trust")) {
+        return verify_prefix(invocation);
+    }
+    throw Error(Exit::usage, "verify takes either a bundle, with or without --trust, or --prefix",
+                "see `envpack verify --help`");
 }
 
 } // namespace
 
 Command verify_command() {
-    return {"verify",
-            "Check that a bundle, or an installed environment, has the bytes that were built",
-            "env.tar.zst --trust key.pub",
-            {{"bundle", Takes::one, "FILE", "The bundle, its first part, or - for standard input"},
-             {"-p,--prefix", Takes::one, "DIR", "An installed environment, in place of a bundle"},
-             trust_option()},
-            run_verify};
+    const Options options{
+        optional_positional("bundle", file_value(), "The bundle, its first part, or - for standard input"),
+        value_option("-p,--prefix", folder_value(), "An installed environment, in place of a bundle"),
+        trust_option(),
+    };
+    return {
+        .name = "verify",
+        .summary = "Check that a bundle, or an installed environment, has the bytes that were built",
+        .example = "env.tar.zst --trust key.pub",
+        .options = options,
+        .run = run_verify,
+    };
 }
 
 } // namespace envpack::cli

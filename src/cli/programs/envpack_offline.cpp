@@ -8,12 +8,37 @@ namespace {
 using namespace envpack;
 
 /// The program's own file, if a bundle follows it there.
-std::string own_bundle() {
+std::optional<std::string> own_bundle() {
     try {
         const File self = File::open(fs::own_program());
-        return self.size() > launcher_size(self) ? self.path() : "";
+        if (self.size() > launcher_size(self)) {
+            return self.path();
+        }
     } catch (const std::exception&) {
-        return {}; // with no /proc, `envpack-offline install x.run` still works
+        // With no /proc, `envpack-offline install x.run` still works.
+    }
+    return std::nullopt;
+}
+
+/// Whether the command that `words` start with needs a bundle.
+bool needs_bundle(const Strings& words) {
+    const std::string& command = words[0];
+    if (has(words, "--rollback")) {
+        return false;
+    }
+    if (command == "verify") {
+        return !has(words, "--prefix") && !has(words, "-p");
+    }
+    return has({"install", "update", "inspect"}, command);
+}
+
+/// A self-extracting bundle installs itself by default, and is the bundle of any command that needs one.
+void apply_own_bundle(Strings& words, const std::string& bundle) {
+    if (words.empty() || words[0].starts_with('-')) {
+        words.insert(words.begin(), "install");
+    }
+    if (needs_bundle(words)) {
+        words.insert(words.begin() + 1, bundle);
     }
 }
 
@@ -21,14 +46,9 @@ std::string own_bundle() {
 
 int main(int count, char** arguments) {
     Strings words(arguments + 1, arguments + count);
-    if (const std::string bundle = own_bundle(); !bundle.empty() && !has(words, "--version")) {
-        if (words.empty() || words[0].starts_with('-')) {
-            words.insert(words.begin(), "install");
-        }
-        if (has({"install", "update", "verify", "inspect"}, words[0]) && !has(words, "--rollback") &&
-            (words[0] != "verify" || (!has(words, "--prefix") && !has(words, "-p")))) {
-            words.insert(words.begin() + 1, bundle);
-        }
+    const std::optional<std::string> bundle = own_bundle();
+    if (bundle && !has(words, "--version")) {
+        apply_own_bundle(words, *bundle);
     }
     return cli::main("envpack-offline", cli::offline_commands(), words);
 }

@@ -1,18 +1,10 @@
 #pragma once
 
-#include "audit/finding.hpp"
 #include "cli/command.hpp"
 #include "selfcheck/self_check.hpp"
 
-/// What the commands that check or refuse an environment have in common.
+/// The options and the report of the commands that run the self-check: `check`, `install` and `update`.
 namespace envpack::cli {
-
-Option prefix_option(std::string help);
-/// The absolute path that --prefix gives.
-std::string prefix_of(const Invocation& invocation);
-
-Option allow_option();
-AllowedRules allowed_refusals(const Invocation& invocation);
 
 Option require_gpu_option();
 Option timeout_option();

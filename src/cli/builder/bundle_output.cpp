@@ -1,0 +1,137 @@
+#include "cli/builder/bundle_output.hpp"
+
+#include "base/fs.hpp"
+#include "base/json.hpp"
+#include "cli/offline/shared_options.hpp"
+#include "compose/from_lock.hpp"
+
+#include <cmath>
+
+namespace envpack::cli {
+namespace {
+
+constexpr double largest_size = 1e15;
+constexpr uint64_t four_gib = 4096 * mib;
+
+/// How many bytes a lower-case unit is: "k" and "kib" are 1024, and "kb" is 1000.
+std::optional<double> bytes_per(std::string_view unit) {
+    if (unit.empty() || unit == "b") {
+        return 1;
+    }
+    const size_t position = std::string_view("kmgt").find(unit[0]);
+    const std::string_view ending = unit.substr(1);
+    if (position == std::string_view::npos || !has({"", "b", "ib"}, ending)) {
+        return std::nullopt;
+    }
+    const int base = ending == "b" ? 1000 : 1024;
+    return std::pow(base, position + 1);
+}
+
+/// The bytes in a size such as "1.5G"; nothing if its unit is unknown.
+std::optional<double> parse_size(std::string_view given) {
+    const std::string text = lower(given);
+    const std::string number = text.substr(0, text.find_first_not_of("0123456789."));
+    const std::string unit = text.substr(number.size());
+    const std::optional<double> factor = bytes_per(trim(unit));
+    if (!factor) {
+        return std::nullopt;
+    }
+    return std::strtod(number.c_str(), nullptr) * *factor;
+}
+
+/// "16K" or "32M", as a user would type it.
+std::string typed_size(uint64_t bytes) {
+    return bytes < mib ? fmt::format("{}K", bytes / kib) : fmt::format("{}M", bytes / mib);
+}
+
+/// 0 if the option is not given. "4G" is one byte short of 4 GiB, which is the most that FAT32 holds.
+uint64_t size_of_option(const Invocation& invocation, const std::string& option, uint64_t least) {
+    if (!invocation.has(option)) {
+        return 0;
+    }
+    const std::string given = invocation.value(option);
+    const std::optional<double> size = parse_size(given);
+    if (!size || *size < static_cast<double>(least) || *size > largest_size) {
+        throw Error(Exit::usage,
+                    fmt::format("{} takes a size of at least {}, not '{}'", option, typed_size(least), given),
+                    "K, M and G count in 1024s, and KB, MB and GB in 1000s");
+    }
+    const auto bytes = static_cast<uint64_t>(*size);
+    return bytes == four_gib ? four_gib - 1 : bytes;
+}
+
+std::string default_bundle_file(const Invocation& invocation, const std::string& name) {
+    const std::string_view delta = invocation.has("--base") ? ".delta" : "";
+    const std::string_view extension = invocation.has("--self-extracting") ? ".run" : ".tar.zst";
+    return fmt::format("bundles/{}{}{}", name, delta, extension);
+}
+
+void refuse_overwriting_base(const std::string& base, const std::string& file) {
+    if (fs::real_path(base) == fs::real_path(file)) {
+        throw Error(Exit::usage, fmt::format("cannot write the delta {}: that is its base", file),
+                    "give -o another name");
+    }
+}
+
+void report_delta(Invocation& invocation, const DeltaBase& base, const Strings& changes) {
+    const std::string listed = changes.empty() ? " no package changes" : indented(join(changes, "\n"));
+    invocation.document["changes"] = changes;
+    invocation.text = fmt::format("Against {}:{}\n", base.label, listed);
+}
+
+void report_written(Invocation& invocation, const OutputOptions& output, const WrittenOutput& written) {
+    invocation.document.update(
+        {{"bundle", written.files[0]}, {"files", written.files}, {"id", written.id}, {"size", written.size}});
+    if (output.base) {
+        report_delta(invocation, *output.base, written.changes);
+    }
+    std::string size = human_size(written.size);
+    if (output.part_size != 0) {
+        size += " in " + counted(written.files.size(), "part");
+    }
+    invocation.text += fmt::format("{} is ready: {}\n", written.files[0], size);
+}
+
+} // namespace
+
+Options with_output_options(const Options& own) {
+    const Options shared{
+        value_option("-o,--output", file_value(), "The bundle (default: bundles/NAME.tar.zst)"),
+        flag("--self-extracting", "Write one NAME.run, which installs itself"),
+        value_option("--split", text_value("SIZE"), "Write parts of at most SIZE, such as 4G for FAT32"),
+        value_option(
+            "--max-frame", text_value("SIZE"),
+            "Compress conda packages that unpack to more than SIZE again, so that many cores can share each"),
+        value_option("--base", file_value("OLD"),
+                     "Write only what differs from this bundle, or from its index"),
+        allow_option(),
+    };
+    return concatenated(own, shared);
+}
+
+OutputOptions output_options(const Invocation& invocation, const std::string& name) {
+    allowed_refusals(invocation); // only to refuse a misspelt --allow before the long work
+    OutputOptions output{
+        .file = invocation.value_or("--output", default_bundle_file(invocation, name)),
+        .self_extracting = invocation.has("--self-extracting"),
+        .part_size = size_of_option(invocation, "--split", min_part_size),
+        .max_frame = size_of_option(invocation, "--max-frame", max_window),
+    };
+    output.file = fs::absolute(output.file);
+    if (invocation.has("--base")) {
+        const std::string base = invocation.value("--base");
+        output.base = read_base(base, invocation.workers);
+        refuse_overwriting_base(base, output.file);
+    }
+    check_output(output);
+    return output;
+}
+
+void audit_and_write(Invocation& invocation, Draft draft, const OutputOptions& output,
+                     const LayerStore& store) {
+    audit_draft(draft, allowed_refusals(invocation));
+    const WrittenOutput written = write_output(std::move(draft), output, store, invocation.workers);
+    report_written(invocation, output, written);
+}
+
+} // namespace envpack::cli

@@ -1,0 +1,112 @@
+#include "cli/offline/install_steps.hpp"
+
+#include "base/fs.hpp"
+#include "base/json.hpp"
+#include "cli/offline/check_steps.hpp"
+#include "cli/offline/shared_options.hpp"
+#include "install/update.hpp"
+#include "patchers/quote.hpp"
+
+namespace envpack::cli {
+namespace {
+
+/// Empty if the files go to the prefix itself, as they also do with `--destdir /`.
+std::string destdir_of(const Invocation& invocation) {
+    const std::string given = invocation.value("--destdir");
+    if (given.empty()) {
+        return "";
+    }
+    const std::string destdir = fs::absolute(given);
+    return destdir == "/" ? "" : destdir;
+}
+
+std::string_view update_outcome(const InstallOptions& options, const InstallResult& updated) {
+    if (updated.was_there) {
+        return "was already up to date at";
+    }
+    return options.dry_run ? "can be updated at" : "is updated at";
+}
+
+void suggest_rollback(Invocation& invocation, const std::string& prefix) {
+    const std::string hint = "go back with: envpack update --rollback --prefix " + quote_sh_if_needed(prefix);
+    invocation.document["error"]["hint"] = hint;
+    invocation.text += "You can " + hint + "\n";
+}
+
+} // namespace
+
+Options with_install_options(const Options& own) {
+    const Options shared{
+        trust_option(),
+        require_gpu_option(),
+        flag("--no-check", "Skip the self-check"),
+        flag("--no-scripts", "Do not run conda packages' post-link scripts"),
+        no_sync_option("Do not wait for the disk: faster, but unsafe if the power fails"),
+        value_option("--destdir", folder_value(),
+                     "Put the files below DIR, for an image; no scripts or checks run"),
+        flag("--dry-run", "Compare the bundle with this host, and write nothing"),
+        allow_option(),
+        timeout_option(),
+    };
+    return concatenated(own, shared);
+}
+
+InstallOptions install_options(const Invocation& invocation) {
+    const CheckOptions checks = check_options(invocation); // a bad --timeout is refused before the install
+    const bool skips_checks = invocation.has("--no-check") || invocation.has("--destdir");
+    if (checks.require_gpu && skips_checks) {
+        throw Error(Exit::usage,
+                    "--require-gpu needs the self-check, which --no-check and --destdir turn off",
+                    "leave one of them out");
+    }
+    const std::string destdir = destdir_of(invocation);
+    return {
+        .prefix = prefix_of(invocation),
+        .run_scripts = !invocation.has("--no-scripts") && destdir.empty(),
+        .sync = sync_of(invocation),
+        .allowed = allowed_refusals(invocation),
+        .trusted = trusted_keys(invocation),
+        .destdir = destdir,
+        .dry_run = invocation.has("--dry-run"),
+        .force = invocation.has("--force"),
+    };
+}
+
+void report_installed(Invocation& invocation, const InstallOptions& options, const InstallResult& installed,
+                      std::string_view outcome) {
+    const PrefixState& state = installed.state;
+    invocation.document = {{"name", state.name},
+                           {"id", state.bundle_id},
+                           {"prefix", state.prefix},
+                           {"dry_run", options.dry_run},
+                           {"changed", !installed.was_there && !options.dry_run},
+                           {"changes", installed.changes}};
+    invocation.text = fmt::format("{} {} {}{}\n", state.name, outcome, options.root(),
+                                  indented(join(installed.changes, "\n")));
+}
+
+Exit check_installed(Invocation& invocation, const InstallOptions& options, const InstallResult& installed) {
+    const bool can_run_here = !options.dry_run && options.destdir.empty();
+    CheckResults results;
+    if (can_run_here && !invocation.has("--no-check")) {
+        results = self_check(installed.state.environment(), check_options(invocation));
+    }
+    return report_checks(invocation, results);
+}
+
+Exit update_and_check(Invocation& invocation, InstallOptions options,
+                      const std::optional<PrefixState>& installed) {
+    if (installed && options.trusted.empty()) {
+        options.trusted = installed->trusted;
+    }
+    const InstallResult updated =
+        update(Bundle::open(invocation.value("bundle"), options.trusted), options, invocation.workers);
+    report_installed(invocation, options, updated, update_outcome(options, updated));
+    const Exit code = check_installed(invocation, options, updated);
+    if (code != Exit::ok) {
+        suggest_rollback(invocation, options.prefix);
+    }
+    return code;
+}
+
+} // namespace envpack::cli
