@@ -10,29 +10,38 @@
 namespace envpack {
 namespace {
 
+constexpr int64_t seconds_per_day = 86400;
+
 std::string cache_root() {
-    for (const auto& [name, below] :
-         {std::pair("ENVPACK_CACHE_DIR", ""), {"XDG_CACHE_HOME", "envpack"}, {"HOME", ".cache/envpack"}}) {
-        if (!variable(name).empty()) {
-            return fs::absolute(path::join(variable(name), below));
-        }
+    if (const std::string chosen = variable("ENVPACK_CACHE_DIR"); !chosen.empty()) {
+        return fs::absolute(chosen);
+    }
+    if (const std::string caches = variable("XDG_CACHE_HOME"); !caches.empty()) {
+        return fs::absolute(path::join(caches, "envpack"));
+    }
+    if (const std::string home = variable("HOME"); !home.empty()) {
+        return fs::absolute(path::join(home, ".cache/envpack"));
     }
     throw Error(Exit::failure, "cannot choose a cache folder: HOME is not set", "set ENVPACK_CACHE_DIR");
 }
 
-uint64_t size_of(const std::string& entry) {
+/// The bytes in a file, or in the files below a folder. Links are not followed.
+uint64_t tree_size(const std::string& entry) {
     const fs::Status status = fs::status(entry);
-    uint64_t size = status.kind == fs::Kind::file ? status.size : 0;
-    for (const auto& name : status.kind == fs::Kind::folder ? fs::list(entry) : Strings()) {
-        size += size_of(path::join(entry, name));
+    if (status.kind == fs::Kind::file) {
+        return status.size;
+    }
+    uint64_t size = 0;
+    if (status.kind == fs::Kind::folder) {
+        for (const auto& name : fs::list(entry)) {
+            size += tree_size(path::join(entry, name));
+        }
     }
     return size;
 }
 
 } // namespace
 
-// The parts lie in a folder of their own, so that a prune cannot touch a user's own files if the root is
-// their folder.
 Cache::Cache(Use use)
     : m_root(cache_root()),
       m_lock(FileLock::hold(folder("lock"), "the cache", use == Use::build ? Share::yes : Share::no)) {
@@ -46,6 +55,8 @@ const Strings& Cache::parts() {
     return names;
 }
 
+// The parts lie in a folder of their own, so that a prune cannot touch a user's own files if the root is
+// their folder.
 std::string Cache::folder(std::string_view part) const {
     return fmt::format("{}/envpack-v1/{}", m_root, part);
 }
@@ -55,17 +66,18 @@ std::string Cache::download(const Digest& digest) const {
 }
 
 Cache::Usage Cache::usage(std::string_view part) const {
-    return {size_of(folder(part)), fs::list(folder(part)).size()};
+    return {.size = tree_size(folder(part)), .entries = fs::list(folder(part)).size()};
 }
 
 Cache::Usage Cache::prune(uint64_t days) const {
-    const int64_t oldest = std::time(nullptr) - static_cast<int64_t>(days) * 86400;
+    const int64_t oldest = std::time(nullptr) - static_cast<int64_t>(days) * seconds_per_day;
     Usage freed;
     for (const auto& part : parts()) {
         for (const auto& name : fs::list(folder(part))) {
             const std::string entry = path::join(folder(part), name);
-            if (days == 0 || part == "tmp" || name.ends_with(".tmp") || fs::status(entry).mtime < oldest) {
-                freed.size += size_of(entry);
+            const bool is_leftover = part == "tmp" || name.ends_with(".tmp");
+            if (days == 0 || is_leftover || fs::status(entry).mtime < oldest) {
+                freed.size += tree_size(entry);
                 ++freed.entries;
                 fs::remove_tree(entry);
             }

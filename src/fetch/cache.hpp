@@ -10,7 +10,7 @@ namespace envpack {
 class Cache {
 public:
     enum class Use { build, prune };
-    /// A prune waits for the builds, and they for it.
+    /// A prune waits for running builds to end, and new builds wait for a running prune.
     explicit Cache(Use use = Use::build);
 
     const std::string& root() const { return m_root; }
@@ -25,7 +25,7 @@ public:
     };
     static const Strings& parts();
     Usage usage(std::string_view part) const;
-    /// Removes what no build has used for `days`, and all that killed builds left.
+    /// Removes what no build has used for `days`, and all that killed builds left. Returns what was freed.
     Usage prune(uint64_t days) const;
 
 private:

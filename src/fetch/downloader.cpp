@@ -7,46 +7,126 @@
 
 #include <algorithm>
 #include <numeric>
-#include <utility>
 
 namespace envpack {
 namespace {
 
 using Result = Attempt::Result;
 
+constexpr unsigned min_connections = 4;
 constexpr unsigned max_connections = 8; // more makes public mirrors answer 429
+/// How much of a file's start tells what kind of file it is.
+constexpr uint64_t sniffed_size = 1024;
+constexpr uint64_t max_page_size = 256 * mib;
 
-Attempt judge(const Download& wanted, const File& file, const Digest& digest) {
-    if (wanted.sha256 == digest) {
+/// Whether `file`, which has the hash `digest`, is what was asked for.
+Attempt check_content(const Download& download, const File& file, const Digest& digest) {
+    if (download.sha256 == digest) {
         return {};
     }
     if (looks_like_html(file)) {
-        return {Result::wrong_bytes, "it sent a web page, probably a login page, instead of the file",
-                "download the file in a browser and give its `path`, or put the login in ~/.netrc"};
+        return {.result = Result::wrong_bytes,
+                .reason = "it sent a web page, probably a login page, instead of the file",
+                .hint = "download the file in a browser and give its `path`, or put the login in ~/.netrc"};
     }
-    if (wanted.sha256) {
-        return {Result::wrong_bytes,
-                fmt::format("its SHA-256 is {} instead of {}", digest.hex(), wanted.sha256->hex()),
-                wanted.mismatch_hint};
+    if (download.sha256) {
+        return {.result = Result::wrong_bytes,
+                .reason =
+                    fmt::format("its SHA-256 is {} instead of {}", digest.hex(), download.sha256->hex()),
+                .hint = download.mismatch_hint};
     }
     // With no hash to go by, at least an error message in plain text or JSON is not taken for the file.
-    const std::string start = file.slice(0, 1024);
+    const std::string start = file.slice(0, sniffed_size);
+    if (start.empty()) {
+        return {.result = Result::wrong_bytes, .reason = "it is empty"};
+    }
     if (is_utf8(start) && start.find('\0') == std::string::npos) {
-        return {Result::wrong_bytes, start.empty() ? "it is empty" : "it is text, not an archive"};
+        return {.result = Result::wrong_bytes, .reason = "it is text, not an archive"};
     }
     return {};
+}
+
+Page folder_listing(const std::string& folder) {
+    Page page;
+    for (const auto& name : fs::list(folder)) {
+        page.links.push_back(path::join(folder, name));
+    }
+    return page;
+}
+
+/// Reads an HTML page. Only a local one may link to local files: a server must not point to ours.
+Page read_page(Http& http, const HttpRequest& request, const File& scratch) {
+    const HttpResponse response = http.get(request, scratch);
+    Page page{.attempt = response.attempt};
+    if (!page.attempt.succeeded()) {
+        return page;
+    }
+    const std::string html = scratch.slice(0, std::min(scratch.size(), max_page_size));
+    for (const auto& link : url::links_in(html, response.final_url)) {
+        if (url::is_remote(link)) {
+            page.links.push_back(link);
+        } else if (!url::is_remote(request.location)) {
+            page.links.push_back(url::locate(link, ""));
+        }
+    }
+    return page;
+}
+
+/// Positions in `downloads`. Starting with the largest leaves no long download to run alone at the end.
+std::vector<size_t> largest_first(const std::vector<Download>& downloads) {
+    std::vector<size_t> order(downloads.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::stable_sort(order.begin(), order.end(),
+                     [&](size_t a, size_t b) { return downloads[a].size > downloads[b].size; });
+    return order;
+}
+
+/// Announces the files that the cache lacks; null if it has them all.
+std::unique_ptr<report::Progress> start_progress(const std::vector<Download>& downloads, const Cache& cache) {
+    size_t absent = 0;
+    uint64_t total = 0;
+    bool is_total_known = true;
+    for (const Download& download : downloads) {
+        if (download.sha256 && fs::exists(cache.download(*download.sha256))) {
+            continue;
+        }
+        ++absent;
+        total += download.size;
+        if (download.size == 0) {
+            is_total_known = false;
+        }
+    }
+    if (absent == 0) {
+        return nullptr;
+    }
+    const std::string title = "Fetching " + counted(absent, "file");
+    if (!is_total_known) {
+        return std::make_unique<report::Progress>(title, 0);
+    }
+    return std::make_unique<report::Progress>(title + ", " + human_size(total), total);
 }
 
 } // namespace
 
 bool looks_like_html(const ByteSource& bytes) {
-    const std::string start = lower(bytes.slice(0, 1024));
-    return trim(start, " \t\r\n\xEF\xBB\xBF").starts_with('<');
+    constexpr std::string_view spaces_and_byte_order_mark = " \t\r\n\xEF\xBB\xBF";
+    const std::string start = bytes.slice(0, sniffed_size);
+    return trim(start, spaces_and_byte_order_mark).starts_with('<');
+}
+
+bool Downloader::was_verified(const std::string& file) {
+    const std::lock_guard lock(m_mutex);
+    return m_verified.contains(file);
+}
+
+void Downloader::mark_verified(const std::string& file) {
+    const std::lock_guard lock(m_mutex);
+    m_verified.insert(file);
 }
 
 bool Downloader::is_cached(const Digest& digest) {
     const std::string file = m_cache.download(digest);
-    if (const std::lock_guard lock(m_mutex); m_verified.contains(file)) {
+    if (was_verified(file)) {
         return true;
     }
     if (!fs::exists(file)) {
@@ -58,93 +138,90 @@ bool Downloader::is_cached(const Digest& digest) {
         return false;
     }
     fs::touch(file);
-    const std::lock_guard lock(m_mutex);
-    m_verified.insert(file);
+    mark_verified(file);
     return true;
 }
 
+std::shared_ptr<const Page> Downloader::remembered_page(const PageKey& key) {
+    const std::lock_guard lock(m_mutex);
+    const auto found = m_pages.find(key);
+    return found == m_pages.end() ? nullptr : found->second;
+}
+
 std::shared_ptr<const Page> Downloader::page(const std::string& location, bool pinned) {
-    const std::pair key(location, pinned);
-    if (const std::lock_guard lock(m_mutex); m_pages.contains(key)) {
-        return m_pages.at(key);
+    const PageKey key{.location = location, .pinned = pinned};
+    if (auto remembered = remembered_page(key)) {
+        return remembered;
     }
-    auto page = std::make_shared<Page>();
-    const bool folder = !url::is_remote(location) && fs::is_folder(location);
-    if (folder && !fs::exists(path::join(location, "index.html"))) {
-        for (const auto& name : fs::list(location)) {
-            page->links.push_back(path::join(location, name));
+    HttpRequest request{.location = location, .pinned = pinned};
+    if (!url::is_remote(location) && fs::is_folder(location)) {
+        request.location = path::join(location, "index.html");
+        if (!fs::exists(request.location)) {
+            return std::make_shared<const Page>(folder_listing(location));
         }
-        return page;
     }
-    const File file = File::scratch(m_cache.folder("tmp"));
-    const HttpResponse response =
-        m_http.get({folder ? path::join(location, "index.html") : location, pinned}, file);
-    page->attempt = response;
-    if (response.succeeded()) {
-        for (const auto& link :
-             url::links_in(file.slice(0, std::min(file.size(), 256 * mib)), response.final_url)) {
-            if (url::is_remote(link) ||
-                !url::is_remote(location)) { // a server may not point to our own files
-                page->links.push_back(url::is_remote(link) ? link : url::locate(link, ""));
-            }
-        }
+    const File scratch = File::scratch(m_cache.folder("tmp"));
+    auto page = std::make_shared<const Page>(read_page(m_http, request, scratch));
+    if (page->attempt.succeeded()) {
         const std::lock_guard lock(m_mutex);
         m_pages[key] = page;
     }
     return page;
 }
 
-Attempt Downloader::try_source(const Download& wanted, const DownloadSource& source, const File& partial,
-                               report::Progress* progress, Digest& digest) {
-    const bool pinned = wanted.sha256.has_value();
-    std::string location = source.location;
-    if (source.is_page) {
-        const auto found = page(location, pinned);
-        const auto link = std::find_if(found->links.begin(), found->links.end(),
-                                       [&](const auto& l) { return url::file_name(l) == wanted.file; });
-        if (link == found->links.end()) {
-            return found->attempt.succeeded() ? Attempt{Result::missing, "it does not list the file"}
-                                              : found->attempt;
-        }
-        location = *link;
-    }
+Attempt Downloader::try_location(PartialDownload& partial, const std::string& location) {
     // Only a known hash can vouch for bytes from two transfers, so only then is one resumed.
-    for (bool pieced = false, restarted = false;;) {
-        const uint64_t had = pinned ? partial.size() : 0;
-        pieced = pieced || had > 0;
-        Attempt attempt = m_http.get({location, pinned, pinned, {}, progress}, partial);
-        if (attempt.succeeded()) {
-            digest = sha256(partial.chunks());
-            attempt = judge(wanted, partial, digest);
-            if (attempt.succeeded()) {
-                return attempt;
-            }
-            partial.truncate(0);
-            if (pieced && !std::exchange(restarted, true)) { // the first piece may be the wrong one
+    const bool pinned = partial.download.sha256.has_value();
+    const HttpRequest request{
+        .location = location, .pinned = pinned, .resume = pinned, .progress = partial.progress};
+    bool was_resumed = false;
+    bool was_restarted = false;
+    for (;;) {
+        const uint64_t kept_size = pinned ? partial.file.size() : 0;
+        if (kept_size > 0) {
+            was_resumed = true;
+        }
+        Attempt transferred = m_http.get(request, partial.file).attempt;
+        if (!transferred.succeeded()) {
+            // A transfer that broke off goes on at once, for as long as each try brings more bytes.
+            const bool has_grown = pinned && partial.file.size() > kept_size;
+            if (transferred.result == Result::transient && has_grown && !m_http.is_unresponsive(location)) {
                 continue;
             }
+            return transferred;
         }
-        const bool advanced = pinned && partial.size() > had && !m_http.is_unresponsive(location);
-        if (attempt.result != Result::transient || !advanced) {
-            return attempt;
+
+        partial.digest = sha256(partial.file.chunks());
+        Attempt checked = check_content(partial.download, partial.file, partial.digest);
+        if (checked.succeeded()) {
+            return checked;
         }
+        partial.file.truncate(0);
+        if (!was_resumed || was_restarted) {
+            return checked;
+        }
+        was_restarted = true; // the fault may lie in the bytes that were kept, so it starts afresh once
     }
 }
 
-Digest Downloader::fetch(const Download& wanted, report::Progress* progress) {
-    if (wanted.sha256 && is_cached(*wanted.sha256)) {
-        return *wanted.sha256;
+Attempt Downloader::try_source(PartialDownload& partial, const DownloadSource& source) {
+    if (!source.is_page) {
+        return try_location(partial, source.location);
     }
-    // The partial file is its own lock, so two builds download a file once, and a killed one's bytes are
-    // kept.
-    const std::string partial =
-        path::join(m_cache.folder("partial"), wanted.sha256 ? wanted.sha256->hex() : fs::unique_name());
-    const FileLock lock = FileLock::hold(partial, wanted.file);
-    if (wanted.sha256 && is_cached(*wanted.sha256)) {
-        fs::discard(partial);
-        return *wanted.sha256;
+    const std::shared_ptr<const Page> listing = page(source.location, partial.download.sha256.has_value());
+    if (!listing->attempt.succeeded()) {
+        return listing->attempt;
     }
-    std::vector<DownloadSource> sources = wanted.sources;
+    for (const auto& link : listing->links) {
+        if (url::file_name(link) == partial.download.file) {
+            return try_location(partial, link);
+        }
+    }
+    return {.result = Result::missing, .reason = "it does not list the file"};
+}
+
+void Downloader::try_all_sources(PartialDownload& partial) {
+    std::vector<DownloadSource> sources = partial.download.sources;
     std::stable_partition(sources.begin(), sources.end(), [&](const DownloadSource& source) {
         return !m_http.is_unresponsive(source.location);
     });
@@ -152,46 +229,48 @@ Digest Downloader::fetch(const Download& wanted, report::Progress* progress) {
     for (const DownloadSource& source : sources) {
         names.push_back(m_http.hide_secrets(source.location));
     }
-    Digest digest;
+    fail_over("download " + partial.download.file, names,
+              [&](size_t i) { return try_source(partial, sources[i]); });
+}
+
+Digest Downloader::fetch(const Download& download, report::Progress* progress) {
+    if (download.sha256 && is_cached(*download.sha256)) {
+        return *download.sha256;
+    }
+    // The partial file is its own lock, so two builds download a file once, and a killed one's bytes are
+    // kept.
+    const std::string partial_name = download.sha256 ? download.sha256->hex() : fs::unique_name();
+    const std::string partial_path = path::join(m_cache.folder("partial"), partial_name);
+    const FileLock lock = FileLock::hold(partial_path, download.file);
+    if (download.sha256 && is_cached(*download.sha256)) { // the lock's last holder fetched it
+        fs::discard(partial_path);
+        return *download.sha256;
+    }
+
+    PartialDownload partial{.download = download, .file = lock.file(), .progress = progress};
     try {
-        fail_over("download " + wanted.file, names,
-                  [&](size_t i) { return try_source(wanted, sources[i], lock.file(), progress, digest); });
+        try_all_sources(partial);
     } catch (...) {
-        if (!wanted.sha256 || lock.file().size() == 0) {
-            fs::discard(partial);
+        const bool can_resume = download.sha256 && partial.file.size() > 0;
+        if (!can_resume) {
+            fs::discard(partial_path);
         }
         throw;
     }
-    fs::rename(partial, m_cache.download(digest));
-    const std::lock_guard guard(m_mutex);
-    m_verified.insert(m_cache.download(digest));
-    return digest;
+    const std::string cached = m_cache.download(partial.digest);
+    fs::rename(partial_path, cached);
+    mark_verified(cached);
+    return partial.digest;
 }
 
-std::vector<Digest> Downloader::fetch_all(const std::vector<Download>& wanted, unsigned jobs) {
-    std::vector<size_t> order(wanted.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::stable_sort(order.begin(), order.end(),
-                     [&](size_t a, size_t b) { return wanted[a].size > wanted[b].size; });
-    size_t absent = 0;
-    uint64_t total = 0;
-    bool sized = true;
-    for (const Download& one : wanted) {
-        if (!one.sha256 || !fs::exists(m_cache.download(*one.sha256))) {
-            ++absent;
-            total += one.size;
-            sized = sized && one.size != 0;
-        }
-    }
-    std::optional<report::Progress> progress;
-    if (absent > 0) {
-        progress.emplace(
-            fmt::format("Fetching {}{}", counted(absent, "file"), sized ? ", " + human_size(total) : ""),
-            sized ? total : 0);
-    }
-    std::vector<Digest> digests(wanted.size());
-    Workers(jobs == 1 ? 1 : std::clamp(jobs, 4U, max_connections)).for_each(order.size(), [&](size_t i) {
-        digests[order[i]] = fetch(wanted[order[i]], progress ? &*progress : nullptr);
+std::vector<Digest> Downloader::fetch_all(const std::vector<Download>& downloads, unsigned jobs) {
+    const std::vector<size_t> order = largest_first(downloads);
+    const std::unique_ptr<report::Progress> progress = start_progress(downloads, m_cache);
+    const unsigned connections = jobs == 1 ? 1 : std::clamp(jobs, min_connections, max_connections);
+    std::vector<Digest> digests(downloads.size());
+    Workers(connections).for_each(order.size(), [&](size_t turn) {
+        const size_t i = order[turn];
+        digests[i] = fetch(downloads[i], progress.get());
     });
     return digests;
 }

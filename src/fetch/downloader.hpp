@@ -2,6 +2,7 @@
 
 #include "fetch/http.hpp"
 
+#include <map>
 #include <memory>
 
 namespace envpack {
@@ -22,6 +23,7 @@ struct Download {
     std::string mismatch_hint = {};
 };
 
+/// The links on an index page, or the files in a folder. It has none unless `attempt` succeeded.
 struct Page {
     Attempt attempt;
     Strings links = {};
@@ -33,24 +35,47 @@ public:
     Downloader(Http& http, const Cache& cache) : m_http(http), m_cache(cache) {}
 
     /// The file's hash, which says where it is in the cache. A cached copy is hashed again, once a run.
-    Digest fetch(const Download& wanted, report::Progress* progress = nullptr);
+    Digest fetch(const Download& download, report::Progress* progress = nullptr);
     /// The same for each, several at a time.
-    std::vector<Digest> fetch_all(const std::vector<Download>& wanted, unsigned jobs);
+    std::vector<Digest> fetch_all(const std::vector<Download>& downloads, unsigned jobs);
     /// Hashes the cached copy, and removes it if it is damaged.
     bool is_cached(const Digest& digest);
 
     /// The links on a page, or the files in a folder. A page that was read is remembered.
+    /// `pinned` is as in `HttpRequest`.
     std::shared_ptr<const Page> page(const std::string& location, bool pinned);
 
 private:
-    Attempt try_source(const Download& wanted, const DownloadSource& source, const File& partial,
-                       report::Progress* progress, Digest& digest);
+    struct PageKey {
+        std::string location;
+        bool pinned = false;
+
+        auto operator<=>(const PageKey&) const = default;
+    };
+
+    /// A download that is under way.
+    struct PartialDownload {
+        const Download& download;
+        const File& file;
+        report::Progress* progress;
+        Digest digest; ///< of `file`, once an attempt has succeeded
+    };
+
+    /// Fails unless one of them gives the right bytes.
+    void try_all_sources(PartialDownload& partial);
+    Attempt try_source(PartialDownload& partial, const DownloadSource& source);
+    Attempt try_location(PartialDownload& partial, const std::string& location);
+
+    bool was_verified(const std::string& file);
+    void mark_verified(const std::string& file);
+    /// Null unless it was read before.
+    std::shared_ptr<const Page> remembered_page(const PageKey& key);
 
     Http& m_http;
     const Cache& m_cache;
     std::mutex m_mutex;
     std::set<std::string> m_verified;
-    std::map<std::pair<std::string, bool>, std::shared_ptr<const Page>> m_pages;
+    std::map<PageKey, std::shared_ptr<const Page>> m_pages;
 };
 
 /// Whether a download that should be a package or JSON is a web page instead.

@@ -2,7 +2,7 @@
 
 #include "base/fs.hpp"
 #include "base/interrupt.hpp"
-#include "base/path.hpp"
+#include "fetch/certificates.hpp"
 #include "fetch/transfer.hpp"
 #include "fetch/url.hpp"
 
@@ -13,61 +13,67 @@ using Result = Attempt::Result;
 
 HttpResponse copy_local(const HttpRequest& request, const File& into) {
     if (!fs::exists(request.location) || fs::is_folder(request.location)) {
-        return {{Result::missing, "there is no such file"}};
+        return {.attempt = {.result = Result::missing, .reason = "there is no such file"}};
     }
     into.truncate(0);
     const File source = File::open(request.location);
-    const Chunks next = source.chunks();
-    uint64_t offset = 0;
-    for (auto chunk = next(); !chunk.empty(); offset += chunk.size(), chunk = next()) {
-        into.write_at(offset, chunk);
-    }
+    const uint64_t size = into.write_all(0, source.chunks());
     if (request.progress != nullptr) {
-        request.progress->add(static_cast<int64_t>(offset));
+        request.progress->add(static_cast<int64_t>(size));
     }
-    return {{}, url::from_path(request.location)};
+    return {.final_url = url::from_path(request.location)};
+}
+
+/// Puts each ${VAR} of `known_url` back wherever `text` has its value. The value must follow the same
+/// character as in the URL, so that a short one is not found everywhere.
+std::string restore_variables(std::string text, std::string_view known_url) {
+    for (const auto& name : url::variables_in(known_url)) {
+        const std::string reference = "${" + name + "}";
+        const std::string lead(known_url.substr(known_url.find(reference) - 1, 1));
+        const std::string value = variable(name.c_str());
+        if (!value.empty()) {
+            text = replace_all(text, lead + value, lead + reference);
+        }
+    }
+    return text;
 }
 
 } // namespace
 
 Http::Http(NetworkSettings settings, const Cache& cache) : m_settings(std::move(settings)), m_cache(cache) {}
 
-/// uv takes one file, in place of its own roots, so the system's and the user's are joined.
 std::string Http::ca_bundle() {
     const std::lock_guard lock(m_mutex);
     if (!m_ca_bundle) {
-        Strings files;
-        for (const char* system : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
-                                   "/etc/ssl/ca-bundle.pem"}) {
-            if (files.empty() && fs::exists(system)) {
-                files.emplace_back(system);
-            }
-        }
-        for (const auto& file : m_settings.ca_files) {
-            add_unique(files, file);
-        }
-        m_ca_bundle = files.empty() ? "" : files[0];
-        if (files.size() > 1) {
-            std::string all;
-            for (const auto& file : files) {
-                all += read_certificates(file);
-            }
-            m_ca_bundle = path::join(m_cache.folder("tools"), sha256(all).hex().substr(0, 16) + ".pem");
-            replace_file(*m_ca_bundle, all);
-        }
+        m_ca_bundle = make_ca_bundle(m_settings.ca_files, m_cache.folder("tools"));
     }
     return *m_ca_bundle;
 }
 
 std::string Http::proxy_for(const std::string& scheme) const {
-    const std::string upper =
-        scheme == "https" ? "HTTPS_PROXY" : "HTTP_PROXY"; // libcurl alone ignores the second
-    for (const std::string& name : Strings{scheme + "_proxy", upper, "all_proxy", "ALL_PROXY"}) {
-        if (!variable(name.c_str()).empty()) {
-            return variable(name.c_str());
+    // Left to itself, libcurl would ignore HTTP_PROXY.
+    const std::string upper_case = scheme == "https" ? "HTTPS_PROXY" : "HTTP_PROXY";
+    for (const std::string& name : Strings{scheme + "_proxy", upper_case, "all_proxy", "ALL_PROXY"}) {
+        std::string proxy = variable(name.c_str());
+        if (!proxy.empty()) {
+            return proxy;
         }
     }
     return m_settings.proxies.contains(scheme) ? m_settings.proxies.at(scheme) : "";
+}
+
+bool Http::is_insecure_host(std::string_view full_url) const {
+    return has(m_settings.insecure_hosts, url::host(full_url)) ||
+           has(m_settings.insecure_hosts, url::host_and_port(full_url));
+}
+
+std::string Http::untrusted_hint(std::string_view full_url) const {
+    if (is_insecure_host(full_url)) {
+        return "an insecure host serves only files whose hash is already pinned: set tls.ca_file, or give "
+               "the "
+               "sha256";
+    }
+    return "set tls.ca_file to your site's certificate authority, or list the host in tls.insecure_hosts";
 }
 
 HttpResponse Http::get(const HttpRequest& request, const File& into) {
@@ -75,24 +81,30 @@ HttpResponse Http::get(const HttpRequest& request, const File& into) {
         return copy_local(request, into);
     }
     if (offline()) {
-        return {{Result::refused, "not asked, because of --offline",
-                 "run once without --offline to fill the cache"}};
+        return {.attempt = {.result = Result::refused,
+                            .reason = "not asked, because of --offline",
+                            .hint = "run once without --offline to fill the cache"}};
     }
-    const std::string full = for_solver(request.location);
-    const bool listed = has(m_settings.insecure_hosts, url::host(full)) ||
-                        has(m_settings.insecure_hosts, after(url::origin(full), "://"));
+    return get_remote(request, into);
+}
+
+HttpResponse Http::get_remote(const HttpRequest& request, const File& into) {
+    const std::string full_url = for_solver(request.location);
     report::detail("Fetching " + hide_secrets(request.location));
-    TransferResult result =
-        transfer({full, ca_bundle(), proxy_for(lower(before(full, "://"))), !(listed && request.pinned)},
-                 request, into);
+    const bool may_skip_verifying = request.pinned && is_insecure_host(full_url);
+    const Connection connection{
+        .url = full_url,
+        .ca_file = ca_bundle(),
+        .proxy = proxy_for(url::scheme(full_url)),
+        .verify = !may_skip_verifying,
+    };
+    TransferResult result = transfer(connection, request, into);
     throw_if_interrupted();
-    HttpResponse& response = result.response;
-    response.reason = hide_secrets(response.reason);
+
+    Attempt& attempt = result.response.attempt;
+    attempt.reason = hide_secrets(attempt.reason);
     if (result.untrusted) {
-        response.hint = listed ? "an insecure host serves only files whose hash is already pinned: set "
-                                 "tls.ca_file, or give the sha256"
-                               : "set tls.ca_file to your site's certificate authority, or list the host in "
-                                 "tls.insecure_hosts";
+        attempt.hint = untrusted_hint(full_url);
     }
     const std::lock_guard lock(m_mutex);
     if (result.answered) {
@@ -100,7 +112,7 @@ HttpResponse Http::get(const HttpRequest& request, const File& into) {
     } else {
         m_unresponsive.insert(url::origin(request.location));
     }
-    return response;
+    return result.response;
 }
 
 bool Http::is_unresponsive(std::string_view location) {
@@ -108,26 +120,35 @@ bool Http::is_unresponsive(std::string_view location) {
     return url::is_remote(location) && m_unresponsive.contains(url::origin(location));
 }
 
+std::string Http::with_known_credentials(const std::string& location) const {
+    if (!url::user_info(location).empty()) {
+        return location;
+    }
+    for (const auto& known : m_settings.known_urls) {
+        const std::string_view credentials = url::user_info(known);
+        if (!credentials.empty() && url::origin(hide_secrets(known)) == url::origin(hide_secrets(location))) {
+            return fmt::format("{}://{}@{}", before(location, "://"), credentials, after(location, "://"));
+        }
+    }
+    return location;
+}
+
 std::string Http::for_solver(const std::string& location) const {
     if (!url::is_remote(location)) {
         return url::from_path(location);
     }
-    for (const auto& known : m_settings.known_urls) {
-        if (url::user_info(location).empty() && !url::user_info(known).empty() &&
-            url::origin(hide_secrets(known)) == url::origin(hide_secrets(location))) {
-            return url::expand(fmt::format("{}://{}@{}", before(location, "://"), url::user_info(known),
-                                           after(location, "://")));
-        }
-    }
-    return url::expand(location);
+    return url::expand(with_known_credentials(location));
 }
 
 void Http::configure(Variables& environment) {
-    if (const std::string bundle = ca_bundle(); !bundle.empty()) {
-        environment["SSL_CERT_FILE"] = environment["GIT_SSL_CAINFO"] = bundle;
+    const std::string bundle = ca_bundle();
+    if (!bundle.empty()) {
+        environment["SSL_CERT_FILE"] = bundle;
+        environment["GIT_SSL_CAINFO"] = bundle;
     }
     for (const std::string scheme : {"http", "https"}) {
-        if (const std::string proxy = proxy_for(scheme); !proxy.empty()) {
+        const std::string proxy = proxy_for(scheme);
+        if (!proxy.empty()) {
             environment[scheme + "_proxy"] = proxy;
         }
     }
@@ -136,16 +157,7 @@ void Http::configure(Variables& environment) {
 std::string Http::hide_secrets(std::string_view text) const {
     std::string result = without_credentials(text);
     for (const auto& known : m_settings.known_urls) {
-        // Variables in the rest of a URL are put back. With the text before them, a short value is still
-        // unique.
-        const std::string visible = without_credentials(known);
-        for (const auto& name : url::variables_in(visible)) {
-            const std::string reference = "${" + name + "}";
-            const std::string lead(before(visible, reference).substr(visible.find(reference) - 1));
-            if (const std::string value = variable(name.c_str()); !value.empty()) {
-                result = replace_all(result, lead + value, lead + reference);
-            }
-        }
+        result = restore_variables(std::move(result), without_credentials(known));
     }
     return result;
 }

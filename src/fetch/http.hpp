@@ -7,6 +7,7 @@
 #include "fetch/failover.hpp"
 #include "fetch/http_message.hpp"
 
+#include <map>
 #include <mutex>
 #include <set>
 
@@ -39,6 +40,13 @@ public:
     std::string hide_secrets(std::string_view text) const;
 
 private:
+    HttpResponse get_remote(const HttpRequest& request, const File& into);
+    /// A URL with no credentials gets those of a known URL with the same origin, unexpanded.
+    std::string with_known_credentials(const std::string& location) const;
+    bool is_insecure_host(std::string_view full_url) const;
+    /// What to do about a certificate that did not verify.
+    std::string untrusted_hint(std::string_view full_url) const;
+    /// Made on first use.
     std::string ca_bundle();
     std::string proxy_for(const std::string& scheme) const;
 
@@ -46,7 +54,7 @@ private:
     const Cache& m_cache;
     std::mutex m_mutex;
     std::optional<std::string> m_ca_bundle;
-    std::set<std::string> m_unresponsive;
+    std::set<std::string> m_unresponsive; ///< origins
 };
 
 } // namespace envpack

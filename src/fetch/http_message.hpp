@@ -13,9 +13,10 @@ struct HttpRequest {
     report::Progress* progress = nullptr;
 };
 
-struct HttpResponse : Attempt {
-    std::string final_url = {};
-    std::string validator = {};
+struct HttpResponse {
+    Attempt attempt;
+    std::string final_url = {}; ///< after redirects
+    std::string validator = {}; ///< the header that asks whether these bytes are still current
 };
 
 } // namespace envpack

@@ -6,86 +6,165 @@
 #include "fetch/downloader.hpp"
 #include "fetch/url.hpp"
 
+#include <algorithm>
+
 namespace envpack {
 namespace {
 
 using Result = Attempt::Result;
 
-/// One subdir's repodata.json in the cache, with a note of its SHA-256 and of the validator it came with.
+enum class IndexFormat { zstd, plain };
+
+constexpr size_t index_name_digits = 32;
+/// The most that zstd allows, as a channel may compress with any.
+constexpr int index_window_log = 31;
+constexpr std::string_view empty_index = R"({"packages": {}, "packages.conda": {}})";
+
+/// Only the two ends are read, because an index can have hundreds of megabytes. The solver parses it.
+bool looks_like_json_object(const File& file) {
+    constexpr uint64_t end_size = 64;
+    const uint64_t size = file.size();
+    const std::string head = file.slice(0, end_size);
+    const std::string tail = file.slice(size - std::min(size, end_size), end_size);
+    return trim(head).starts_with('{') && trim(tail).ends_with('}');
+}
+
+/// Writes the downloaded index to `output` as plain JSON, and returns the hash of that.
+Digest decode_index(const File& download, IndexFormat format, const File& output) {
+    Chunks next = download.chunks();
+    if (format == IndexFormat::zstd) {
+        next = zstd::decompress(std::move(next), index_window_log);
+    }
+    Sha256 hash;
+    uint64_t size = 0;
+    for (auto chunk = next(); !chunk.empty(); chunk = next()) {
+        hash.update(chunk);
+        output.write_at(size, chunk);
+        size += chunk.size();
+    }
+    return hash.finish();
+}
+
+/// One subdir's repodata.json in the cache. A note beside it has two lines: its SHA-256, and the validator
+/// that it came with.
 class CachedIndex {
 public:
     CachedIndex(const Cache& cache, const std::string& url)
-        : m_file(path::join(cache.folder("repodata"), sha256(url).hex().substr(0, 32))) {}
+        : m_file(path::join(cache.folder("repodata"), sha256(url).hex().substr(0, index_name_digits))) {}
 
     const std::string& file() const { return m_file; }
 
     /// Nothing unless the cached copy is whole.
     std::optional<std::string> validator() const {
-        const std::string note = try_read_file(m_file + ".note").value_or("");
+        const std::string note = try_read_file(note_file()).value_or("");
         if (!fs::exists(m_file) || sha256_of_file(m_file).hex() != before(note, "\n")) {
             return std::nullopt;
         }
         return std::string(after(note, "\n"));
     }
 
-    Attempt store(const File& download, bool compressed, const std::string& validator) const {
+    /// Replaces the cached copy, unless the download is no index.
+    Attempt store(const File& download, IndexFormat format, const std::string& validator) const {
         if (looks_like_html(download)) {
-            return {Result::wrong_bytes, "it sent a web page, probably a login page, instead of the index"};
+            return {.result = Result::wrong_bytes,
+                    .reason = "it sent a web page, probably a login page, instead of the index"};
         }
         AtomicFile output(m_file);
-        Sha256 hash;
-        uint64_t size = 0;
+        Digest digest;
         try {
-            const Chunks next = compressed ? zstd::decompress(download.chunks(), 31) : download.chunks();
-            for (auto chunk = next(); !chunk.empty(); size += chunk.size(), chunk = next()) {
-                hash.update(chunk);
-                output.file().write_at(size, chunk);
-            }
+            digest = decode_index(download, format, output.file());
         } catch (const Error& error) {
             if (error.code() != Exit::damaged) {
                 throw;
             }
-            return {Result::wrong_bytes, fmt::format("its index is damaged: {}", error.what())};
+            return {.result = Result::wrong_bytes,
+                    .reason = fmt::format("its index is damaged: {}", error.what())};
         }
-        if (!trim(output.file().slice(0, 64)).starts_with('{') ||
-            !trim(output.file().slice(size - std::min<uint64_t>(size, 64), 64)).ends_with('}')) {
-            return {Result::wrong_bytes, "its index is not JSON, or is cut short"};
+        if (!looks_like_json_object(output.file())) {
+            return {.result = Result::wrong_bytes, .reason = "its index is not JSON, or is cut short"};
         }
         output.commit(Sync::no);
-        replace_file(m_file + ".note", hash.finish().hex() + "\n" + validator);
+        replace_file(note_file(), digest.hex() + "\n" + validator);
         return {};
     }
 
 private:
+    std::string note_file() const { return m_file + ".note"; }
+
     std::string m_file;
 };
 
+/// Brings the cached index up to date, from repodata.json.zst or else from repodata.json.
 Attempt refresh(const CachedIndex& index, const std::string& subdir_url, Http& http, const Cache& cache) {
-    const auto validator = index.validator();
+    const std::optional<std::string> validator = index.validator();
     if (http.offline() && url::is_remote(subdir_url)) {
-        return validator
-                   ? Attempt()
-                   : Attempt{Result::missing, "its index is not in the cache", "run once without --offline"};
+        if (validator) {
+            return {};
+        }
+        return {.result = Result::missing,
+                .reason = "its index is not in the cache",
+                .hint = "run once without --offline"};
     }
+
     const File download = File::scratch(cache.folder("tmp"));
-    Attempt attempt;
-    for (const bool compressed : {true, false}) {
-        const HttpResponse response =
-            http.get({url::join(subdir_url, compressed ? "repodata.json.zst" : "repodata.json"), false, false,
-                      validator.value_or("")},
-                     download);
-        const Attempt latest = response.result == Result::ok
-                                   ? index.store(download, compressed, response.validator)
-                                   : Attempt(response);
-        if (compressed || latest.result != Result::missing ||
-            attempt.result == Result::refused) { // some servers answer 403 for an absent file
-            attempt = latest;
+    const auto fetch_index = [&](std::string_view name, IndexFormat format) {
+        const HttpRequest request{.location = url::join(subdir_url, name),
+                                  .validator = validator.value_or("")};
+        const HttpResponse response = http.get(request, download);
+        if (response.attempt.result != Result::ok) {
+            return response.attempt;
         }
-        if (attempt.succeeded() || attempt.result == Result::transient || http.is_unresponsive(subdir_url)) {
-            break;
-        }
+        return index.store(download, format, response.validator);
+    };
+
+    Attempt compressed = fetch_index("repodata.json.zst", IndexFormat::zstd);
+    if (compressed.succeeded() || compressed.result == Result::transient ||
+        http.is_unresponsive(subdir_url)) {
+        return compressed;
+    }
+    Attempt plain = fetch_index("repodata.json", IndexFormat::plain);
+    // The first failure says more than an absent second file does, unless it was a refusal: some servers
+    // answer 403 for an absent file.
+    if (plain.result == Result::missing && compressed.result != Result::refused) {
+        return compressed;
+    }
+    return plain;
+}
+
+/// Why a mirror with no index in any subdir is no channel. `last` is the last subdir's failure.
+Attempt not_a_channel(const Attempt& last) {
+    Attempt attempt{
+        .result = Result::missing, .reason = "it has no repodata.json: " + last.reason, .hint = last.hint};
+    if (attempt.hint.empty()) {
+        attempt.hint =
+            "check the channel's name or URL; a folder needs an index, such as `envpack fetch` writes";
     }
     return attempt;
+}
+
+/// Makes `folder` a local channel of one mirror's indexes. Many channels have only one of the two subdirs,
+/// so a missing one gets an empty index.
+Attempt fetch_from_mirror(const std::string& mirror, const std::string& platform, const std::string& folder,
+                          Http& http, const Cache& cache) {
+    fs::remove_tree(folder);
+    const std::string mirror_without_secrets = http.hide_secrets(mirror);
+    bool has_index = false;
+    Attempt attempt;
+    for (const std::string& subdir : Strings{platform, "noarch"}) {
+        const CachedIndex index(cache, url::join(mirror_without_secrets, subdir));
+        const std::string local = fmt::format("{}/{}/repodata.json", folder, subdir);
+        attempt = refresh(index, url::join(mirror, subdir), http, cache);
+        if (attempt.succeeded()) {
+            fs::make_folders(std::string(path::parent(local)));
+            fs::make_link(local, index.file());
+            has_index = true;
+        } else if (attempt.result == Result::missing) {
+            write_file(local, empty_index);
+        } else {
+            return attempt;
+        }
+    }
+    return has_index ? Attempt() : not_a_channel(attempt);
 }
 
 } // namespace
@@ -99,32 +178,10 @@ std::string fetch_channel(const std::string& name, const Strings& mirrors, const
     for (const auto& mirror : ordered) {
         names.push_back(http.hide_secrets(mirror));
     }
-    return ordered[fail_over("read the channel " + name, names, [&](size_t i) {
-        fs::remove_tree(folder);
-        Attempt outcome{Result::missing};
-        for (const std::string& subdir : {platform, std::string("noarch")}) {
-            const CachedIndex index(cache, url::join(names[i], subdir));
-            const Attempt attempt = refresh(index, url::join(ordered[i], subdir), http, cache);
-            const std::string local = fmt::format("{}/{}/repodata.json", folder, subdir);
-            if (attempt.result == Result::missing) { // many channels have only one of the two
-                write_file(local, R"({"packages": {}, "packages.conda": {}})");
-                outcome =
-                    outcome.succeeded()
-                        ? outcome
-                        : Attempt{Result::missing, "it has no repodata.json: " + attempt.reason,
-                                  attempt.hint.empty() ? "check the channel's name or URL; a folder needs an "
-                                                         "index, such as `envpack fetch` writes"
-                                                       : attempt.hint};
-            } else if (attempt.succeeded()) {
-                fs::make_folders(std::string(path::parent(local)));
-                fs::make_link(local, index.file());
-                outcome = attempt;
-            } else {
-                return attempt;
-            }
-        }
-        return outcome;
-    })];
+    const size_t used = fail_over("read the channel " + name, names, [&](size_t i) {
+        return fetch_from_mirror(ordered[i], platform, folder, http, cache);
+    });
+    return ordered[used];
 }
 
 } // namespace envpack

@@ -1,12 +1,12 @@
 #include "fetch/transfer.hpp"
 
 #include "base/interrupt.hpp"
+#include "base/process.hpp"
 
-#include <utility>
+#include <array>
+#include <memory>
 
 #include <curl/curl.h>
-#include <openssl/pem.h>
-#include <openssl/x509.h>
 
 namespace envpack {
 namespace {
@@ -15,6 +15,28 @@ using Result = Attempt::Result;
 
 constexpr uint64_t default_stall_seconds = 30;
 constexpr long stall_bytes_per_second = 100;
+constexpr long max_redirects = 20;
+constexpr long receive_buffer_size = 512L * 1024;
+
+namespace http_status {
+constexpr long none = 0; ///< no response came
+constexpr long partial_content = 206;
+constexpr long first_redirection = 300;
+constexpr long not_modified = 304;
+constexpr long unauthorized = 401;
+constexpr long forbidden = 403;
+constexpr long not_found = 404;
+constexpr long proxy_authentication_required = 407;
+constexpr long request_timeout = 408;
+constexpr long gone = 410;
+constexpr long range_not_satisfiable = 416;
+constexpr long too_many_requests = 429;
+constexpr long first_server_error = 500;
+} // namespace http_status
+
+long stall_seconds() {
+    return static_cast<long>(parse_number(variable("ENVPACK_STALL_SECONDS")).value_or(default_stall_seconds));
+}
 
 CURL* thread_handle() {
     static const CURLcode initialised = curl_global_init(CURL_GLOBAL_DEFAULT);
@@ -26,27 +48,40 @@ CURL* thread_handle() {
     return handle.get();
 }
 
-/// What the callbacks share.
+long response_status(CURL* curl) {
+    long status = http_status::none;
+    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+    return status;
+}
+
+std::string effective_url(CURL* curl) {
+    const char* url = nullptr;
+    curl_easy_getinfo(curl, CURLINFO_EFFECTIVE_URL, &url);
+    return url != nullptr ? url : "";
+}
+
+std::chrono::seconds retry_after(CURL* curl) {
+    curl_off_t seconds = 0;
+    curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &seconds);
+    return std::chrono::seconds(seconds);
+}
+
+/// What libcurl and its callbacks write to during a transfer.
 struct Receiver {
     CURL* curl;
     const HttpRequest& request;
     const File& file;
-    uint64_t offset;
-    bool started = false;
+    uint64_t offset; ///< in `file`, of the next byte of the body
+    bool body_started = false;
     std::string validator = {};
     std::string content_range = {};
-    std::exception_ptr failure = {};
-
-    long status() const {
-        long code = 0;
-        curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &code);
-        return code;
-    }
+    std::exception_ptr failure = {}; ///< kept for later, as an exception must not pass through libcurl
+    std::array<char, CURL_ERROR_SIZE> error_message = {};
 
     void header(std::string_view line) {
         const std::string name = lower(before(line, ":"));
         const std::string value(trim(after(line, ":")));
-        if (line.starts_with("HTTP/")) {
+        if (line.starts_with("HTTP/")) { // another response starts, as after a redirect
             validator.clear();
         } else if (name == "etag") {
             validator = "If-None-Match: " + value;
@@ -55,17 +90,28 @@ struct Receiver {
         }
     }
 
+    /// Empties the file unless the body continues it. False if the body is of no use, because it is
+    /// another range than the one that was asked for.
+    bool start_body() {
+        body_started = true;
+        if (offset == 0) {
+            return true;
+        }
+        const bool is_range = response_status(curl) == http_status::partial_content;
+        if (is_range && content_range.starts_with(fmt::format("bytes {}-", offset))) {
+            return true;
+        }
+        file.truncate(0);
+        offset = 0;
+        return !is_range; // a server that ignores Range sends the whole file
+    }
+
     /// False to end the transfer.
     bool body(std::string_view bytes) {
-        if (!std::exchange(started, true) && offset > 0) {
-            const bool partial = status() == 206;
-            if (!partial ||
-                !content_range.starts_with(fmt::format("bytes {}-", offset))) { // the server ignores Range
-                file.truncate(0);
-                offset = 0;
-                if (partial) {
-                    return false;
-                }
+        if (!body_started) {
+            const bool is_usable = start_body();
+            if (!is_usable) {
+                return false;
             }
         }
         file.write_at(offset, bytes);
@@ -97,17 +143,17 @@ int on_tick(void* /*receiver*/, curl_off_t /*total*/, curl_off_t /*now*/, curl_o
     return interrupted() ? 1 : 0;
 }
 
-void set_connection(CURL* curl, const Connection& connection, long stall_seconds) {
+void set_connection(CURL* curl, const Connection& connection) {
     curl_easy_setopt(curl, CURLOPT_URL, connection.url.c_str());
     curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
     curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
-    curl_easy_setopt(curl, CURLOPT_MAXREDIRS, 20L);
+    curl_easy_setopt(curl, CURLOPT_MAXREDIRS, max_redirects);
     curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "envpack/" ENVPACK_VERSION);
-    curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, 512L * 1024);
-    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, stall_seconds);
-    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, stall_seconds);
+    curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, receive_buffer_size);
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, stall_seconds());
+    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, stall_seconds());
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, stall_bytes_per_second);
     curl_easy_setopt(curl, CURLOPT_NETRC, static_cast<long>(CURL_NETRC_OPTIONAL));
     if (const std::string netrc = variable("NETRC"); !netrc.empty()) {
@@ -122,103 +168,117 @@ void set_connection(CURL* curl, const Connection& connection, long stall_seconds
     curl_easy_setopt(curl, CURLOPT_SSL_VERIFYHOST, connection.verify ? 2L : 0L);
 }
 
-Attempt from_status(CURL* curl, long status) {
-    const std::string reason = fmt::format("HTTP {}", status);
-    if (status == 404 || status == 410) {
-        return {Result::missing, reason + ", not found"};
-    }
-    if (status == 401 || status == 403 || status == 407) {
-        return {Result::refused, reason + (status == 407 ? ", the proxy wants a login" : ", access denied"),
-                "if it needs a login, put that in ~/.netrc, or in the URL as "
-                "${USER_VARIABLE}:${PASSWORD_VARIABLE}@"};
-    }
-    if (status == 408 || status == 416 || status == 429 || status >= 500) {
-        curl_off_t seconds = 0;
-        curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &seconds);
-        return {Result::transient,
-                reason + (status == 429 ? ", too many requests" : ", not available now"),
-                {},
-                std::chrono::seconds(seconds)};
-    }
-    return {Result::refused, reason};
-}
-
-} // namespace
-
-TransferResult transfer(const Connection& connection, const HttpRequest& request, const File& into) {
-    const auto stall_seconds =
-        static_cast<long>(parse_number(variable("ENVPACK_STALL_SECONDS")).value_or(default_stall_seconds));
-    if (!request.resume) {
-        into.truncate(0);
-    }
-    CURL* curl = thread_handle();
-    Receiver receiver{curl, request, into, into.size()};
-    set_connection(curl, connection, stall_seconds);
+void set_receiver(CURL* curl, Receiver& receiver) {
     if (receiver.offset > 0) { // not CURLOPT_RESUME_FROM, which fails when the server sends everything
         curl_easy_setopt(curl, CURLOPT_RANGE, fmt::format("{}-", receiver.offset).c_str());
     }
-    const std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(
-        request.validator.empty() ? nullptr : curl_slist_append(nullptr, request.validator.c_str()),
-        curl_slist_free_all);
-    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
-    std::array<char, CURL_ERROR_SIZE> message{};
-    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, message.data());
+    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, receiver.error_message.data());
     curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
     curl_easy_setopt(curl, CURLOPT_HEADERDATA, &receiver);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, &receiver);
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_tick);
     curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+}
+
+using HeaderList = std::unique_ptr<curl_slist, void (*)(curl_slist*)>;
+
+HeaderList request_headers(const HttpRequest& request) {
+    HeaderList headers(nullptr, curl_slist_free_all);
+    if (!request.validator.empty()) {
+        headers.reset(curl_slist_append(nullptr, request.validator.c_str()));
+    }
+    return headers;
+}
+
+/// For a response whose status is no success.
+Attempt status_failure(CURL* curl) {
+    using namespace http_status;
+    const long status = response_status(curl);
+    const std::string reason = fmt::format("HTTP {}", status);
+    const std::string login_hint = "if it needs a login, put that in ~/.netrc, or in the URL as "
+                                   "${USER_VARIABLE}:${PASSWORD_VARIABLE}@";
+    if (status == not_found || status == gone) {
+        return {.result = Result::missing, .reason = reason + ", not found"};
+    }
+    if (status == unauthorized || status == forbidden) {
+        return {.result = Result::refused, .reason = reason + ", access denied", .hint = login_hint};
+    }
+    if (status == proxy_authentication_required) {
+        return {
+            .result = Result::refused, .reason = reason + ", the proxy wants a login", .hint = login_hint};
+    }
+    if (status == too_many_requests) {
+        return {.result = Result::transient,
+                .reason = reason + ", too many requests",
+                .retry_after = retry_after(curl)};
+    }
+    if (status == request_timeout || status == range_not_satisfiable || status >= first_server_error) {
+        return {.result = Result::transient,
+                .reason = reason + ", not available now",
+                .retry_after = retry_after(curl)};
+    }
+    return {.result = Result::refused, .reason = reason};
+}
+
+/// Whether another try would end in the same error.
+bool is_permanent(CURLcode code) {
+    return code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_UNSUPPORTED_PROTOCOL ||
+           code == CURLE_URL_MALFORMAT || code == CURLE_SSL_CACERT_BADFILE ||
+           code == CURLE_TOO_MANY_REDIRECTS;
+}
+
+Attempt attempt_of(CURLcode code, const Receiver& receiver) {
+    const long status = response_status(receiver.curl);
+    if (code == CURLE_OK && status < http_status::first_redirection) {
+        return {.result = Result::ok};
+    }
+    if (code == CURLE_OK && status == http_status::not_modified) {
+        return {.result = Result::unchanged};
+    }
+    if (code == CURLE_OK || code == CURLE_HTTP_RETURNED_ERROR) {
+        return status_failure(receiver.curl);
+    }
+    if (code == CURLE_OPERATION_TIMEDOUT) {
+        return {.result = Result::transient, .reason = fmt::format("stalled for {} s", stall_seconds())};
+    }
+    std::string reason = receiver.error_message.data();
+    if (reason.empty()) {
+        reason = curl_easy_strerror(code);
+    }
+    return {.result = is_permanent(code) ? Result::refused : Result::transient, .reason = reason};
+}
+
+} // namespace
+
+TransferResult transfer(const Connection& connection, const HttpRequest& request, const File& into) {
+    if (!request.resume) {
+        into.truncate(0);
+    }
+    CURL* curl = thread_handle();
+    Receiver receiver{.curl = curl, .request = request, .file = into, .offset = into.size()};
+    const HeaderList headers = request_headers(request);
+    set_connection(curl, connection);
+    set_receiver(curl, receiver);
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
     const CURLcode code = curl_easy_perform(curl);
 
-    const long status = receiver.status();
-    const char* final_url = nullptr;
-    curl_easy_getinfo(curl, CURLINFO_EFFECTIVE_URL, &final_url);
-    TransferResult result{{{}, final_url != nullptr ? final_url : "", receiver.validator},
-                          status != 0 && code != CURLE_OPERATION_TIMEDOUT,
-                          code == CURLE_PEER_FAILED_VERIFICATION};
-    Attempt& attempt = result.response;
-    if (code == CURLE_OK) {
-        attempt = status == 304  ? Attempt{Result::unchanged}
-                  : status < 300 ? Attempt()
-                                 : from_status(curl, status);
-    } else if (code == CURLE_HTTP_RETURNED_ERROR) {
-        attempt = from_status(curl, status);
-    } else if (code == CURLE_OPERATION_TIMEDOUT) {
-        attempt = {Result::transient, fmt::format("stalled for {} s", stall_seconds)};
-    } else {
-        const bool final = result.untrusted || code == CURLE_UNSUPPORTED_PROTOCOL ||
-                           code == CURLE_URL_MALFORMAT || code == CURLE_SSL_CACERT_BADFILE ||
-                           code == CURLE_TOO_MANY_REDIRECTS;
-        attempt = {final ? Result::refused : Result::transient,
-                   message[0] != '\0' ? message.data() : curl_easy_strerror(code)};
-    }
-    curl_easy_reset(curl); // it points to this frame
+    const long status = response_status(curl);
+    TransferResult result{
+        .response = {.attempt = attempt_of(code, receiver),
+                     .final_url = effective_url(curl),
+                     .validator = receiver.validator},
+        .answered = status != http_status::none && code != CURLE_OPERATION_TIMEDOUT,
+        .untrusted = code == CURLE_PEER_FAILED_VERIFICATION,
+    };
+    curl_easy_reset(curl); // it points to this function's locals
     if (receiver.failure) {
         std::rethrow_exception(receiver.failure);
     }
-    if (status == 416) {
+    if (status == http_status::range_not_satisfiable) { // what was kept is no start of this file
         into.truncate(0);
     }
     return result;
-}
-
-std::string read_certificates(const std::string& file) {
-    const std::string bytes = read_file(file);
-    if (const size_t start = bytes.find("-----BEGIN "); start != std::string::npos) {
-        return bytes.substr(start) + "\n";
-    }
-    const auto* der = reinterpret_cast<const unsigned char*>(bytes.data());
-    const std::unique_ptr<X509, void (*)(X509*)> certificate(
-        d2i_X509(nullptr, &der, static_cast<long>(bytes.size())), X509_free);
-    const std::unique_ptr<BIO, int (*)(BIO*)> memory(BIO_new(BIO_s_mem()), BIO_free);
-    if (!certificate || PEM_write_bio_X509(memory.get(), certificate.get()) != 1) {
-        throw Error(Exit::usage,
-                    fmt::format("cannot use the CA file {}: it holds no PEM or DER certificate", file));
-    }
-    char* text = nullptr;
-    const long size = BIO_get_mem_data(memory.get(), &text);
-    return {text, static_cast<size_t>(size)};
 }
 
 } // namespace envpack

@@ -21,7 +21,4 @@ struct TransferResult {
 /// One GET through libcurl. Each thread keeps its connections open.
 TransferResult transfer(const Connection& connection, const HttpRequest& request, const File& into);
 
-/// The certificates in a PEM or DER file, as PEM.
-std::string read_certificates(const std::string& file);
-
 } // namespace envpack

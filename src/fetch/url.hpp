@@ -3,7 +3,7 @@
 #include "base/text.hpp"
 
 /// A location is a URL, or a path on this machine. A URL may hold ${VAR}, which stays unexpanded until a
-/// request is made.
+/// request is made. libcurl's URL parser refuses one as a scheme or a port, so URLs are taken apart here.
 namespace envpack::url {
 
 bool is_remote(std::string_view location);
@@ -14,9 +14,14 @@ std::string join(std::string_view location, std::string_view child);
 /// The last name of the path, decoded, without query or fragment.
 std::string file_name(std::string_view location);
 
+/// "https", in lower case.
+std::string scheme(std::string_view url);
 /// "https://host:port"
 std::string origin(std::string_view url);
+/// In lower case.
 std::string host(std::string_view url);
+/// "host:port", or "host", as the URL spells it.
+std::string_view host_and_port(std::string_view url);
 /// "user:password", or empty.
 std::string_view user_info(std::string_view url);
 
