@@ -9,111 +9,169 @@
 namespace envpack {
 namespace {
 
-struct Module {
+/// A Python source that may need compiling.
+struct SourceModule {
     const FileEntry* source;
     std::string path;         ///< in the prefix
-    const FileEntry* shipped; ///< bytecode that may be stale
+    const FileEntry* shipped; ///< the package's own bytecode, which may be stale; null if it has none
 };
 
-struct Job {
+/// The making of the bytecode for one layer of a package.
+struct BytecodeJob {
     Package* package;
-    size_t use;
+    const Layer* sources;
     std::string recipe;
-    std::vector<Module> modules = {};
-    uint64_t size = 0;
-    LayerPtr result = {};
+    std::vector<SourceModule> modules = {};
+    uint64_t size = 0;      ///< of the modules' sources
+    LayerPtr bytecode = {}; ///< null until it is found in the cache, or compiled
 };
 
-void find_modules(Job& job, const Layer& layer, const Python& python) {
-    const Placement& placement = job.package->layers[job.use].placement;
+bool is_unpatched_source(const FileEntry& entry) {
+    return entry.type == FileType::file && entry.path.ends_with(".py") && entry.patches.empty();
+}
+
+bool may_be_stale(const FileEntry& bytecode, const Layer& layer) {
     const Strings& doubtful = layer.facts.doubtful_bytecode;
+    return std::binary_search(doubtful.begin(), doubtful.end(), bytecode.path);
+}
+
+/// Adds the modules that lack valid bytecode to the job, and to its recipe.
+void add_modules(BytecodeJob& job, const Placement& placement, const Python& python) {
+    const Layer& layer = *job.sources;
     for (const FileEntry& entry : layer.table) {
-        if (entry.type != FileType::file || !entry.path.ends_with(".py") || !entry.patches.empty() ||
-            placement.omit.contains(entry.path)) {
+        if (!is_unpatched_source(entry) || placement.omit.contains(entry.path)) {
             continue;
         }
         const FileEntry* shipped = find_entry(layer.table, python.bytecode_path(entry.path));
-        if (std::string path = placement.place(entry.path);
-            python.is_source(path) &&
-            (shipped == nullptr || std::binary_search(doubtful.begin(), doubtful.end(), shipped->path))) {
-            job.recipe += fmt::format("\n{} {}", entry.path, path);
-            job.size += entry.size;
-            job.modules.push_back({&entry, std::move(path), shipped});
+        if (shipped != nullptr && !may_be_stale(*shipped, layer)) {
+            continue;
         }
+        std::string path = placement.place(entry.path);
+        if (!python.is_source(path)) {
+            continue;
+        }
+        job.recipe += fmt::format("\n{} {}", entry.path, path);
+        job.size += entry.size;
+        job.modules.push_back({.source = &entry, .path = std::move(path), .shipped = shipped});
     }
 }
 
-void compile(const Job& job, const Layer& layer, const Python& python, const std::string& interpreter,
-             Workers& workers, LayerWriter& writer) {
+/// One job for each layer that has something to compile, the largest first.
+std::vector<BytecodeJob> bytecode_jobs(Draft& draft, const std::string& identity) {
+    std::vector<BytecodeJob> jobs;
+    for (Package& package : draft.index.packages) {
+        for (const LayerUse& use : package.layers) {
+            const Layer& layer = draft.layer(use);
+            BytecodeJob job{.package = &package,
+                            .sources = &layer,
+                            .recipe = fmt::format("bytecode {} {}", identity, layer.key)};
+            add_modules(job, use.placement, *draft.index.python);
+            if (!job.modules.empty()) {
+                jobs.push_back(std::move(job));
+            }
+        }
+    }
+    std::stable_sort(jobs.begin(), jobs.end(),
+                     [](const BytecodeJob& a, const BytecodeJob& b) { return a.size > b.size; });
+    return jobs;
+}
+
+/// Reads each module's text, and the header of its shipped bytecode.
+std::vector<PythonSource> read_sources(const BytecodeJob& job) {
     std::vector<const FileEntry*> entries;
-    for (const Module& module : job.modules) {
+    for (const SourceModule& module : job.modules) {
         entries.push_back(module.source);
         if (module.shipped != nullptr) {
             entries.push_back(module.shipped);
         }
     }
-    std::map<uint64_t, std::string> texts; // by offset, which hard links share
-    layer.read(entries, [&](const FileEntry& entry, const Chunks& content) {
-        const std::string bytes = read_all(content, entry.size, entry.path);
-        texts[entry.offset] += entry.path.ends_with(".py") ? bytes : bytes.substr(0, bytecode_header_size);
+
+    // Hard links share an offset, and only the first of them is given the bytes.
+    std::map<uint64_t, std::string> bytes_by_offset;
+    job.sources->read(entries, [&](const FileEntry& entry, const Chunks& content) {
+        std::string bytes = read_all(content, entry.size, entry.path);
+        if (!entry.path.ends_with(".py")) {
+            bytes.resize(std::min(bytes.size(), bytecode_header_size));
+        }
+        bytes_by_offset[entry.offset] += bytes;
     });
-    const auto text_of = [&](const FileEntry* entry) {
-        return entry == nullptr || entry->size == 0 ? "" : texts[entry->offset];
+    const auto text_of = [&](const FileEntry* entry) -> std::string {
+        if (entry == nullptr || entry->size == 0) {
+            return {};
+        }
+        return bytes_by_offset[entry->offset];
     };
+
     std::vector<PythonSource> sources;
-    for (const Module& module : job.modules) {
-        sources.push_back(
-            {module.path, module.source->mtime, text_of(module.source), text_of(module.shipped)});
+    for (const SourceModule& module : job.modules) {
+        sources.push_back({.path = module.path,
+                           .mtime = module.source->mtime,
+                           .text = text_of(module.source),
+                           .old_header = text_of(module.shipped)});
     }
-    texts.clear();
+    return sources;
+}
+
+void write_bytecode(const BytecodeJob& job, const Python& python, const std::string& interpreter,
+                    Workers& workers, LayerWriter& writer) {
+    const std::vector<PythonSource> sources = read_sources(job);
     std::vector<std::string> compiled = compile_bytecode(interpreter, sources, workers);
     for (size_t i = 0; i < sources.size(); ++i) {
-        if (!compiled[i].empty()) {
-            writer.add_bytes(python.bytecode_path(sources[i].path), std::exchange(compiled[i], {}));
+        const std::string bytecode = std::move(compiled[i]); // so that its memory is freed once it is written
+        if (!bytecode.empty()) {
+            writer.add_bytes(python.bytecode_path(sources[i].path), bytecode);
         }
     }
+}
+
+/// Looks for each job's layer in the cache, and returns the jobs that are still to do.
+std::vector<BytecodeJob*> load_cached_bytecode(std::vector<BytecodeJob>& jobs, const LayerStore& store,
+                                               Workers& workers) {
+    workers.for_each(jobs.size(), [&](size_t i) { jobs[i].bytecode = store.find(jobs[i].recipe); });
+    std::vector<BytecodeJob*> pending;
+    for (BytecodeJob& job : jobs) {
+        if (!job.bytecode) {
+            pending.push_back(&job);
+        }
+    }
+    return pending;
+}
+
+void run_bytecode_jobs(const std::vector<BytecodeJob*>& jobs, const Python& python,
+                       const std::string& interpreter, const LayerStore& store, Workers& workers) {
+    uint64_t total_size = 0;
+    size_t module_count = 0;
+    for (const BytecodeJob* job : jobs) {
+        total_size += job->size;
+        module_count += job->modules.size();
+    }
+    report::Progress progress("Compiling " + counted(module_count, "Python file"), total_size);
+    workers.for_each(jobs.size(), [&](size_t i) {
+        BytecodeJob& job = *jobs[i];
+        job.bytecode = store.get(job.recipe, [&](LayerWriter& writer) {
+            write_bytecode(job, python, interpreter, workers, writer);
+        });
+        progress.add(static_cast<int64_t>(job.size));
+    });
 }
 
 } // namespace
 
 void add_bytecode(Draft& draft, const LayerStore& store, const std::string& identity,
                   const std::function<std::string()>& python, Workers& workers) {
-    std::vector<Job> jobs;
-    for (Package& package : draft.index.packages) {
-        for (size_t use = 0; use < package.layers.size(); ++use) {
-            const Layer& layer = draft.layer(package.layers[use]);
-            jobs.push_back({&package, use, fmt::format("bytecode {} {}", identity, layer.key)});
-            find_modules(jobs.back(), layer, *draft.index.python);
-        }
-    }
-    std::erase_if(jobs, [](const Job& job) { return job.modules.empty(); });
-    std::stable_sort(jobs.begin(), jobs.end(), [](const Job& a, const Job& b) { return a.size > b.size; });
-    workers.for_each(jobs.size(), [&](size_t i) { jobs[i].result = store.find(jobs[i].recipe); });
-    uint64_t total = 0;
-    size_t count = 0;
-    for (const Job& job : jobs) {
-        total += job.result ? 0 : job.size;
-        count += job.result ? 0 : job.modules.size();
-    }
-    if (count > 0) {
+    std::vector<BytecodeJob> jobs = bytecode_jobs(draft, identity);
+    const std::vector<BytecodeJob*> pending = load_cached_bytecode(jobs, store, workers);
+    if (!pending.empty()) {
         const std::string interpreter = python();
         if (interpreter.empty()) {
             draft.index.python->has_bytecode = false;
             return;
         }
-        report::Progress progress("Compiling " + counted(count, "Python file"), total);
-        workers.for_each(jobs.size(), [&](size_t i) {
-            if (Job& job = jobs[i]; !job.result) {
-                job.result = store.get(job.recipe, [&](LayerWriter& writer) {
-                    compile(job, draft.layer(job.package->layers[job.use]), *draft.index.python, interpreter,
-                            workers, writer);
-                });
-                progress.add(static_cast<int64_t>(job.size));
-            }
-        });
+        run_bytecode_jobs(pending, *draft.index.python, interpreter, store, workers);
     }
-    for (const Job& job : jobs) { // coming later, it beats the stale bytecode when clobbers are settled
-        draft.add_layer(*job.package, job.result);
+    // The new layer is the package's last, so it beats the stale bytecode when clobbers are settled.
+    for (const BytecodeJob& job : jobs) {
+        draft.add_layer(*job.package, job.bytecode);
     }
 }
 

@@ -14,24 +14,34 @@
 namespace envpack {
 namespace {
 
+/// Adds a script for each of the layer's entry points. `python` is the interpreter's path in the prefix.
 void add_entry_points(GeneratedFiles& files, const Package& package, const Layer& layer,
-                      std::string_view python) {
+                      std::string_view python, const Layout& layout) {
+    const std::string interpreter = path::join(default_placeholder(), python);
+    const Scan scan{.kind = Scan::Kind::text, .placeholder = default_placeholder()};
     for (const auto& line : layer.facts.entry_points) {
         try {
             const EntryPoint entry = parse_entry_point(line);
-            files.add("bin/" + entry.command,
-                      entry_point_script(entry, path::join(default_placeholder(), python)), Executable::yes,
-                      {Scan::Kind::text, default_placeholder()});
+            files.add(layout.program(entry.command), entry_point_script(entry, interpreter), Executable::yes,
+                      scan);
         } catch (const Error& error) {
             throw error.during("use " + package.label());
         }
     }
 }
 
-std::string record_of(const CondaPin& pin, const Layer& layer) {
-    Json record = Json::parse(layer.facts.conda_index);
-    const std::string channel =
-        url::is_remote(pin.url) ? std::string(path::parent(path::parent(pin.url))) : "file:///" + pin.channel;
+/// A local channel is given by its name alone, so that the record has no path of the build machine.
+std::string channel_url_of(const CondaPin& pin) {
+    if (!url::is_remote(pin.url)) {
+        return "file:///" + pin.channel;
+    }
+    const std::string_view subdir_url = path::parent(pin.url);
+    return std::string(path::parent(subdir_url));
+}
+
+/// The package's record for conda, less its files. `record` starts as the package's info/index.json.
+std::string conda_record_of(const CondaPin& pin, Json record) {
+    const std::string channel = channel_url_of(pin);
     record.update({{"name", pin.name},
                    {"version", pin.version},
                    {"build", pin.build},
@@ -45,6 +55,33 @@ std::string record_of(const CondaPin& pin, const Layer& layer) {
                    {"url", fmt::format("{}/{}/{}", channel, pin.subdir, pin.file)}});
     record.emplace("build_number", 0);
     return dump_json(record);
+}
+
+/// A pin for a conda package that came as an archive, and so from no channel.
+CondaPin conda_pin_of(const Artifact& archive, const Layer& layer, const Target& target) {
+    const Json index = Json::parse(layer.facts.conda_index);
+    CondaPin pin;
+    pin.name = string_at(index, "name");
+    pin.version = string_at(index, "version");
+    pin.file = archive.file;
+    pin.sha256 = archive.sha256;
+    pin.size = archive.size;
+    pin.build = string_at(index, "build");
+    pin.channel = "local";
+    pin.subdir = index.value("subdir", target.subdir);
+    pin.depends = strings_at(index, "depends");
+    return pin;
+}
+
+bool has_conda_package(const Index& index, std::string_view name) {
+    return std::any_of(index.packages.begin(), index.packages.end(), [&](const Package& package) {
+        return package.kind == PackageKind::conda && package.name == name;
+    });
+}
+
+/// Compressing an adopted layer again makes it a quarter larger, which only a bigger cut repays.
+bool is_worth_cutting(const Layer& layer, uint64_t excluded_size) {
+    return !layer.adopted || excluded_size >= layer.size / 4;
 }
 
 } // namespace
@@ -66,12 +103,11 @@ void Composer::place(Package& package, const LayerPtr& layer, Placement placemen
             kept.push_back(&entry);
         }
     }
-    // Compressing an adopted layer again makes it a quarter larger, which only a bigger cut repays.
-    if (excluded.empty() || (layer->adopted && excluded_size < layer->size / 4)) {
+    if (!excluded.empty() && is_worth_cutting(*layer, excluded_size)) {
+        m_draft.add_layer(package, m_store.subset(*layer, kept), std::move(placement));
+    } else {
         placement.omit.insert(excluded.begin(), excluded.end());
         m_draft.add_layer(package, layer, std::move(placement));
-    } else {
-        m_draft.add_layer(package, m_store.subset(*layer, kept), std::move(placement));
     }
 }
 
@@ -85,34 +121,41 @@ const Python& Composer::python_for(const Package& package) const {
 }
 
 void Composer::set_python(const CondaPin& pin, const Layer& layer) {
-    const std::string name = "python" + major_minor(pin.version);
-    const std::string stated =
-        path::normal(string_at(Json::parse(layer.facts.conda_index), "python_site_packages_path"));
-    m_draft.index.python = {pin.version,
-                            find_entry(layer.table, "bin/" + name) != nullptr ? "bin/" + name : "bin/python",
-                            path::is_safe(stated) ? stated : fmt::format("lib/{}/site-packages", name)};
+    const std::string versioned_name = "python" + major_minor(pin.version);
+    std::string executable = layout().program(versioned_name);
+    if (find_entry(layer.table, executable) == nullptr) {
+        executable = layout().python;
+    }
+    const Json index = Json::parse(layer.facts.conda_index);
+    std::string site_packages = path::normal(string_at(index, "python_site_packages_path"));
+    if (!path::is_safe(site_packages)) { // most builds state none
+        site_packages = layout().site_packages(versioned_name);
+    }
+    m_draft.index.python =
+        Python{.version = pin.version, .executable = executable, .site_packages = site_packages};
 }
 
 void Composer::add_conda(const CondaPin& pin, const LayerPtr& layer, bool requested) {
-    Package package{PackageKind::conda,
-                    pin.name,
-                    pin.version,
-                    pin.build,
-                    pin.file,
-                    pin.sha256.hex(),
-                    string_at(Json::parse(layer->facts.conda_index), "license"),
-                    requested,
-                    record_of(pin, *layer)};
+    const Json index = Json::parse(layer->facts.conda_index);
+    Package package{.kind = PackageKind::conda,
+                    .name = pin.name,
+                    .version = pin.version,
+                    .build = pin.build,
+                    .file = pin.file,
+                    .sha256 = pin.sha256.hex(),
+                    .license = string_at(index, "license"),
+                    .requested = requested,
+                    .conda_record = conda_record_of(pin, index)};
     if (layer->facts.noarch_python) {
         const Python& python = python_for(package);
-        place(package, layer, noarch_placement(python, m_draft.index.target.layout()));
+        place(package, layer, noarch_placement(python, layout()));
         GeneratedFiles scripts;
-        add_entry_points(scripts, package, *layer, python.executable);
-        place(package, scripts.layer(m_store), {});
+        add_entry_points(scripts, package, *layer, python.executable, layout());
+        place(package, scripts.layer(m_store));
     } else {
-        place(package, layer, {});
+        place(package, layer);
     }
-    if (find_entry(layer->table, fmt::format("bin/.{}-pre-link.sh", pin.name)) != nullptr) {
+    if (find_entry(layer->table, layout().pre_link_script(pin.name)) != nullptr) {
         report::warn(fmt::format("{} has a pre-link script, which envpack does not run", package.label()));
     }
     m_draft.index.packages.push_back(std::move(package));
@@ -120,62 +163,67 @@ void Composer::add_conda(const CondaPin& pin, const LayerPtr& layer, bool reques
 
 void Composer::add_wheel(const Artifact& pin, const LayerPtr& layer, bool requested) {
     const Distribution& distribution = layer->facts.distributions.at(0);
-    Package package{PackageKind::wheel,
-                    pin.name,
-                    distribution.version,
-                    "",
-                    pin.file,
-                    pin.sha256.hex(),
-                    distribution.license.substr(0, 200),
-                    requested};
+    Package package{.kind = PackageKind::wheel,
+                    .name = pin.name,
+                    .version = distribution.version,
+                    .file = pin.file,
+                    .sha256 = pin.sha256.hex(),
+                    .license = short_license(distribution),
+                    .requested = requested};
     const Python& python = python_for(package);
     package.dist_info = path::join(python.site_packages, layer->facts.dist_info);
-    place(package, layer, wheel_placement(*layer, python, m_draft.index.target.layout()));
+    place(package, layer, wheel_placement(*layer, python, layout()));
+
     GeneratedFiles files;
-    add_entry_points(files, package, *layer, "bin/python");
+    add_entry_points(files, package, *layer, layout().python, layout());
     files.add(package.dist_info + "/INSTALLER", "envpack\n");
     if (requested) {
         files.add(package.dist_info + "/REQUESTED", "");
     }
-    place(package, files.layer(m_store), {});
+    place(package, files.layer(m_store));
     m_draft.index.packages.push_back(std::move(package));
 }
 
-void Composer::add_archive(const Artifact& pin, const LayerPtr& layer, const ArchiveLayout& layout) {
-    auto& packages = m_draft.index.packages;
-    if (!layer->facts.conda_index.empty() && !layout.is_given()) {
-        const Json index = Json::parse(layer->facts.conda_index);
-        CondaPin lone{pin, string_at(index, "build"), "local",
-                      index.value("subdir", m_draft.index.target.subdir), strings_at(index, "depends")};
-        lone.name = string_at(index, "name");
-        lone.version = string_at(index, "version");
-        lone.url.clear();
-        if (std::any_of(packages.begin(), packages.end(), [&](const Package& one) {
-                return one.kind == PackageKind::conda && one.name == lone.name;
-            })) {
-            throw Error(
-                Exit::usage,
-                fmt::format("cannot use the archive {}: conda already provides {}", pin.name, lone.name),
-                "keep only one of them");
-        }
-        add_conda(lone, layer, true);
-        return;
+void Composer::add_conda_archive(const Artifact& archive, const LayerPtr& layer) {
+    const CondaPin pin = conda_pin_of(archive, *layer, m_draft.index.target);
+    if (has_conda_package(m_draft.index, pin.name)) {
+        throw Error(
+            Exit::usage,
+            fmt::format("cannot use the archive {}: conda already provides {}", archive.name, pin.name),
+            "keep only one of them");
     }
-    Package package{PackageKind::archive, pin.name, "", "", pin.file, pin.sha256.hex(), "", true};
-    place(package, layer, archive_placement(*layer, pin.name, layout, m_draft.index.target.platform()));
-    packages.push_back(std::move(package));
+    add_conda(pin, layer, /*requested=*/true);
 }
 
-void Composer::add_files(const FilesSpec& request) {
-    const LocalFiles files(
-        request.path, [&](const std::string& name) { return is_excluded(path::join(request.into, name)); });
+void Composer::add_archive(const Artifact& pin, const LayerPtr& layer, const ArchiveLayout& archive_layout) {
+    const bool is_conda = !layer->facts.conda_index.empty();
+    if (is_conda && !archive_layout.is_given()) {
+        add_conda_archive(pin, layer);
+        return;
+    }
+    Package package{.kind = PackageKind::archive,
+                    .name = pin.name,
+                    .file = pin.file,
+                    .sha256 = pin.sha256.hex(),
+                    .requested = true};
+    const Platform& platform = m_draft.index.target.platform();
+    place(package, layer, archive_placement(*layer, pin.name, archive_layout, platform));
+    m_draft.index.packages.push_back(std::move(package));
+}
+
+void Composer::add_files(const FilesSpec& spec) {
+    const auto is_skipped = [&](const std::string& name) { return is_excluded(path::join(spec.into, name)); };
+    const LocalFiles files(spec.path, is_skipped);
     const std::string digest = files.digest().hex();
-    // The last name of a folder could be the build machine's own, as with "path: .".
-    Package package{
-        PackageKind::files, request.into.empty() ? "files" : request.into, "", "", "", digest, "", true};
-    m_draft.add_layer(package,
-                      m_store.get("files " + digest, [&](LayerWriter& writer) { files.write_to(writer); }),
-                      {{{"", request.into}}});
+    const LayerPtr layer =
+        m_store.get("files " + digest, [&](LayerWriter& writer) { files.write_to(writer); });
+
+    // It is not named after its source, since with "path: ." that would be a name from the build machine.
+    Package package{.kind = PackageKind::files,
+                    .name = spec.into.empty() ? "files" : spec.into,
+                    .sha256 = digest,
+                    .requested = true};
+    m_draft.add_layer(package, layer, {.folders = {{"", spec.into}}});
     m_draft.index.packages.push_back(std::move(package));
 }
 

@@ -13,17 +13,22 @@ public:
     Composer(Draft& draft, const LayerStore& store, Strings exclude)
         : m_draft(draft), m_store(store), m_exclude(std::move(exclude)) {}
 
-    /// Comes first, since other packages' places depend on it.
+    /// Must be called first, since the places of other packages' files depend on it.
     void set_python(const CondaPin& pin, const Layer& layer);
     void add_conda(const CondaPin& pin, const LayerPtr& layer, bool requested);
     /// `pin` is the wheel, or the source that it was built from.
     void add_wheel(const Artifact& pin, const LayerPtr& layer, bool requested);
-    void add_archive(const Artifact& pin, const LayerPtr& layer, const ArchiveLayout& layout);
-    void add_files(const FilesSpec& request);
+    void add_archive(const Artifact& pin, const LayerPtr& layer, const ArchiveLayout& archive_layout);
+    void add_files(const FilesSpec& spec);
 
 private:
+    const Layout& layout() const { return m_draft.index.target.layout(); }
     bool is_excluded(std::string_view path) const;
-    void place(Package& package, const LayerPtr& layer, Placement placement);
+    /// Gives the package a layer, less the files that are excluded.
+    void place(Package& package, const LayerPtr& layer, Placement placement = {});
+    /// For an archive that turns out to be a conda package.
+    void add_conda_archive(const Artifact& archive, const LayerPtr& layer);
+    /// Fails, naming `package`, if the environment has no Python.
     const Python& python_for(const Package& package) const;
 
     Draft& m_draft;

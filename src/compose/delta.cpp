@@ -5,43 +5,85 @@
 #include "prefix/state.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 namespace envpack {
 namespace {
 
-DeltaBase base_from(const Bundle& bundle, Workers& workers) {
-    if (!bundle.index().delta) {
-        return {bundle.index(), bundle.index_digest(),
-                fmt::format("{} ({})", bundle.index().name, short_id(bundle.id())),
-                bundle.read_tables(workers)};
-    }
-    const std::string frame = bundle.content(bundle.member(target_member));
+/// Some of the files of one layer.
+struct LayerSelection {
+    LayerPtr layer;
+    std::vector<const FileEntry*> entries;
+};
+
+std::string base_label(const std::string& name, const Digest& bundle_id) {
+    return fmt::format("{} ({})", name, short_id(bundle_id));
+}
+
+DeltaBase base_from_full_bundle(const Bundle& bundle, Workers& workers) {
+    return {.index = bundle.index(),
+            .index_digest = bundle.index_digest(),
+            .label = base_label(bundle.index().name, bundle.id()),
+            .tables = bundle.read_tables(workers)};
+}
+
+/// The bundle that the delta gives, with only those file tables that the delta carries.
+DeltaBase base_from_delta(const Bundle& delta) {
+    const std::string frame = delta.content(delta.member(target_member));
     const std::string text = index_text(frame);
-    DeltaBase base{decode_index(text), sha256(text),
-                   fmt::format("{} ({})", bundle.index().name, short_id(sha256(frame)))};
+    DeltaBase base{.index = decode_index(text),
+                   .index_digest = sha256(text),
+                   .label = base_label(delta.index().name, sha256(frame))};
     for (const Package& package : base.index.packages) {
         for (const LayerUse& layer : package.layers) {
-            if (const Member* table = bundle.find_member(table_member(layer.id))) {
-                base.tables[layer.id] =
-                    std::make_shared<const FileTable>(decode_table(bundle.content(*table), UINT64_MAX));
+            if (const Member* member = delta.find_member(table_member(layer.id))) {
+                FileTable table = decode_table(delta.content(*member), /*layer_size=*/UINT64_MAX);
+                base.tables[layer.id] = std::make_shared<const FileTable>(std::move(table));
             }
         }
     }
     return base;
 }
 
-/// The hashes of the files that an install of the base has.
-std::set<std::string_view> contents_of(const DeltaBase& base, const Tables& also) {
+DeltaBase base_from_index_file(const std::string& file) {
+    const std::string text = read_file(file);
+    try {
+        const Index index = decode_index(text);
+        if (index.delta) {
+            throw Error(Exit::usage, "it is a delta's", "give the delta itself");
+        }
+        const Digest digest = sha256(text);
+        return {.index = index,
+                .index_digest = digest,
+                .label =
+                    fmt::format("{} (whose envpack.json has the SHA-256 {})", index.name, short_id(digest))};
+    } catch (const Error& error) {
+        throw error.during("use " + file + " as the base");
+    }
+}
+
+bool is_json_file(const std::string& file) {
+    return fs::exists(file) && File::open(file).slice(0, 1) == "{";
+}
+
+/// Where the base lacks a layer's table, the new bundle has it if it shares that layer. Null if neither does.
+const FileTable* find_base_table(const std::string& id, const DeltaBase& base, const Tables& new_tables) {
+    const Tables& tables = base.tables.contains(id) ? base.tables : new_tables;
+    const auto found = tables.find(id);
+    return found == tables.end() ? nullptr : found->second.get();
+}
+
+/// The hashes of the files that an install of the base is known to have. They point into the tables.
+std::set<std::string_view> installed_hashes(const DeltaBase& base, const Tables& new_tables) {
     std::set<std::string_view> hashes;
     for (const Package& package : base.index.packages) {
         for (const LayerUse& layer : package.layers) {
-            const Tables& holder = base.tables.contains(layer.id) ? base.tables : also;
-            if (const auto table = holder.find(layer.id); table != holder.end()) {
-                for (const FileEntry& entry : *table->second) {
-                    if (entry.type == FileType::file && !layer.placement.omit.contains(entry.path)) {
-                        hashes.insert(entry.sha256.view());
-                    }
+            const FileTable* table = find_base_table(layer.id, base, new_tables);
+            if (table == nullptr) {
+                continue;
+            }
+            for (const FileEntry& entry : *table) {
+                if (entry.type == FileType::file && !layer.placement.omit.contains(entry.path)) {
+                    hashes.insert(entry.sha256.view());
                 }
             }
         }
@@ -49,83 +91,104 @@ std::set<std::string_view> contents_of(const DeltaBase& base, const Tables& also
     return hashes;
 }
 
-void add_new_files(Draft& delta, const Draft& draft, const DeltaBase& base, const LayerStore& store,
-                   Workers& workers) {
-    const Tables tables = draft.tables();
-    std::set<std::string_view> present = contents_of(base, tables);
-    std::map<std::string, std::vector<const FileEntry*>> wanted;
+/// One file for each content that the base does not have. The result is sorted by layer id.
+std::vector<LayerSelection> select_new_files(const Draft& draft, const DeltaBase& base) {
+    std::set<std::string_view> known_hashes = installed_hashes(base, draft.tables());
+    std::map<std::string, std::vector<const FileEntry*>> by_layer;
     const Plan plan = draft.plan();
     for (const PlannedFile& file : plan.files) {
-        if (file.entry->type == FileType::file && file.entry->size > 0 &&
-            present.insert(file.entry->sha256.view()).second) {
-            wanted[file.layer->id].push_back(file.entry);
+        if (file.entry->type != FileType::file || file.entry->size == 0) {
+            continue;
+        }
+        const bool is_new = known_hashes.insert(file.entry->sha256.view()).second;
+        if (is_new) {
+            by_layer[file.layer->id].push_back(file.entry);
         }
     }
-    const std::vector<std::pair<std::string, std::vector<const FileEntry*>>> parts(wanted.begin(),
-                                                                                   wanted.end());
-    std::vector<LayerPtr> layers(parts.size());
-    workers.for_each(parts.size(), [&](size_t i) {
-        const LayerPtr& whole = draft.layers.at(parts[i].first);
-        const auto size = [](uint64_t sum, const FileEntry* entry) { return sum + entry->size; };
-        const uint64_t needed =
-            std::accumulate(parts[i].second.begin(), parts[i].second.end(), uint64_t{0}, size);
-        layers[i] = needed > whole->size / 10 * 9 ? whole : store.subset(*whole, parts[i].second);
-    });
-    Package package{PackageKind::generated, "new-files"};
+    std::vector<LayerSelection> selections;
+    for (auto& [id, entries] : by_layer) {
+        selections.push_back({.layer = draft.layers.at(id), .entries = std::move(entries)});
+    }
+    return selections;
+}
+
+/// A layer with the selected files. If they are most of their layer, that is carried as it is.
+LayerPtr layer_holding(const LayerSelection& selection, const LayerStore& store) {
+    uint64_t selected_size = 0;
+    for (const FileEntry* entry : selection.entries) {
+        selected_size += entry->size;
+    }
+    const uint64_t nine_tenths = selection.layer->size / 10 * 9;
+    if (selected_size > nine_tenths) {
+        return selection.layer;
+    }
+    return store.subset(*selection.layer, selection.entries);
+}
+
+void add_new_files(Draft& delta, const Draft& draft, const DeltaBase& base, const LayerStore& store,
+                   Workers& workers) {
+    const std::vector<LayerSelection> selections = select_new_files(draft, base);
+    std::vector<LayerPtr> layers(selections.size());
+    workers.for_each(selections.size(), [&](size_t i) { layers[i] = layer_holding(selections[i], store); });
+
+    Package package{.kind = PackageKind::generated, .name = "new-files"};
     for (const LayerPtr& layer : layers) {
         delta.add_layer(package, layer);
     }
     delta.index.packages.push_back(std::move(package));
 }
 
+/// Whether the index has a member with this name and these very frames.
+bool has_member(const Index& index, const std::string& name, const std::vector<Frame>& frames) {
+    return std::any_of(index.members.begin(), index.members.end(),
+                       [&](const Member& member) { return member.name == name && member.frames == frames; });
+}
+
 } // namespace
 
 DeltaBase read_base(const std::string& path, Workers& workers) {
     const std::string file = fs::is_folder(path) ? path::join(path, head_file) : path;
-    const std::string start = fs::exists(file) ? File::open(file).slice(0, 4) : "";
-    if (start.starts_with('{')) {
-        const std::string text = read_file(file);
-        try {
-            const Index index = decode_index(text);
-            if (index.delta) {
-                throw Error(Exit::usage, "it is a delta's", "give the delta itself");
-            }
-            return {index, sha256(text),
-                    fmt::format("{} (whose envpack.json has the SHA-256 {})", index.name,
-                                short_id(sha256(text)))};
-        } catch (const Error& error) {
-            throw error.during("use " + file + " as the base");
-        }
+    if (is_json_file(file)) {
+        return base_from_index_file(file);
     }
-    return base_from(Bundle(std::make_unique<BundleFiles>(file), file), workers); // the head is enough
+    const Bundle bundle(std::make_unique<BundleFiles>(file), file); // this needs only the bundle's head
+    if (bundle.index().delta) {
+        return base_from_delta(bundle);
+    }
+    return base_from_full_bundle(bundle, workers);
 }
 
 WrittenBundle write_delta(const Draft& draft, const LayerPtr& offline, const DeltaBase& base,
                           const LayerStore& store, const File& output, Workers& workers) {
-    const std::vector<MemberContent> full = draft.contents(offline);
-    const std::string frame = index_frame_of(draft.index, full);
-    const Index target = decode_index(index_text(frame));
-    Draft delta{{.name = target.name,
-                 .built_by = target.built_by,
-                 .target = target.target,
-                 .installer = target.installer}};
-    delta.index.delta = {base.label, base.index_digest.hex(), sha256(frame).hex(),
-                         package_changes(base.index, target)};
+    // The target is the full bundle that the delta stands for.
+    const std::vector<MemberContent> target_contents = draft.contents(offline);
+    const std::string target_frame = index_frame_of(draft.index, target_contents);
+    const std::string target_id = sha256(target_frame).hex();
+    const Index target = decode_index(index_text(target_frame));
+
+    Draft delta{.index = {.name = target.name,
+                          .built_by = target.built_by,
+                          .target = target.target,
+                          .installer = target.installer}};
+    delta.index.delta = Delta{.base = base.label,
+                              .base_index = base.index_digest.hex(),
+                              .target_id = target_id,
+                              .changes = package_changes(base.index, target)};
     add_new_files(delta, draft, base, store, workers);
 
-    const LayerPtr index =
-        store.get("bare " + sha256(frame).hex(), [&](LayerWriter& writer) { writer.write_bare(frame); });
-    std::vector<MemberContent> contents{index->bare_content(target_member, Executable::no)};
-    for (size_t i = 0; i < draft.layers.size(); ++i) { // the tables come first
-        const auto same = [&](const Member& member) {
-            return member.name == full[i].name && member.frames == target.members[i].frames;
-        };
-        if (std::none_of(base.index.members.begin(), base.index.members.end(), same)) {
-            contents.push_back(full[i]);
+    // The target's index comes first, then its tables that the base lacks, and then the delta's own members.
+    const LayerPtr index_layer =
+        store.get("bare " + target_id, [&](LayerWriter& writer) { writer.write_bare(target_frame); });
+    std::vector<MemberContent> contents{index_layer->bare_content(target_member, Executable::no)};
+    const size_t table_count = draft.layers.size(); // the tables are a bundle's first members
+    for (size_t i = 0; i < table_count; ++i) {
+        if (!has_member(base.index, target_contents[i].name, target.members[i].frames)) {
+            contents.push_back(target_contents[i]);
         }
     }
-    for (MemberContent& content :
-         delta.contents(base.index.installer == target.installer ? nullptr : offline)) {
+    const bool base_has_installer = base.index.installer == target.installer;
+    const LayerPtr new_installer = base_has_installer ? nullptr : offline;
+    for (MemberContent& content : delta.contents(new_installer)) {
         contents.push_back(std::move(content));
     }
     return write_bundle(output, delta.index, contents, workers);

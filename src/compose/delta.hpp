@@ -12,8 +12,9 @@ struct DeltaBase {
     Tables tables;     ///< those that could be read
 };
 
-/// From a bundle, a delta (for the bundle that it gives), an installed prefix or its index.tar.zst, or the
-/// bare envpack.json, which has no file tables: with that, a changed package is carried whole.
+/// `path` is a bundle, a delta (which stands for the bundle that it gives), an installed prefix, that
+/// prefix's index.tar.zst, or a bare envpack.json. The last has no file tables, so a changed package is
+/// carried whole.
 DeltaBase read_base(const std::string& path, Workers& workers);
 
 /// Writes a bundle with the index of `draft` inside it, and only the tables and the files that an install of

@@ -14,13 +14,17 @@ struct Draft {
     void add_layer(Package& package, const LayerPtr& layer, Placement placement = {});
     const Layer& layer(const LayerUse& use) const { return *layers.at(use.id); }
     Tables tables() const;
-    /// Its members in the file's order, with the program `offline` unless that is null.
+    /// Its members in the file's order: the file tables, the installer `offline` unless that is null, and the
+    /// layers' data.
     std::vector<MemberContent> contents(const LayerPtr& offline) const;
     /// Valid until the index changes.
     Plan plan() const { return make_plan(index, tables()); }
 };
 
-/// A few small files that the build makes up. Their layer is cached by their content.
+/// A distribution's license for the index. It is cut short, since some put the whole text in that field.
+std::string short_license(const Distribution& distribution);
+
+/// A few small files that the build generates. Their layer is cached by their content.
 class GeneratedFiles {
 public:
     void add(const std::string& path, std::string bytes, Executable executable = Executable::no,

@@ -1,12 +1,9 @@
 #include "compose/from_lock.hpp"
 
-#include "audit/audit.hpp"
 #include "base/fs.hpp"
-#include "base/report.hpp"
 #include "compose/bytecode_layers.hpp"
 #include "compose/clobbers.hpp"
 #include "compose/composer.hpp"
-#include "compose/imports.hpp"
 #include "compose/library_links.hpp"
 #include "fetch/url.hpp"
 #include "resolve/pinned_layers.hpp"
@@ -17,10 +14,10 @@ namespace envpack {
 namespace {
 
 /// The cache would hide that a local archive is no longer the pinned one.
-void refuse_changed_archive(const ArchiveSpec& request, const Artifact& pin) {
-    const std::string& file = request.locations[0];
-    if (!url::is_remote(file) && request.locations.size() == 1 && fs::exists(file) &&
-        sha256_of_file(file) != pin.sha256) {
+void refuse_changed_archive(const ArchiveSpec& spec, const Artifact& pin) {
+    const std::string& file = spec.locations[0];
+    const bool is_only_local = spec.locations.size() == 1 && !url::is_remote(file);
+    if (is_only_local && fs::exists(file) && sha256_of_file(file) != pin.sha256) {
         throw Error(
             Exit::damaged,
             fmt::format("cannot use {}: it does not have the pinned SHA-256, {}", file, pin.sha256.hex()),
@@ -29,44 +26,66 @@ void refuse_changed_archive(const ArchiveSpec& request, const Artifact& pin) {
     }
 }
 
-void add_packages(Draft& draft, BuildContext& context, const Lock& lock, const std::vector<PipPin>& wheels) {
-    const Manifest& manifest = context.manifest;
+PinnedLayers make_pinned_layers(BuildContext& context, const Lock& lock, const std::vector<PipPin>& wheels) {
     PinnedLayers layers(context);
-    Strings conda_names;
     for (const CondaPin& pin : lock.conda) {
         layers.add(pin);
-        conda_names.push_back(pin.name);
     }
     for (const PipPin& wheel : wheels) {
         layers.add_wheel(wheel);
     }
-    for (const ArchiveSpec& request : manifest.archives) {
-        refuse_changed_archive(request, *find_pin(lock.archives, request.name));
-        layers.add_archive(*find_pin(lock.archives, request.name));
+    for (const ArchiveSpec& spec : context.manifest.archives) {
+        const Artifact& pin = *find_pin(lock.archives, spec.name);
+        refuse_changed_archive(spec, pin);
+        layers.add_archive(pin);
     }
     layers.make();
+    return layers;
+}
 
-    const auto names = [](const auto& requests, const Artifact& pin) {
-        return std::any_of(requests.begin(), requests.end(),
-                           [&](const auto& request) { return request.name == pin.name; });
-    };
+std::vector<const CondaPin*> dependencies_first(const std::vector<CondaPin>& pins) {
+    Strings names;
+    for (const CondaPin& pin : pins) {
+        names.push_back(pin.name);
+    }
+    return closure(pins, names);
+}
+
+/// Whether the user asked for the package, which is otherwise there only as a dependency.
+bool is_requested(const CondaPin& pin, const Manifest& manifest) {
+    const auto& specs = manifest.conda_packages;
+    return std::any_of(specs.begin(), specs.end(), [&](const auto& spec) { return spec.name == pin.name; });
+}
+
+bool is_requested(const PipPin& pin, const Manifest& manifest) {
+    if (pin.direct) {
+        return true;
+    }
+    const auto& requirements = manifest.pip.packages;
+    return std::any_of(requirements.begin(), requirements.end(),
+                       [&](const auto& requirement) { return requirement.name == pin.name; });
+}
+
+void add_packages(Draft& draft, BuildContext& context, const Lock& lock, const std::vector<PipPin>& wheels) {
+    const Manifest& manifest = context.manifest;
+    const PinnedLayers layers = make_pinned_layers(context, lock, wheels);
     Composer composer(draft, context.layers, manifest.exclude);
     if (const CondaPin* python = find_pin(lock.conda, "python")) {
         composer.set_python(*python, *layers.of(*python));
     }
-    for (const CondaPin* pin : closure(lock.conda, conda_names)) {
-        composer.add_conda(*pin, layers.of(*pin), names(manifest.conda_packages, *pin));
+    for (const CondaPin* pin : dependencies_first(lock.conda)) {
+        composer.add_conda(*pin, layers.of(*pin), is_requested(*pin, manifest));
     }
     for (size_t i = 0; i < wheels.size(); ++i) {
-        composer.add_wheel(lock.pip[i], layers.of(wheels[i]),
-                           lock.pip[i].direct || names(manifest.pip.packages, lock.pip[i]));
+        const PipPin& pin = lock.pip[i];
+        composer.add_wheel(pin, layers.of(wheels[i]), is_requested(pin, manifest));
     }
-    for (const ArchiveSpec& request : manifest.archives) {
-        const Artifact& pin = *find_pin(lock.archives, request.name);
-        composer.add_archive(pin, layers.of(pin), request.layout);
+    for (const ArchiveSpec& spec : manifest.archives) {
+        const Artifact& pin = *find_pin(lock.archives, spec.name);
+        composer.add_archive(pin, layers.of(pin), spec.layout);
     }
-    for (const FilesSpec& request : manifest.files) {
-        composer.add_files(request);
+    for (const FilesSpec& spec : manifest.files) {
+        composer.add_files(spec);
     }
 }
 
@@ -75,37 +94,20 @@ void add_packages(Draft& draft, BuildContext& context, const Lock& lock, const s
 Draft draft_bundle(BuildContext& context, const Lock& lock, const std::vector<PipPin>& wheels,
                    const std::function<std::string()>& python) {
     const Manifest& manifest = context.manifest;
-    Draft draft{{manifest.name,
-                 "envpack " ENVPACK_VERSION,
-                 manifest.target,
-                 {},
-                 {},
-                 manifest.variables,
-                 manifest.checks}};
+    Draft draft{.index = {.name = manifest.name,
+                          .built_by = "envpack " ENVPACK_VERSION,
+                          .target = manifest.target,
+                          .variables = manifest.variables,
+                          .checks = manifest.checks}};
     add_packages(draft, context, lock, wheels);
     settle_clobbers(draft);
     if (draft.index.python) {
-        add_bytecode(draft, context.layers, find_pin(lock.conda, "python")->sha256.hex(), python,
-                     context.workers);
+        const std::string python_identity = find_pin(lock.conda, "python")->sha256.hex();
+        add_bytecode(draft, context.layers, python_identity, python, context.workers);
         settle_clobbers(draft);
     }
     add_library_links(draft, context.layers);
     return draft;
-}
-
-void audit_draft(Draft& draft, const AllowedRules& allowed) {
-    const Plan plan = draft.plan();
-    draft.index.imported = imported_extensions(draft, plan);
-    for (const PlannedFile& file : plan.files) {
-        if (const Patches& patches = file.entry->patches;
-            !patches.empty() && patches.placeholder.empty() && patches.sites[0].kind == SiteKind::fixed) {
-            report::step(fmt::format("Repairing {}, which would not load on glibc 2.34 or later",
-                                     Culprit{&file}.describe()));
-        }
-    }
-    const Target& target = draft.index.target;
-    enforce(audit_for_target(needs_of(draft.index, plan), target), allowed,
-            fmt::format("build {} for {}", draft.index.name, target.describe()));
 }
 
 } // namespace envpack

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "audit/finding.hpp"
 #include "compose/draft.hpp"
+#include "compose/draft_audit.hpp"
 #include "resolve/build_context.hpp"
 
 namespace envpack {
@@ -10,8 +10,5 @@ namespace envpack {
 /// lock's pip pins. `python` is asked for the target's interpreter only if there is bytecode to compile.
 Draft draft_bundle(BuildContext& context, const Lock& lock, const std::vector<PipPin>& wheels,
                    const std::function<std::string()>& python);
-
-/// Refuses a draft that cannot run on its target, but for the checks that are `allowed`, and warns of doubts.
-void audit_draft(Draft& draft, const AllowedRules& allowed);
 
 } // namespace envpack

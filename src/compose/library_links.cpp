@@ -3,115 +3,102 @@
 #include "audit/loader.hpp"
 #include "base/path.hpp"
 #include "binary/forwarder.hpp"
+#include "compose/library_offers.hpp"
 #include "known/libraries.hpp"
+#include "known/nvidia_wheels.hpp"
 
 #include <algorithm>
 
 namespace envpack {
 namespace {
 
-/// A library that programs may ask for by name, under one of its names.
-struct Offer {
-    const PlannedFile* name;
-    const PlannedFile* file;
-
-    /// What the user brought or named beats what came as a dependency; then the higher version wins.
-    bool beats(const Offer& other) const {
-        const auto standing = [](const Offer& offer) {
-            const Package& package = *offer.file->package;
-            return std::tuple(package.kind == PackageKind::archive || package.kind == PackageKind::files,
-                              package.requested, package.kind == PackageKind::conda,
-                              offer.name->path.starts_with("lib/lib"));
-        };
-        const auto version = [](const Offer& offer) { return after(offer.file->entry->elf->soname, ".so."); };
-        const auto is_soname = [](const Offer& offer) {
-            return path::name(offer.name->path) == offer.file->entry->elf->soname;
-        };
-        if (standing(*this) != standing(other)) {
-            return standing(*this) > standing(other);
-        }
-        const int order = compare_versions(version(*this), version(other));
-        return order != 0 ? order > 0 : is_soname(*this) && !is_soname(other);
-    }
-};
-
-bool belongs_to_host(std::string_view name) {
-    return libraries::is_driver(name) || libraries::is_glibc(name);
+/// Link-time stubs and the files in a compiler's sysroot are never loaded.
+bool may_be_loaded(const PlannedFile& file) {
+    return file.entry->elf && !libraries::is_decoy(file.path) && !contains(file.path, "/sysroot/");
 }
 
-class Linker {
-public:
-    Linker(const Index& index, const Plan& plan)
-        : m_platform(index.target.platform()), m_layout(m_platform.layout), m_plan(plan),
-          m_loader(index, plan) {
-        for (const PlannedFile& named : plan.files) {
-            const std::string name(path::name(named.path));
-            const bool brought =
-                named.package->kind == PackageKind::archive || named.package->kind == PackageKind::files;
-            if (!name.starts_with("lib") || libraries::unversioned(name).empty() || belongs_to_host(name) ||
-                libraries::is_decoy(named.path) || !(brought || libraries::is_gpu(name))) {
-                continue;
-            }
-            if (const PlannedFile* file = m_loader.elf_at(named.path)) {
-                m_offers[name].push_back({&named, file});
-            }
-        }
+/// Whether `library` defines every symbol version that the file with this need asks of it.
+bool has_needed_versions(const ElfFacts& library, const NeededEntry& need) {
+    const auto& versions_by_library = need.by->elf().versions_needed;
+    const auto found = versions_by_library.find(need.name);
+    if (found == versions_by_library.end()) {
+        return true;
     }
+    const Strings& versions = found->second;
+    return std::all_of(versions.begin(), versions.end(),
+                       [&](const std::string& version) { return has(library.versions_defined, version); });
+}
 
-    void add_forwarders(GeneratedFiles& files) const {
-        std::map<std::string, Offer> best;
-        for (const auto& [name, offers] : m_offers) {
-            for (const Offer& offer : offers) {
-                Offer& chosen =
-                    best.try_emplace(std::string(libraries::unversioned(name)), offer).first->second;
-                chosen = offer.beats(chosen) ? offer : chosen;
-            }
-        }
-        const auto from_here = [&](std::string_view path) {
-            return "$ORIGIN/" + path::relative(path, m_layout.library_links);
-        };
-        const auto add = [&](const std::string& name, const std::string& library, const std::string& rpath) {
-            if (const std::string place = path::join(m_layout.library_links, name); is_free(place)) {
-                files.add(place, forwarder_library(library, rpath, m_platform), Executable::yes);
-            }
-        };
-        for (const auto& [name, offer] : best) {
-            add(name, from_here(offer.name->path),
-                from_here(path::parent(offer.name->path)) + ":" + from_here("lib"));
-        }
-        if (std::any_of(best.begin(), best.end(),
-                        [](const auto& entry) { return libraries::is_gpu(entry.first); })) {
-            add("libcuda.so", "libcuda.so.1", "");
+/// The folders of the prefix that the file's own RUNPATH, or else its RPATH, names.
+Strings own_search_folders(const LoadedObject& object) {
+    const ElfFacts& elf = object.elf();
+    return object.folders_in(elf.runpath.empty() ? elf.rpath : elf.runpath);
+}
+
+/// The paths of the libraries that one file finds from its own folder, but not when it is loaded by a link.
+Strings needs_lost_by_link(const LinkMap& direct, const LinkMap& linked) {
+    Strings lost;
+    const size_t own_needs = direct.root->elf().needed.size(); // they come first in a link map
+    for (size_t i = 0; i < own_needs; ++i) {
+        const LoadedObject* expected = direct.needs[i].found;
+        const LoadedObject* actual = linked.needs[i].found;
+        if (expected != nullptr && (actual == nullptr || actual->file != expected->file)) {
+            lost.push_back(expected->path);
         }
     }
+    return lost;
+}
+
+/// The best offer for each name without a version, such as "libcudnn.so".
+std::map<std::string, LibraryOffer> best_by_unversioned_name(const LibraryOffers& all) {
+    std::map<std::string, LibraryOffer> best;
+    for (const auto& [name, offers] : all) {
+        const std::string unversioned(libraries::unversioned(name));
+        for (const LibraryOffer& offer : offers) {
+            const auto chosen = best.find(unversioned);
+            if (chosen == best.end() || offer.beats(chosen->second)) {
+                best.insert_or_assign(unversioned, offer);
+            }
+        }
+    }
+    return best;
+}
+
+/// Chooses the links and forwarders. The links so far are kept in the loader, whose searches then see them.
+class LinkPlanner {
+public:
+    LinkPlanner(const Index& index, const Plan& plan)
+        : m_platform(index.target.platform()), m_layout(m_platform.layout), m_plan(plan),
+          m_loader(index, plan), m_offers(find_library_offers(plan, m_loader, m_layout)) {}
 
     /// NVIDIA's wheels find one another through RUNPATH, which a host's CUDA on LD_LIBRARY_PATH beats. Those
-    /// that open one another by name are linked all together, or not at all.
-    void shield_wheels() {
-        const Strings families{"libcudnn", "libcublas", "libnvrtc", "libnvJitLink"};
+    /// that open one another by name are linked all together, or not at all. This must be the first step.
+    void link_nvidia_wheels() {
         for (const auto& [name, offers] : m_offers) {
-            const Offer& offer = offers[0];
-            const bool member = std::any_of(families.begin(), families.end(), [&](const auto& start) {
-                return path::name(offer.name->path).starts_with(start);
-            });
-            if (member && offer.file->package->name.starts_with("nvidia-") &&
-                name == offer.file->entry->elf->soname &&
-                !link_in(m_layout.library_links, offer.name->path)) {
+            const LibraryOffer& offer = offers.front();
+            const bool needs_link = nvidia_wheels::is_opened_by_siblings(name) &&
+                                    nvidia_wheels::is_nvidia_package(offer.file->package->name) &&
+                                    name == offer.soname();
+            if (!needs_link) {
+                continue;
+            }
+            if (!try_link(m_layout.library_links, offer.named->path)) {
                 m_loader.links.clear();
                 return;
             }
         }
     }
 
-    void link_needs() {
+    /// Links each library that some file needs and cannot reach, if the bundle has it.
+    void link_unmet_needs() {
         for (const PlannedFile& file : m_plan.files) {
-            if (!file.entry->elf || libraries::is_decoy(file.path) || contains(file.path, "/sysroot/")) {
+            if (!may_be_loaded(file)) {
                 continue;
             }
             const LinkMap process = m_loader.load(file.path);
             for (const NeededEntry& need : process.needs) {
                 if (need.found == nullptr && need.by == process.root && !belongs_to_host(need.name)) {
-                    link(need);
+                    link_need(need);
                 }
             }
         }
@@ -123,62 +110,109 @@ public:
         }
     }
 
+    /// A forwarder answers to a library's name without a version, and only loads the real library.
+    void add_forwarders(GeneratedFiles& files) const {
+        bool has_gpu_library = false;
+        for (const auto& [name, offer] : best_by_unversioned_name(m_offers)) {
+            const std::string& library = offer.named->path;
+            const std::string rpath =
+                from_origin(path::parent(library)) + ":" + from_origin(m_layout.libraries);
+            add_forwarder(files, name, from_origin(library), rpath);
+            if (libraries::is_gpu(name)) {
+                has_gpu_library = true;
+            }
+        }
+        if (has_gpu_library) {
+            add_forwarder(files, nvidia_wheels::driver_link_name, std::string(nvidia_wheels::driver_soname),
+                          "");
+        }
+    }
+
 private:
+    /// A path in the prefix, as a forwarder must spell it.
+    std::string from_origin(std::string_view path) const {
+        return "$ORIGIN/" + path::relative(path, m_layout.library_links);
+    }
+
+    void add_forwarder(GeneratedFiles& files, std::string_view name, const std::string& library,
+                       const std::string& rpath) const {
+        const std::string place = path::join(m_layout.library_links, name);
+        if (is_free(place)) {
+            files.add(place, forwarder_library(library, rpath, m_platform), Executable::yes);
+        }
+    }
+
     bool is_free(const std::string& path) const {
         return m_plan.find(path) == nullptr && !m_loader.links.contains(path);
     }
 
-    /// Whether every program in the activated environment may be given this library.
+    /// Whether every program in the activated environment may be given this library. The host's programs must
+    /// not use that name, and it must stand for only one file in the bundle.
     bool may_be_public(const std::string& name) const {
-        const auto offers = m_offers.find(name);
-        return offers != m_offers.end() && !libraries::is_used_by_host(name) &&
-               std::all_of(offers->second.begin(), offers->second.end(),
-                           [&](const Offer& offer) { return offer.file == offers->second[0].file; });
-    }
-
-    std::string provider_of(const NeededEntry& need) const {
-        std::string place = "lib/" + need.name;
-        if (const auto offers = m_offers.find(need.name); offers != m_offers.end()) {
-            place = std::min_element(offers->second.begin(), offers->second.end(),
-                                     [](const Offer& a, const Offer& b) { return a.beats(b); })
-                        ->name->path;
+        const auto found = m_offers.find(name);
+        if (found == m_offers.end() || libraries::is_used_by_host(name)) {
+            return false;
         }
-        const PlannedFile* file = contains(need.name, "/") ? nullptr : m_loader.elf_at(place);
-        const auto& all_versions = need.by->elf().versions_needed;
-        const Strings versions = all_versions.contains(need.name) ? all_versions.at(need.name) : Strings();
-        const auto defines = [&](const auto& version) {
-            return has(file->entry->elf->versions_defined, version);
-        };
-        return file != nullptr && std::all_of(versions.begin(), versions.end(), defines) ? place : "";
+        const std::vector<LibraryOffer>& offers = found->second;
+        return std::all_of(offers.begin(), offers.end(),
+                           [&](const LibraryOffer& offer) { return offer.file == offers.front().file; });
     }
 
-    void link(const NeededEntry& need) {
-        const std::string provider = provider_of(need);
-        if (provider.empty()) {
+    /// The path of the best offer of that name, or else the name's place in the folder of libraries.
+    std::string best_place_for(const std::string& name) const {
+        const auto found = m_offers.find(name);
+        if (found == m_offers.end()) {
+            return path::join(m_layout.libraries, name);
+        }
+        const std::vector<LibraryOffer>& offers = found->second;
+        const auto best =
+            std::min_element(offers.begin(), offers.end(),
+                             [](const LibraryOffer& a, const LibraryOffer& b) { return a.beats(b); });
+        return best->named->path;
+    }
+
+    /// The path of the library that meets this need. Nothing if the bundle has none that would do.
+    std::optional<std::string> provider_of(const NeededEntry& need) const {
+        if (contains(need.name, "/")) {
+            return std::nullopt;
+        }
+        std::string place = best_place_for(need.name);
+        const PlannedFile* file = m_loader.elf_at(place);
+        if (file == nullptr || !has_needed_versions(*file->entry->elf, need)) {
+            return std::nullopt;
+        }
+        return place;
+    }
+
+    /// Tries the public folder first, and then those that only the file with this need searches.
+    void link_need(const NeededEntry& need) {
+        const std::optional<std::string> provider = provider_of(need);
+        if (!provider) {
             return;
         }
-        const ElfFacts& elf = need.by->elf();
         Strings folders{m_layout.library_links};
-        append(folders, need.by->folders_in(elf.runpath.empty() ? elf.rpath : elf.runpath));
+        append(folders, own_search_folders(*need.by));
         for (const auto& folder : folders) {
-            const auto before = m_loader.links;
-            if (std::binary_search(m_plan.folders.begin(), m_plan.folders.end(), folder) &&
-                link_in(folder, provider)) {
+            if (!std::binary_search(m_plan.folders.begin(), m_plan.folders.end(), folder)) {
+                continue;
+            }
+            const auto earlier_links = m_loader.links;
+            if (try_link(folder, *provider)) {
                 return;
             }
-            m_loader.links = before;
+            m_loader.links = earlier_links;
         }
     }
 
-    /// cuDNN and NVRTC open their other parts by name, beside themselves.
+    /// The paths of the libraries that `library` opens by name from its own folder.
     Strings parts_of(const std::string& library) const {
-        const std::string_view stem = before(path::name(library), ".so");
         Strings parts;
         for (const auto& [name, offers] : m_offers) {
+            if (!nvidia_wheels::is_part_of(name, path::name(library))) {
+                continue;
+            }
             const std::string place = path::join(path::parent(library), name);
-            const PlannedFile* file = name.starts_with(stem) && has({"libcudnn", "libnvrtc"}, stem)
-                                          ? m_loader.elf_at(place)
-                                          : nullptr;
+            const PlannedFile* file = m_loader.elf_at(place);
             if (file != nullptr && file->entry->elf->soname == name) {
                 parts.push_back(place);
             }
@@ -186,8 +220,9 @@ private:
         return parts;
     }
 
-    /// Links `library` into `folder`. That changes its $ORIGIN, so what it found there is linked too.
-    bool link_in(const std::string& folder, const std::string& library) {
+    /// Links `library` into `folder`. That changes its $ORIGIN, so what it found there is linked too. After a
+    /// failure, the caller must take back the links that were made on the way.
+    bool try_link(const std::string& folder, const std::string& library) {
         const std::string name(path::name(library));
         const std::string link = path::join(folder, name);
         if (!is_free(link)) {
@@ -196,41 +231,44 @@ private:
         if (folder == m_layout.library_links && !may_be_public(name)) {
             return false;
         }
-        const LinkMap at_home = m_loader.load(library);
-        m_loader.links[link] = at_home.root->file;
+        const LinkMap direct = m_loader.load(library);
+        m_loader.links[link] = direct.root->file;
         const LinkMap linked = m_loader.load(link);
+
         Strings companions = parts_of(library);
-        for (size_t i = 0; i < at_home.root->elf().needed.size(); ++i) { // the root's own needs come first
-            const LoadedObject* right = at_home.needs[i].found;
-            const LoadedObject* now = linked.needs[i].found;
-            if (right != nullptr && (now == nullptr || now->file != right->file)) {
-                companions.push_back(right->path);
+        append(companions, needs_lost_by_link(direct, linked));
+        for (const auto& companion : companions) {
+            if (!try_link(folder, companion)) {
+                return false;
             }
         }
-        return std::all_of(companions.begin(), companions.end(),
-                           [&](const auto& other) { return link_in(folder, other); });
+        return true;
     }
 
     const Platform& m_platform;
     const Layout& m_layout;
     const Plan& m_plan;
     Loader m_loader;
-    std::map<std::string, std::vector<Offer>> m_offers; ///< by file name
+    LibraryOffers m_offers;
 };
+
+GeneratedFiles links_and_forwarders(const Draft& draft) {
+    const Plan plan = draft.plan();
+    LinkPlanner planner(draft.index, plan);
+    planner.link_nvidia_wheels();
+    planner.link_unmet_needs();
+
+    GeneratedFiles files;
+    planner.add_links(files);
+    planner.add_forwarders(files);
+    return files;
+}
 
 } // namespace
 
 void add_library_links(Draft& draft, const LayerStore& store) {
-    GeneratedFiles files;
-    {
-        const Plan plan = draft.plan();
-        Linker linker(draft.index, plan);
-        linker.shield_wheels();
-        linker.link_needs();
-        linker.add_links(files);
-        linker.add_forwarders(files);
-    }
-    Package package{PackageKind::generated, "library-links"};
+    const GeneratedFiles files = links_and_forwarders(draft);
+    Package package{.kind = PackageKind::generated, .name = "library-links"};
     draft.add_layer(package, files.layer(store));
     draft.index.packages.push_back(std::move(package));
 }

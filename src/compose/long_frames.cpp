@@ -2,41 +2,54 @@
 
 #include "base/report.hpp"
 
-namespace envpack {
+#include <utility>
 
-void split_long_frames(Draft& draft, uint64_t limit, const LayerStore& store, Workers& workers) {
-    std::vector<std::pair<std::string, LayerPtr>> chosen;
-    uint64_t total = 0;
-    for (const auto& [id, layer] : draft.layers) {
-        if (layer->adopted && layer->size > limit) {
-            chosen.emplace_back(id, layer);
-            total += layer->size;
+namespace envpack {
+namespace {
+
+/// The same files, in the frames that envpack itself writes.
+LayerPtr recompressed(const Layer& layer, const LayerStore& store) {
+    std::vector<const FileEntry*> entries;
+    for (const FileEntry& entry : layer.table) {
+        entries.push_back(&entry);
+    }
+    return store.subset(layer, entries);
+}
+
+/// A layer's id follows from its content, so after a change every package must be given its layers anew.
+void renew_layer_ids(Draft& draft) {
+    const auto by_old_id = std::exchange(draft.layers, {});
+    for (Package& package : draft.index.packages) {
+        std::vector<LayerUse> old_uses = std::exchange(package.layers, {});
+        for (LayerUse& use : old_uses) {
+            draft.add_layer(package, by_old_id.at(use.id), std::move(use.placement));
         }
     }
-    if (chosen.empty()) {
+}
+
+} // namespace
+
+void split_long_frames(Draft& draft, uint64_t limit, const LayerStore& store, Workers& workers) {
+    Strings long_ids;
+    uint64_t total_size = 0;
+    for (const auto& [id, layer] : draft.layers) {
+        if (layer->adopted && layer->size > limit) {
+            long_ids.push_back(id);
+            total_size += layer->size;
+        }
+    }
+    if (long_ids.empty()) {
         return;
     }
     report::Progress progress(
-        fmt::format("Compressing {} in small frames", counted(chosen.size(), "package")), total);
-    workers.for_each(chosen.size(), [&](size_t i) {
-        const LayerPtr whole = chosen[i].second;
-        std::vector<const FileEntry*> entries;
-        for (const FileEntry& entry : whole->table) {
-            entries.push_back(&entry);
-        }
-        chosen[i].second = store.subset(*whole, entries);
-        progress.add(static_cast<int64_t>(whole->size));
+        fmt::format("Compressing {} in small frames", counted(long_ids.size(), "package")), total_size);
+    workers.for_each(long_ids.size(), [&](size_t i) {
+        LayerPtr& layer = draft.layers.at(long_ids[i]);
+        const uint64_t size = layer->size;
+        layer = recompressed(*layer, store);
+        progress.add(static_cast<int64_t>(size));
     });
-
-    const std::map<std::string, LayerPtr> successors(chosen.begin(), chosen.end());
-    auto before = std::exchange(draft.layers, {});
-    for (Package& package : draft.index.packages) {
-        for (LayerUse& use : std::exchange(package.layers, {})) {
-            const auto split = successors.find(use.id);
-            draft.add_layer(package, split == successors.end() ? before.at(use.id) : split->second,
-                            std::move(use.placement));
-        }
-    }
+    renew_layer_ids(draft);
 }
 
 } // namespace envpack

@@ -1,0 +1,38 @@
+#include "compose/draft_audit.hpp"
+
+#include "audit/audit.hpp"
+#include "base/report.hpp"
+#include "compose/imports.hpp"
+
+namespace envpack {
+namespace {
+
+/// A repair is a patch that writes fixed bytes, and has nothing to do with the prefix.
+bool is_repair(const Patches& patches) {
+    return !patches.empty() && patches.placeholder.empty() && patches.sites[0].kind == SiteKind::fixed;
+}
+
+void report_repairs(const Plan& plan) {
+    for (const PlannedFile& file : plan.files) {
+        if (is_repair(file.entry->patches)) {
+            const Culprit culprit{.file = &file};
+            report::step(
+                fmt::format("Repairing {}, which would not load on glibc 2.34 or later", culprit.describe()));
+        }
+    }
+}
+
+} // namespace
+
+void audit_draft(Draft& draft, const AllowedRules& allowed) {
+    const Plan plan = draft.plan();
+    draft.index.imported = imported_extensions(draft, plan);
+    report_repairs(plan);
+
+    const Target& target = draft.index.target;
+    const RuntimeNeeds needs = needs_of(draft.index, plan);
+    const Findings findings = audit_for_target(needs, target);
+    enforce(findings, allowed, fmt::format("build {} for {}", draft.index.name, target.describe()));
+}
+
+} // namespace envpack

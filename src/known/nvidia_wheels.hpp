@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string_view>
+
+/// How NVIDIA packages its libraries, and how those libraries find one another.
+namespace envpack::nvidia_wheels {
+
+/// The name by which programs open the driver's library, though a host may have it only under its SONAME.
+constexpr std::string_view driver_link_name = "libcuda.so";
+constexpr std::string_view driver_soname = "libcuda.so.1";
+
+/// Whether the package is named as NVIDIA's wheels are, such as nvidia-cudnn-cu12.
+bool is_nvidia_package(std::string_view package);
+
+/// Whether this is the file name of a library in cuDNN, cuBLAS, NVRTC or nvJitLink. These open one another by
+/// name, so a process must get all of them from the same place.
+bool is_opened_by_siblings(std::string_view name);
+
+/// Whether `library` may open `name` from its own folder, as cuDNN and NVRTC open their other parts. Both are
+/// file names. Such a library counts as a part of itself.
+bool is_part_of(std::string_view name, std::string_view library);
+
+} // namespace envpack::nvidia_wheels
