@@ -8,7 +8,7 @@ namespace envpack {
 /// The target's own Python, installed in the cache, where it compiles bytecode and builds wheels.
 class BuildPython {
 public:
-    /// Of no use unless `pins` hold one named python.
+    /// `pin` and `program` may be called only if one of `pins` is named python.
     BuildPython(BuildContext& context, const std::vector<CondaPin>& pins);
 
     const CondaPin& pin() const { return *m_pins.back(); }
@@ -16,10 +16,14 @@ public:
     const std::string& program();
 
 private:
-    std::string install_at(const std::string& prefix);
+    std::string prefix_in_cache() const;
+    /// Returns the reason if the install fails.
+    std::optional<std::string> install_at(const std::string& prefix);
+    /// Installs it, unless it is there and runs. Returns the reason if it then does not run.
+    std::optional<std::string> ensure_installed(const std::string& prefix);
 
     BuildContext& m_context;
-    std::vector<const CondaPin*> m_pins; ///< Python is the last
+    std::vector<const CondaPin*> m_pins; ///< what Python needs, and then Python itself
     std::optional<std::string> m_program;
 };
 

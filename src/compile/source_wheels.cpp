@@ -11,6 +11,24 @@
 namespace envpack {
 namespace {
 
+/// The start of 2020. Build tools give a wheel's files this time, so that two builds agree.
+constexpr const char* source_date_epoch = "1577836800";
+constexpr size_t git_lines_shown = 5;
+constexpr size_t build_lines_shown = 30;
+
+/// The user's environment, less what would lead git to another repository, and with the remote's address.
+/// That may hold a password, so it is neither on the command line nor in .git/config.
+Variables git_environment(Http& http, const std::string& location) {
+    Variables environment = current_variables();
+    http.configure(environment);
+    for (const char* name : {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}) {
+        environment.erase(name);
+    }
+    environment.emplace("GIT_TERMINAL_PROMPT", "0");
+    environment.emplace("ENVPACK_REMOTE", http.for_solver(location));
+    return environment;
+}
+
 void check_out(const PipPin& pin, Sources& sources, const std::string& folder) {
     Http& http = sources.http();
     const std::string location = sources.location_of(pin.url);
@@ -19,73 +37,128 @@ void check_out(const PipPin& pin, Sources& sources, const std::string& folder) {
                     "run once without --offline");
     }
     fs::make_folders(folder);
-    Command git{{}, current_variables(), folder};
-    http.configure(git.environment);
-    std::erase_if(git.environment, [](const auto& entry) {
-        return has({"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}, entry.first);
-    });
-    // The address may hold a password, so it is neither on the command line nor in .git/config.
-    git.environment.insert({{"GIT_TERMINAL_PROMPT", "0"}, {"ENVPACK_REMOTE", http.for_solver(location)}});
-    for (const Strings& arguments : {Strings{"init", "--quiet"},
-                                     {"fetch", "--quiet", "--tags", "origin", "+refs/*:refs/remotes/all/*"},
-                                     {"checkout", "--quiet", "--detach", pin.commit},
-                                     {"submodule", "update", "--quiet", "--init", "--recursive"}}) {
-        git.arguments = {"git", "--config-env=remote.origin.url=ENVPACK_REMOTE"};
-        append(git.arguments, arguments);
-        if (const ProcessResult outcome = run_process(git); !outcome.ok()) {
+    const Variables environment = git_environment(http, location);
+    const auto git = [&](const Strings& arguments) {
+        Command command{.arguments = {"git", "--config-env=remote.origin.url=ENVPACK_REMOTE"},
+                        .environment = environment,
+                        .folder = folder};
+        append(command.arguments, arguments);
+        const ProcessResult result = run_process(command);
+        if (!result.ok()) {
             throw Error(Exit::failure,
                         fmt::format("cannot get commit {} of {}: git {}", pin.commit, pin.url,
-                                    http.hide_secrets(outcome.summary(5))),
+                                    http.hide_secrets(result.summary(git_lines_shown))),
                         "check that `git clone` works for it here, with git 2.31 or later");
         }
-    }
+    };
+    git({"init", "--quiet"});
+    git({"fetch", "--quiet", "--tags", "origin", "+refs/*:refs/remotes/all/*"});
+    git({"checkout", "--quiet", "--detach", pin.commit});
+    git({"submodule", "update", "--quiet", "--init", "--recursive"});
 }
 
-/// Returns what to hand to `uv build`.
-std::string get_source(const PipPin& pin, BuildContext& context, const fs::TempFolder& folder) {
-    Sources& sources = context.sources();
-    if (pin.source == PipSource::git) {
-        check_out(pin, sources, folder / "source");
-    } else if (pin.source == PipSource::folder) {
-        copy_project(sources.location_of(pin.url), context.manifest, folder / "source");
-    } else if (pin.subdirectory.empty()) {
-        copy_file(context.cache.download(sources.downloader().fetch(sources.wanted(pin))), folder / pin.file);
-        return folder / pin.file;
-    } else {
+/// Returns the path of a copy in `scratch`.
+std::string get_sdist(const PipPin& pin, BuildContext& context, const fs::TempFolder& scratch) {
+    if (!pin.subdirectory.empty()) {
         throw Error(Exit::usage,
                     fmt::format("cannot build {}: #subdirectory works for git URLs only", pin.file),
                     "unpack it, and give the folder");
     }
-    return path::join(folder / "source", pin.subdirectory);
+    Sources& sources = context.sources();
+    const Digest digest = sources.downloader().fetch(sources.wanted(pin));
+    std::string sdist = scratch / pin.file;
+    copy_file(context.cache.download(digest), sdist);
+    return sdist;
 }
 
-/// Returns the wheel's name in `folder`'s "out".
-std::string build(const PipPin& pin, BuildContext& context, const std::string& python,
-                  const fs::TempFolder& folder) {
+/// Puts the pin's source in `scratch`, and returns the path to hand to `uv build`.
+std::string get_source(const PipPin& pin, BuildContext& context, const fs::TempFolder& scratch) {
+    Sources& sources = context.sources();
+    const std::string tree = scratch / "source";
+    if (pin.source == PipSource::git) {
+        check_out(pin, sources, tree);
+    } else if (pin.source == PipSource::folder) {
+        copy_project(sources.location_of(pin.url), context.manifest, tree);
+    } else {
+        return get_sdist(pin, context, scratch);
+    }
+    return path::join(tree, pin.subdirectory);
+}
+
+/// Returns the path of the wheel, which is in `scratch`.
+std::string build_wheel(const PipPin& pin, BuildContext& context, const std::string& python,
+                        const fs::TempFolder& scratch) {
     const std::string action = fmt::format("build a wheel for {} {}", pin.name, pin.version);
     if (python.empty()) {
         throw Error(Exit::failure,
                     fmt::format("cannot {}: this machine cannot run the target's Python", action),
                     "build on a machine whose glibc is at least the target's");
     }
-    Command command = solver_command("uv", {"build", "--wheel", "--no-sources", "--python", python,
-                                            "--out-dir", folder / "out", get_source(pin, context, folder)});
-    command.folder = folder.path();
-    command.environment["SOURCE_DATE_EPOCH"] = "1577836800";
+    const std::string source = get_source(pin, context, scratch);
+    const std::string output = scratch / "out";
+    Command command = solver_command(
+        "uv", {"build", "--wheel", "--no-sources", "--python", python, "--out-dir", output, source});
+    command.folder = scratch.path();
+    command.environment["SOURCE_DATE_EPOCH"] = source_date_epoch;
     try {
         Uv(context.sources(), context.cache).run(action, command, "setuptools");
     } catch (const UvFailure& failure) {
-        throw Error(Exit::failure,
-                    fmt::format("cannot {}:{}", action, indented(last_lines(failure.what(), 30))),
-                    "install the compiler or headers that it lacks; or choose a version that has a wheel, or "
-                    "the conda package");
+        throw Error(
+            Exit::failure,
+            fmt::format("cannot {}:{}", action, indented(last_lines(failure.what(), build_lines_shown))),
+            "install the compiler or headers that it lacks; or choose a version that has a wheel, or "
+            "the conda package");
     }
-    for (const auto& name : fs::list(folder / "out")) {
+    for (const auto& name : fs::list(output)) {
         if (name.ends_with(".whl")) {
-            return name;
+            return path::join(output, name);
         }
     }
     throw Error(Exit::failure, fmt::format("cannot {}: uv wrote none", action));
+}
+
+/// A wheel that was built here, and is among the cache's downloads. The cache has a note of it for each
+/// source and ABI, which reads "SHA-256 FILE".
+struct BuiltWheel {
+    Digest sha256;
+    std::string file;
+};
+
+/// "3.13", or "3.13t" for a free-threaded build.
+std::string abi_of(const CondaPin& python) {
+    std::string abi = major_minor(python.version);
+    if (python.build.ends_with('t')) {
+        abi += "t";
+    }
+    return abi;
+}
+
+/// Nothing unless there is such a note, and the wheel that it names is intact.
+std::optional<BuiltWheel> find_built_wheel(const std::string& note, const Cache& cache) {
+    const std::string text = try_read_file(note).value_or("");
+    const std::optional<Digest> digest = Digest::from_hex(before(text, " "));
+    if (!digest) {
+        return std::nullopt;
+    }
+    const std::string cached = cache.download(*digest);
+    if (!fs::exists(cached) || sha256_of_file(cached) != *digest) {
+        return std::nullopt;
+    }
+    return BuiltWheel{.sha256 = *digest, .file = std::string(after(text, " "))};
+}
+
+BuiltWheel build_into_cache(const PipPin& pin, BuildContext& context, BuildPython& python,
+                            const std::string& note) {
+    const std::string which = pin.version.empty() ? "from " + pin.url : pin.version;
+    report::step(fmt::format("Building a wheel for {} {}", pin.name, which));
+    const fs::TempFolder scratch(context.cache.folder("tmp"));
+    const std::string& interpreter = python.program();
+    const std::string wheel = build_wheel(pin, context, interpreter, scratch);
+
+    BuiltWheel built{.sha256 = sha256_of_file(wheel), .file = std::string(path::name(wheel))};
+    fs::rename(wheel, context.cache.download(built.sha256));
+    replace_file(note, built.sha256.hex() + " " + built.file);
+    return built;
 }
 
 } // namespace
@@ -95,26 +168,23 @@ PipPin wheel_for(const PipPin& pin, BuildContext& context, BuildPython& python) 
         return pin;
     }
     const Cache& cache = context.cache;
-    const std::string abi =
-        major_minor(python.pin().version) + (python.pin().build.ends_with('t') ? "t" : "");
-    const std::string note = path::join(cache.folder("wheels"), fmt::format("{}-{}", pin.sha256.hex(), abi));
+    const std::string note_name = fmt::format("{}-{}", pin.sha256.hex(), abi_of(python.pin()));
+    const std::string note = path::join(cache.folder("wheels"), note_name);
     const FileLock lock = FileLock::hold(note + ".lock", "another build of " + pin.name);
-    const std::string text = try_read_file(note).value_or(""); // "SHA-256 NAME"
-    PipPin wheel{{pin.name, pin.version, std::string(after(text, " ")),
-                  Digest::from_hex(before(text, " ")).value_or(Digest())}};
-    if (const std::string file = cache.download(wheel.sha256);
-        !fs::exists(file) || sha256_of_file(file) != wheel.sha256) {
-        report::step(fmt::format("Building a wheel for {} {}", pin.name,
-                                 pin.version.empty() ? "from " + pin.url : pin.version));
-        const fs::TempFolder folder(cache.folder("tmp"));
-        wheel.file = build(pin, context, python.program(), folder);
-        wheel.sha256 = sha256_of_file(folder / ("out/" + wheel.file));
-        fs::rename(folder / ("out/" + wheel.file), cache.download(wheel.sha256));
-        replace_file(note, wheel.sha256.hex() + " " + wheel.file);
+    std::optional<BuiltWheel> built = find_built_wheel(note, cache);
+    if (!built) {
+        built = build_into_cache(pin, context, python, note);
     }
+    const std::string cached = cache.download(built->sha256);
     fs::touch(note);
-    fs::touch(cache.download(wheel.sha256));
-    wheel.size = fs::status(cache.download(wheel.sha256)).size;
+    fs::touch(cached);
+
+    PipPin wheel;
+    wheel.name = pin.name;
+    wheel.version = pin.version;
+    wheel.file = built->file;
+    wheel.sha256 = built->sha256;
+    wheel.size = fs::status(cached).size;
     return wheel;
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "base/workers.hpp"
 #include "pack/external_files.hpp"
 
 namespace envpack {
@@ -14,7 +13,7 @@ struct BasePython {
     PackedFiles files;
 };
 
-/// Nothing unless `root` is a virtualenv.
+/// Nothing unless `root` is a virtualenv. `site_packages` is relative to it.
 std::optional<BasePython> find_base_python(const std::string& root, const std::string& site_packages);
 
 } // namespace envpack

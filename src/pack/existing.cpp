@@ -6,192 +6,234 @@
 #include "base/path.hpp"
 #include "base/report.hpp"
 #include "bundle/plan.hpp"
-#include "install/bytecode.hpp"
+#include "compose/draft.hpp"
 #include "package/metadata.hpp"
-
-#include <algorithm>
 
 namespace envpack {
 namespace {
 
-/// A record's word on one file.
-struct Claim {
-    std::string path;
-    std::string hash; ///< hexadecimal or base64; empty if the record cannot tell
-};
-
-struct Record {
+/// What conda or pip wrote down when it installed a package.
+struct InstallRecord {
     Package package;
-    std::vector<Claim> claims;
+    std::vector<RecordEntry> files; ///< by their paths in the prefix
 };
 
-Record read_conda_record(const std::string& file) {
+/// For each path, the position of the last record that lists it.
+using FileOwners = std::map<std::string, size_t>;
+
+/// How the disk differs from one record.
+struct RecordDifferences {
+    Strings edited;
+    Strings gone; ///< removed, or replaced by a later package
+};
+
+std::vector<RecordEntry> files_of_conda_record(const Json& json) {
+    std::map<std::string, std::string> hashes;
+    const Json& paths_data = member_of(json, "paths_data");
+    for (const Json& item : member_of(paths_data, "paths")) {
+        if (string_at(item, "path_type") == "hardlink") {
+            hashes[string_at(item, "_path")] = string_at(item, "sha256_in_prefix");
+        }
+    }
+    std::vector<RecordEntry> files;
+    for (const auto& path : strings_at(json, "files")) {
+        files.push_back({.path = path, .sha256 = hashes[path]});
+    }
+    return files;
+}
+
+/// The record without its files, this machine's paths, or any password or token.
+std::string portable_conda_record(Json json) {
+    for (const char* key :
+         {"files", "paths_data", "link", "extracted_package_dir", "package_tarball_full_path"}) {
+        json.erase(key);
+    }
+    return without_credentials(dump_json(json));
+}
+
+InstallRecord read_conda_record(const std::string& file) {
     return read_json(read_file(file), file, Exit::failure, [](Json json) {
-        Record record{{PackageKind::conda, json.at("name"), json.at("version"), json.at("build"),
-                       string_at(json, "fn"), string_at(json, "sha256"), string_at(json, "license")}};
-        std::map<std::string, std::string> hashes;
-        for (const Json& item : member_of(member_of(json, "paths_data"), "paths")) {
-            if (string_at(item, "path_type") == "hardlink") {
-                hashes[string_at(item, "_path")] = string_at(item, "sha256_in_prefix");
-            }
-        }
-        for (const auto& path : strings_at(json, "files")) {
-            record.claims.push_back({path, hashes[path]});
-        }
-        for (const char* local :
-             {"files", "paths_data", "link", "extracted_package_dir", "package_tarball_full_path"}) {
-            json.erase(local);
-        }
-        record.package.conda_record = without_credentials(dump_json(json));
+        InstallRecord record{.package = {.kind = PackageKind::conda,
+                                         .name = json.at("name"),
+                                         .version = json.at("version"),
+                                         .build = json.at("build"),
+                                         .file = string_at(json, "fn"),
+                                         .sha256 = string_at(json, "sha256"),
+                                         .license = string_at(json, "license")}};
+        record.files = files_of_conda_record(json);
+        record.package.conda_record = portable_conda_record(std::move(json));
         return record;
     });
 }
 
-/// The fields of one line of CSV.
+/// The fields of one line of CSV. Between quotes, a comma is plain text and two quotes stand for one.
 Strings csv_fields(std::string_view line) {
     Strings fields(1);
     bool quoted = false;
     for (size_t i = 0; i < line.size(); ++i) {
-        if (line[i] == '"' && !(quoted && line.substr(i + 1).starts_with('"'))) {
+        if (quoted && line.substr(i).starts_with(R"("")")) {
+            fields.back() += '"';
+            ++i;
+        } else if (line[i] == '"') {
             quoted = !quoted;
         } else if (line[i] == ',' && !quoted) {
             fields.emplace_back();
         } else {
             fields.back() += line[i];
-            i += line[i] == '"' ? 1 : 0;
         }
     }
     return fields;
 }
 
-Record read_wheel_record(const std::string& root, const std::string& dist_info) {
-    const Distribution distribution =
-        parse_metadata(try_read_file(path::join(root, dist_info + "/METADATA")).value_or(""));
-    Record record{{.kind = PackageKind::wheel,
-                   .name = distribution.name.empty() ? std::string(path::name(dist_info)) : distribution.name,
-                   .version = distribution.version,
-                   .license = distribution.license.substr(0, 200),
-                   .requested = fs::exists(path::join(root, dist_info + "/REQUESTED")),
-                   .dist_info = dist_info}};
-    for (auto& [path, hash] : parse_record(read_file(path::join(root, dist_info + "/RECORD")))) {
-        record.claims.push_back({path::normal(path::join(path::parent(dist_info), path)), std::move(hash)});
+/// `dist_info` is relative to `root`.
+InstallRecord read_wheel_record(const std::string& root, const std::string& dist_info) {
+    const std::string folder = path::join(root, dist_info);
+    const std::string metadata = try_read_file(folder + "/METADATA").value_or("");
+    const Distribution distribution = parse_metadata(metadata);
+    InstallRecord record{.package = {.kind = PackageKind::wheel,
+                                     .name = distribution.name,
+                                     .version = distribution.version,
+                                     .license = short_license(distribution),
+                                     .requested = fs::exists(folder + "/REQUESTED"),
+                                     .dist_info = dist_info},
+                         .files = parse_record(read_file(folder + "/RECORD"))};
+    if (record.package.name.empty()) {
+        record.package.name = path::name(dist_info);
+    }
+    const std::string_view site_packages = path::parent(dist_info);
+    for (RecordEntry& file : record.files) {
+        file.path = path::normal(path::join(site_packages, file.path));
     }
     return record;
 }
 
-/// conda's first, since pip installs over it.
-std::vector<Record> read_records(const std::string& root, const Strings& paths) {
-    std::vector<Record> records;
-    std::set<std::string> condas;
+/// conda's records come first, since pip installs over conda's files.
+std::vector<InstallRecord> read_install_records(const std::string& root, const Strings& paths) {
+    std::vector<InstallRecord> records;
+    std::set<std::string> conda_files;
     for (const auto& path : paths) {
-        if (path::parent(path) == "conda-meta" && path.ends_with(".json")) {
-            for (const Claim& claim :
-                 records.emplace_back(read_conda_record(path::join(root, path))).claims) {
-                condas.insert(claim.path);
-            }
+        if (path::parent(path) != conda_meta_folder || !path.ends_with(".json")) {
+            continue;
+        }
+        records.push_back(read_conda_record(path::join(root, path)));
+        for (const RecordEntry& file : records.back().files) {
+            conda_files.insert(file.path);
         }
     }
     for (const auto& path : paths) {
-        const std::string folder(path::parent(path));
-        if (path.ends_with(".dist-info/RECORD") && is_installed_metadata(folder + "/METADATA") &&
-            !condas.contains(folder + "/METADATA")) {
-            records.push_back(read_wheel_record(root, folder));
+        if (!path.ends_with(".dist-info/RECORD")) {
+            continue;
+        }
+        const std::string dist_info(path::parent(path));
+        const std::string metadata = dist_info + "/METADATA";
+        if (is_installed_metadata(metadata) && !conda_files.contains(metadata)) {
+            records.push_back(read_wheel_record(root, dist_info));
         }
     }
     return records;
 }
 
-void report_differences(const std::string& root, const Record& record,
-                        const std::map<std::string, size_t>& owners, size_t number) {
-    Strings edited;
-    Strings gone;
-    for (const auto& [path, hash] : record.claims) {
-        const fs::Kind kind = path::is_safe(path) && !path.ends_with(".pyc")
-                                  ? fs::status(path::join(root, path)).kind
-                                  : fs::Kind::special;
-        const bool taken = owners.contains(path) && owners.at(path) != number;
-        if (kind == fs::Kind::absent) {
-            gone.push_back(path);
-        } else if (kind == fs::Kind::file && !hash.empty()) {
-            const Digest digest = sha256_of_file(path::join(root, path));
-            append(taken ? gone : edited,
-                   digest.hex() == hash || digest.base64() == hash ? Strings() : Strings{path});
+FileOwners owners_of(const std::vector<InstallRecord>& records) {
+    FileOwners owners;
+    for (size_t i = 0; i < records.size(); ++i) {
+        for (const RecordEntry& file : records[i].files) {
+            owners[file.path] = i;
         }
     }
+    return owners;
+}
+
+bool has_recorded_hash(const std::string& file, const std::string& recorded) {
+    const Digest digest = sha256_of_file(file);
+    return digest.hex() == recorded || digest.base64() == recorded;
+}
+
+/// `position` is the record's own, as `owners` counts them.
+RecordDifferences compare_with_disk(const std::string& root, const InstallRecord& record, size_t position,
+                                    const FileOwners& owners) {
+    RecordDifferences differences;
+    for (const auto& [path, hash] : record.files) {
+        if (!path::is_safe(path) || path.ends_with(".pyc")) {
+            continue;
+        }
+        const std::string file = path::join(root, path);
+        const fs::Kind kind = fs::status(file).kind;
+        if (kind == fs::Kind::absent) {
+            differences.gone.push_back(path);
+            continue;
+        }
+        if (kind != fs::Kind::file || hash.empty() || has_recorded_hash(file, hash)) {
+            continue;
+        }
+        if (owners.at(path) == position) {
+            differences.edited.push_back(path);
+        } else {
+            differences.gone.push_back(path);
+        }
+    }
+    return differences;
+}
+
+void warn_of_differences(const Package& package, const RecordDifferences& differences) {
+    constexpr size_t edits_shown = 5;
     const std::string hint = "the bundle has what is on the disk";
+    const auto& [edited, gone] = differences;
     if (!edited.empty()) {
         report::warn(fmt::format("{} of {} changed after the install: {}", counted(edited.size(), "file"),
-                                 record.package.label(), join_some(edited, 5)),
+                                 package.label(), join_some(edited, edits_shown)),
                      hint);
     }
     if (!gone.empty()) {
         report::warn(fmt::format("{} of {} removed or replaced, as when pip upgrades a conda package: {}",
-                                 counted(gone.size(), "file"), record.package.label(), join_some(gone)),
+                                 counted(gone.size(), "file"), package.label(), join_some(gone)),
                      hint);
     }
 }
 
+/// Whether the bundle's install makes this file anew, as it does records and bytecode.
+bool is_made_anew(const std::string& path, const Package& owner) {
+    const bool is_bytecode = path::name(path::parent(path)) == "__pycache__";
+    return is_bytecode || is_reserved_path(path, native_layout()) || path == owner.dist_info + "/RECORD";
+}
+
 } // namespace
 
-std::vector<std::pair<std::string, std::string>> parse_record(std::string_view text) {
-    std::vector<std::pair<std::string, std::string>> rows;
+std::vector<RecordEntry> parse_record(std::string_view text) {
+    std::vector<RecordEntry> files;
     for (const auto& line : words(text, "\r\n")) {
-        const Strings fields = csv_fields(line);
-        rows.emplace_back(fields[0], fields.size() > 1 && fields[1].starts_with("sha256=")
-                                         ? trim(after(fields[1], "="), "=")
-                                         : "");
+        const Strings fields = csv_fields(line); // the path, the hash and the size
+        RecordEntry file{.path = fields[0]};
+        if (fields.size() > 1 && fields[1].starts_with("sha256=")) {
+            const std::string_view padded = after(fields[1], "=");
+            file.sha256 = trim(padded, "=");
+        }
+        files.push_back(std::move(file));
     }
-    return rows;
+    return files;
 }
 
 std::vector<FoundPackage> find_packages(const std::string& root, const Strings& paths, Workers& workers) {
-    const std::vector<Record> records = read_records(root, paths);
+    const std::vector<InstallRecord> records = read_install_records(root, paths);
+    const FileOwners owners = owners_of(records);
+    workers.for_each(records.size(), [&](size_t i) {
+        warn_of_differences(records[i].package, compare_with_disk(root, records[i], i, owners));
+    });
+
     std::vector<FoundPackage> packages;
-    std::map<std::string, size_t> owners;
-    for (const Record& record : records) {
-        for (const Claim& claim : record.claims) {
-            owners[claim.path] = packages.size();
-        }
-        packages.push_back({record.package});
+    for (const InstallRecord& record : records) {
+        packages.push_back({.package = record.package});
     }
-    workers.for_each(records.size(), [&](size_t i) { report_differences(root, records[i], owners, i); });
-    packages.push_back({{PackageKind::files, "other-files"}});
+    packages.push_back({.package = {.kind = PackageKind::files, .name = "other-files"}});
     for (const auto& path : paths) {
-        FoundPackage& owner = owners.contains(path) ? packages[owners.at(path)] : packages.back();
-        const bool made_anew = is_reserved_path(path, native_layout()) ||
-                               path::name(path::parent(path)) == "__pycache__" ||
-                               path == owner.package.dist_info + "/RECORD";
-        if (!made_anew) {
+        const auto listed = owners.find(path);
+        FoundPackage& owner = listed == owners.end() ? packages.back() : packages[listed->second];
+        if (!is_made_anew(path, owner.package)) {
             owner.paths.push_back(path);
-        } else if (path == "conda-meta/pinned") {
-            report::warn("conda-meta/pinned is left out");
+        } else if (path == conda_pins_file) {
+            report::warn(fmt::format("{} is left out", conda_pins_file));
         }
     }
     return packages;
-}
-
-std::optional<Python> find_python(const std::string& root) {
-    const std::string executable = fs::is_present(root + "/bin/python") ? "bin/python" : "bin/python3";
-    const std::string version = python_version(path::join(root, executable));
-    for (const auto& name : fs::is_folder(root + "/lib") ? fs::list(root + "/lib") : Strings()) {
-        const std::string site = fmt::format("lib/{}/site-packages", name);
-        if (name.starts_with("python" + major_minor(version)) && fs::is_folder(path::join(root, site)) &&
-            fs::status(root + "/lib/" + name).kind == fs::Kind::folder &&
-            fs::is_present(path::join(root, executable))) {
-            return Python{version.empty() ? std::string(trim(name, "pythont")) : version, executable, site,
-                          !version.empty()};
-        }
-    }
-    return std::nullopt;
-}
-
-Variables conda_variables(const std::string& root) {
-    const std::string file = root + "/conda-meta/state";
-    return read_json(try_read_file(file).value_or("{}"), file, Exit::failure, [](const Json& json) {
-        Variables variables = json.value("env_vars", Variables());
-        std::erase_if(variables, [](const auto& entry) { return entry.second == "***unset***"; });
-        return variables;
-    });
 }
 
 } // namespace envpack

@@ -12,17 +12,17 @@ struct FoundPackage {
 };
 
 /// Shares out `paths`, the files of the conda environment or virtualenv at `root`, among the packages that
-/// its records name; the last one has the rest. Records and bytecode are left out, since an install makes
-/// them anew. Warns of packages whose files are no longer what their records say.
+/// its records name. One more package, the last, gets the rest. Records and bytecode are left out, since an
+/// install makes them anew. Warns of packages whose files are no longer what their records say.
 std::vector<FoundPackage> find_packages(const std::string& root, const Strings& paths, Workers& workers);
 
-/// The paths in a wheel's RECORD, each with its SHA-256 in base64 or else with nothing.
-std::vector<std::pair<std::string, std::string>> parse_record(std::string_view text);
+/// What a package's record says of one file.
+struct RecordEntry {
+    std::string path;
+    std::string sha256; ///< in hexadecimal from conda, and in base64 from pip; empty if the record has none
+};
 
-/// The Python that `root` has. Nothing if it has none.
-std::optional<Python> find_python(const std::string& root);
-
-/// What `conda env config vars` has set.
-Variables conda_variables(const std::string& root);
+/// The rows of a wheel's RECORD, with their paths as it spells them.
+std::vector<RecordEntry> parse_record(std::string_view text);
 
 } // namespace envpack

@@ -7,31 +7,78 @@
 #include "base/report.hpp"
 #include "package/local_files.hpp"
 #include "patchers/prefix_scan.hpp"
+#include "platform/platform.hpp"
 
 #include <algorithm>
 
 namespace envpack {
+namespace {
+
+/// Whether this is a .pth file, an .egg-link file, or the finder of an editable install by setuptools.
+bool extends_python_path(std::string_view path) {
+    if (path::name(path::parent(path)) != site_packages_name) {
+        return false;
+    }
+    const std::string_view name = path::name(path);
+    const bool is_finder = name.starts_with("__editable__") && name.ends_with(".py");
+    return is_finder || name.ends_with(".pth") || name.ends_with(".egg-link");
+}
+
+/// The places that one line of such a file names. A .pth or .egg-link file has a folder on each line;
+/// setuptools' finder has them in quotes on one.
+Strings places_in_line(std::string_view path, std::string_view line) {
+    if (!path.ends_with(".py")) {
+        const std::string_view folder = trim(line);
+        const bool is_comment_or_code = line.starts_with('#') || line.starts_with("import");
+        if (is_comment_or_code || folder.empty() || folder == ".") {
+            return {};
+        }
+        return {std::string(folder)};
+    }
+    if (!line.starts_with("MAPPING") && !line.starts_with("NAMESPACES")) {
+        return {};
+    }
+    Strings places = words(line, "'\"");
+    std::erase_if(places, [](const std::string& word) { return !word.starts_with('/'); });
+    return places;
+}
+
+/// The path in the prefix for a folder or module from outside. The hash keeps two of one name apart.
+std::string place_for_external(const std::string& source) {
+    constexpr size_t hash_length = 8;
+    const std::string hash = sha256(source).hex().substr(0, hash_length);
+    return fmt::format("{}/external/{}/{}", native_layout().data, hash, path::name(source));
+}
+
+} // namespace
 
 bool ExternalFiles::is_inside(const std::string& path) const {
     return std::any_of(m_prefixes.begin(), m_prefixes.end(),
                        [&](const auto& prefix) { return path::within(path, prefix); });
 }
 
+std::string ExternalFiles::resolve_from(const std::string& path, const std::string& target) const {
+    const std::string folder = path::join(m_prefixes[0], path::parent(path));
+    return path::normal(path::join(folder, target));
+}
+
 bool ExternalFiles::bring_in(const std::string& source, const std::string& path, const std::string& cause,
                              PackedFiles& files) const {
-    if (!m_include || !fs::exists(source)) {
-        report::warn(fmt::format("{} {}, outside the environment", cause, source),
-                     fs::exists(source)
-                         ? "the server must have that too; or add --include-external to bundle it"
-                         : "it is not on this machine either");
+    const bool exists = fs::exists(source);
+    if (!m_include || !exists) {
+        const char* hint = exists ? "the server must have that too; or add --include-external to bundle it"
+                                  : "it is not on this machine either";
+        report::warn(fmt::format("{} {}, outside the environment", cause, source), hint);
         return false;
     }
     const LocalFiles local(source, [&](const std::string& name) {
         return has({".git", "__pycache__"}, path::name(name)) || is_inside(path::join(source, name));
     });
+    const bool is_folder = fs::is_folder(source);
     for (const auto& [entry, file] : local.items()) {
         if (entry.type != FileType::folder) {
-            files[fs::is_folder(source) ? path::join(path, entry.path) : path] = {file, {}, entry.target};
+            const std::string place = is_folder ? path::join(path, entry.path) : path;
+            files[place] = {.source = file, .target = entry.target};
         }
     }
     report::step(fmt::format("Bundling {} as {}", source, path));
@@ -40,59 +87,60 @@ bool ExternalFiles::bring_in(const std::string& source, const std::string& path,
 
 void ExternalFiles::settle_link(const std::string& path, PackedFiles& files) const {
     const PackedFile link = files.at(path);
-    const std::string reached =
-        path::normal(path::join(path::join(m_prefixes[0], path::parent(path)), link.target));
-    if (is_inside(reached)) {
-        files[path].target = path::follow(path, link.target)
-                                 ? link.target
-                                 : relative_target(path, reached, m_prefixes).value_or(".");
+    const std::string destination = resolve_from(path, link.target);
+    if (is_inside(destination)) {
+        const bool survives_a_move = path::follow(path, link.target).has_value();
+        if (!survives_a_move) {
+            files[path].target = relative_target(path, destination, m_prefixes).value_or(".");
+        }
         return;
     }
     files.erase(path);
-    if (!bring_in(reached, path, fmt::format("the link {} leads to", path), files)) {
-        files[path] = {link.source, {}, reached};
+    const bool was_brought_in = bring_in(destination, path, fmt::format("the link {} leads to", path), files);
+    if (!was_brought_in) {
+        files[path] = {.source = link.source, .target = destination};
     }
 }
 
-/// A .pth or .egg-link file has a folder on each line; setuptools' finder has them in quotes on one.
+std::string ExternalFiles::settle_path_line(const std::string& path, std::string line,
+                                            PackedFiles& files) const {
+    const Strings places = places_in_line(path, line);
+    for (const auto& place : places) {
+        const std::string source = resolve_from(path, place);
+        if (is_inside(source)) {
+            continue;
+        }
+        // A finder names a lone module without its suffix.
+        const bool is_module = !fs::exists(source) && fs::exists(source + ".py");
+        const std::string suffix = is_module ? ".py" : "";
+        const std::string inside = place_for_external(source);
+        const std::string cause = fmt::format("{} adds to Python's path", path::name(path));
+        const bool was_brought_in = bring_in(source + suffix, inside + suffix, cause, files);
+        if (was_brought_in) {
+            line = replace_all(line, place, path::join(m_prefixes[0], inside));
+        }
+    }
+    return line;
+}
+
 void ExternalFiles::settle_python_path(const std::string& path, PackedFiles& files) const {
     const std::string original = read_file(files.at(path).source);
-    std::string text;
-    for (std::string line : split(original, '\n')) {
-        Strings places;
-        if (!path.ends_with(".py") && !line.starts_with('#') && !line.starts_with("import") &&
-            !trim(line).empty() && trim(line) != ".") {
-            places.emplace_back(trim(line));
-        } else if (line.starts_with("MAPPING") || line.starts_with("NAMESPACES")) {
-            places = words(line, "'\"");
-            std::erase_if(places, [](const auto& word) { return !word.starts_with('/'); });
-        }
-        for (const auto& place : places) {
-            const std::string full =
-                path::normal(path::join(path::join(m_prefixes[0], path::parent(path)), place));
-            const std::string suffix = !fs::exists(full) && fs::exists(full + ".py") ? ".py" : "";
-            const std::string inside =
-                fmt::format("share/external/{}/{}", sha256(full).hex().substr(0, 8), path::name(full));
-            if (!is_inside(full) &&
-                bring_in(full + suffix, inside + suffix,
-                         fmt::format("{} adds to Python's path", path::name(path)), files)) {
-                line = replace_all(line, place, path::join(m_prefixes[0], inside));
-            }
-        }
-        text += line + "\n";
+    Strings lines = split(original, '\n');
+    for (std::string& line : lines) {
+        line = settle_path_line(path, line, files);
     }
-    text.pop_back();
-    files[path].text = text == original ? std::nullopt : std::optional(text);
+    const std::string text = join(lines, "\n");
+    if (text != original) {
+        files[path].text = text;
+    }
 }
 
 void ExternalFiles::settle(PackedFiles& files) const {
-    for (const auto& [path, file] : PackedFiles(files)) {
-        const std::string_view name = path::name(path);
-        if (!file.target.empty()) {
+    const PackedFiles originals = files; // the loop adds and removes files
+    for (const auto& [path, file] : originals) {
+        if (file.is_link()) {
             settle_link(path, files);
-        } else if (path::name(path::parent(path)) == "site-packages" &&
-                   (name.ends_with(".pth") || name.ends_with(".egg-link") ||
-                    (name.starts_with("__editable__") && name.ends_with(".py")))) {
+        } else if (extends_python_path(path)) {
             settle_python_path(path, files);
         }
     }

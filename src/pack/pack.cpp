@@ -9,7 +9,8 @@
 #include "install/preflight.hpp"
 #include "pack/base_python.hpp"
 #include "pack/existing.hpp"
-#include "patchers/prefix_scan.hpp"
+#include "pack/existing_prefix.hpp"
+#include "pack/packed_layer.hpp"
 #include "prefix/installation.hpp"
 #include "prefix/origin.hpp"
 
@@ -18,163 +19,194 @@
 namespace envpack {
 namespace {
 
-struct Part {
+/// A package, and the files on this machine that go into its layer.
+struct PackageToPack {
     Package package;
     PackedFiles files;
     Strings prefixes; ///< that its files may name
-    LayerPtr layer = {};
-    Strings left = {}; ///< files that go on naming one
 };
 
-void make_layer(Part& part, const LayerStore& store, Workers& workers) {
-    const std::vector<std::pair<std::string, PackedFile>> files(part.files.begin(), part.files.end());
-    const auto read = [](const PackedFile& file,
-                         const std::function<void(const ByteSource&, uint64_t)>& use) {
-        file.text ? use(MemorySource(*file.text), file.text->size())
-                  : use(File::open(file.source), fs::status(file.source, fs::Follow::yes).size);
-    };
-    FileTable entries(files.size());
-    std::vector<char> has_more(files.size());
-    workers.for_each(files.size(), [&](size_t i) {
-        const PackedFile& file = files[i].second;
-        FileEntry& entry = entries[i] = {.path = files[i].first,
-                                         .type = file.target.empty() ? FileType::file : FileType::link,
-                                         .target = file.target};
-        if (entry.type == FileType::file) {
-            entry.executable = fs::status(file.source, fs::Follow::yes).executable;
-            read(file, [&](const ByteSource& bytes, uint64_t size) {
-                PrefixMentions mentions = find_mentions(bytes, entry.path, part.prefixes);
-                has_more[i] = mentions.has_more ? 1 : 0;
-                entry.size = size;
-                entry.sha256 = sha256(bytes.chunks());
-                entry.patches = std::move(mentions.patches);
-            });
-        }
-    });
-    for (size_t i = 0; i < files.size(); ++i) {
-        append(part.left, has_more[i] != 0 ? Strings{files[i].first} : Strings());
+void require_environment(const std::string& root) {
+    if (is_conda_prefix(root) || fs::exists(path::join(root, venv_config_file))) {
+        return;
     }
-    part.layer = store.get("found " + encode_table(entries), [&](LayerWriter& writer) {
-        for (size_t i = 0; i < files.size(); ++i) {
-            if (entries[i].type == FileType::link) {
-                writer.add(entries[i]);
-            } else {
-                read(files[i].second, [&](const ByteSource& bytes, uint64_t /*size*/) {
-                    writer.add(entries[i], bytes.chunks());
-                });
-            }
-        }
-    });
+    std::string reason = "there is no such folder";
+    if (fs::is_folder(root)) {
+        reason = fmt::format("it has neither {} nor {}", conda_meta_folder, venv_config_file);
+    }
+    throw Error(Exit::usage, fmt::format("cannot pack {}: {}", root, reason),
+                "give the folder of a conda environment or a virtualenv");
 }
 
-class Packer {
+/// Reads an environment: its settings into the index, and its files into packages.
+class EnvironmentReader {
 public:
-    Packer(const PackOptions& options, Draft& draft)
-        : m_options(options), m_root(options.root), m_index(draft.index), m_prefixes{m_root} {
+    EnvironmentReader(const PackOptions& options, Index& index)
+        : m_options(options), m_root(options.root), m_index(index) {}
+
+    std::vector<PackageToPack> read(Workers& workers) {
+        read_settings();
+        read_base_python();
+        std::vector<PackageToPack> packages;
+        if (carries_base_python()) {
+            packages.push_back({.package = {.kind = PackageKind::files,
+                                            .name = "python",
+                                            .version = m_index.python->version},
+                                .files = m_base->files,
+                                .prefixes = {m_base->prefix}});
+        }
+        for (FoundPackage& found : find_packages(m_root, files_below(m_root), workers)) {
+            PackedFiles files = files_of(found);
+            packages.push_back(
+                {.package = std::move(found.package), .files = std::move(files), .prefixes = m_prefixes});
+        }
+        return packages;
+    }
+
+private:
+    void read_settings() {
+        m_prefixes = {m_root};
         add_unique(m_prefixes, fs::real_path(m_root));
         append(m_prefixes, former_prefixes(m_root));
         m_index.python = find_python(m_root);
         m_index.variables = conda_variables(m_root);
-        if (const auto state = read_state(m_root)) {
+        if (const auto state = read_state(m_root)) { // envpack installed it
             add_unique(m_prefixes, state->prefix);
             m_index.variables = state->variables;
             m_index.checks = state->checks;
         }
-        append(m_index.checks.imports, options.imports);
+        append(m_index.checks.imports, m_options.imports);
     }
 
-    std::vector<Part> parts(Workers& workers) {
-        std::optional<BasePython> base =
-            m_index.python ? find_base_python(m_root, m_index.python->site_packages) : std::nullopt;
-        std::vector<Part> all;
-        if (base && base->files.empty()) {
-            m_index.python->base = base->program;
+    void read_base_python() {
+        if (!m_index.python) {
+            return;
+        }
+        m_base = find_base_python(m_root, m_index.python->site_packages);
+        if (m_base && !carries_base_python()) {
+            m_index.python->base = m_base->program;
             report::warn(fmt::format("the virtualenv's Python is the system's, {}, which cannot be carried",
-                                     base->program),
+                                     m_base->program),
                          "the server must have the same version there; install checks that. A manifest with "
                          "`python:` needs none");
-        } else if (base) {
-            all.push_back({{PackageKind::files, "python", m_index.python->version},
-                           std::move(base->files),
-                           {base->prefix}});
         }
-        const PackedFiles carried = all.empty() ? PackedFiles() : all[0].files;
-        const ExternalFiles outside(m_prefixes, m_options.include_external);
-        for (FoundPackage& found : find_packages(m_root, files_below(m_root), workers)) {
-            Part& part = all.emplace_back(Part{std::move(found.package), {}, m_prefixes});
-            PackedFiles interpreters;
-            for (const auto& path : found.paths) {
-                const std::string file = path::join(m_root, path);
-                const fs::Kind kind = fs::status(file).kind;
-                const bool is_interpreter =
-                    base && path.starts_with("bin/python") && part.package.kind == PackageKind::files;
-                if (kind == fs::Kind::special) {
-                    report::warn(fmt::format("{} is a device, socket or pipe, and is left out", file));
-                } else if (!is_left_out(path) &&
-                           (carried.empty() ||
-                            (path != "pyvenv.cfg" && !(is_interpreter && carried.contains(path))))) {
-                    (is_interpreter ? interpreters : part.files)[path] = {
-                        file, {}, kind == fs::Kind::link ? fs::read_link(file) : ""};
-                }
-            }
-            outside.settle(part.files);
-            part.files.merge(interpreters);
-        }
-        return all;
     }
 
-private:
-    bool is_left_out(const std::string& path) const {
-        const auto matches = [&](const auto& pattern) { return path::matches(pattern, path); };
-        const bool of_conda_itself =
-            has({"pkgs", "envs"}, before(path, "/")) && fs::is_folder(m_root + "/conda-meta");
-        if (of_conda_itself) {
+    bool carries_base_python() const { return m_base && !m_base->files.empty(); }
+
+    /// Whether this is one of a virtualenv's links to its base Python, or a copy of that program.
+    bool is_venv_interpreter(const std::string& path, const Package& package) const {
+        return m_base && package.kind == PackageKind::files && path.starts_with(native_layout().python);
+    }
+
+    /// With its base Python inside it, the environment is no longer a virtualenv.
+    bool is_replaced_by_base_python(const std::string& path, const Package& package) const {
+        if (!carries_base_python()) {
+            return false;
+        }
+        return path == venv_config_file ||
+               (is_venv_interpreter(path, package) && m_base->files.contains(path));
+    }
+
+    bool is_excluded(const std::string& path) const {
+        return std::any_of(m_options.exclude.begin(), m_options.exclude.end(),
+                           [&](const std::string& pattern) { return path::matches(pattern, path); });
+    }
+
+    /// Warns where the user might miss the file.
+    bool leaves_out(const std::string& path, const Package& package) const {
+        if (is_in_conda_storage(path) && is_conda_prefix(m_root)) {
             report::warn(fmt::format("{}/ holds conda's own downloads or other environments, and is left out",
                                      before(path, "/")));
+            return true;
         }
-        return of_conda_itself || path::within(path, native_layout().library_links) ||
-               std::any_of(m_options.exclude.begin(), m_options.exclude.end(), matches);
+        const bool is_library_link = path::within(path, native_layout().library_links);
+        return is_library_link || is_excluded(path) || is_replaced_by_base_python(path, package);
+    }
+
+    PackedFiles files_of(const FoundPackage& found) const {
+        PackedFiles files;
+        PackedFiles interpreters; // these rightly lead outside the environment
+        for (const auto& path : found.paths) {
+            PackedFile file{.source = path::join(m_root, path)};
+            const fs::Kind kind = fs::status(file.source).kind;
+            if (kind == fs::Kind::special) {
+                report::warn(fmt::format("{} is a device, socket or pipe, and is left out", file.source));
+                continue;
+            }
+            if (leaves_out(path, found.package)) {
+                continue;
+            }
+            if (kind == fs::Kind::link) {
+                file.target = fs::read_link(file.source);
+            }
+            if (is_venv_interpreter(path, found.package)) {
+                interpreters[path] = std::move(file);
+            } else {
+                files[path] = std::move(file);
+            }
+        }
+        const ExternalFiles external(m_prefixes, m_options.include_external);
+        external.settle(files);
+        files.merge(interpreters);
+        return files;
     }
 
     const PackOptions& m_options;
     const std::string& m_root;
     Index& m_index;
-    Strings m_prefixes;
+    Strings m_prefixes; ///< every name that the environment has had, the present one first
+    std::optional<BasePython> m_base;
 };
+
+/// Adds each package with its layer, and warns of the files that will go on naming the old prefix.
+void add_packed_packages(Draft& draft, std::vector<PackageToPack> packages, const LayerStore& store,
+                         Workers& workers) {
+    std::vector<PackedLayer> layers(packages.size());
+    workers.for_each(packages.size(), [&](size_t i) {
+        layers[i] = make_packed_layer(packages[i].files, packages[i].prefixes, store, workers);
+    });
+
+    Strings unpatched_files;
+    Strings named_prefixes;
+    for (size_t i = 0; i < packages.size(); ++i) {
+        if (!layers[i].still_naming_prefix.empty()) {
+            append(unpatched_files, layers[i].still_naming_prefix);
+            for (const auto& prefix : packages[i].prefixes) {
+                add_unique(named_prefixes, prefix);
+            }
+        }
+        draft.add_layer(packages[i].package, layers[i].layer);
+        draft.index.packages.push_back(std::move(packages[i].package));
+    }
+    warn_of_mentions(unpatched_files, named_prefixes);
+}
+
+/// Compiles with the environment's own Python, if that runs here.
+void add_own_bytecode(Draft& draft, const std::string& root, const LayerStore& store, Workers& workers) {
+    const std::optional<Python>& python = draft.index.python;
+    if (!python || !python->has_bytecode) {
+        return;
+    }
+    const std::string program = path::join(root, python->executable);
+    const std::string identity = sha256_of_file(program).hex() + python->version;
+    const auto interpreter = [&] { return program; };
+    add_bytecode(draft, store, identity, interpreter, workers);
+}
 
 } // namespace
 
 Draft draft_from_prefix(const PackOptions& options, const LayerStore& store, Workers& workers) {
-    const std::string& root = options.root;
-    refuse_unfinished(root);
-    if (!fs::is_folder(root + "/conda-meta") && !fs::exists(root + "/pyvenv.cfg")) {
-        throw Error(Exit::usage,
-                    fmt::format("cannot pack {}: {}", root,
-                                fs::is_folder(root) ? "it has neither conda-meta nor pyvenv.cfg"
-                                                    : "there is no such folder"),
-                    "give the folder of a conda environment or a virtualenv");
-    }
-    report::step("Reading " + root);
-    Draft draft{{options.name, "envpack " ENVPACK_VERSION, options.target}};
-    std::vector<Part> parts = Packer(options, draft).parts(workers);
-    workers.for_each(parts.size(), [&](size_t i) { make_layer(parts[i], store, workers); });
-    Strings left;
-    Strings prefixes;
-    for (Part& part : parts) {
-        append(left, part.left);
-        for (const auto& prefix : part.left.empty() ? Strings() : part.prefixes) {
-            add_unique(prefixes, prefix);
-        }
-        draft.add_layer(part.package, part.layer);
-        draft.index.packages.push_back(std::move(part.package));
-    }
-    warn_of_mentions(left, prefixes);
+    refuse_unfinished(options.root);
+    require_environment(options.root);
+    report::step("Reading " + options.root);
+
+    Draft draft{
+        .index = {.name = options.name, .built_by = "envpack " ENVPACK_VERSION, .target = options.target}};
+    std::vector<PackageToPack> packages = EnvironmentReader(options, draft.index).read(workers);
+    add_packed_packages(draft, std::move(packages), store, workers);
     settle_clobbers(draft);
-    if (const auto python = draft.index.python; python && python->has_bytecode) {
-        const std::string program = path::join(root, python->executable);
-        add_bytecode(
-            draft, store, sha256_of_file(program).hex() + python->version, [&] { return program; }, workers);
-    }
+    add_own_bytecode(draft, options.root, store, workers);
     add_library_links(draft, store);
     return draft;
 }

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "pack/external_files.hpp"
+#include "package/layer_store.hpp"
+
+namespace envpack {
+
+struct PackedLayer {
+    LayerPtr layer;
+    Strings still_naming_prefix; ///< the files that name a prefix in places that cannot be rewritten safely
+};
+
+/// Makes a layer of files on this machine, with a patch site wherever they name one of `prefixes`. The layer
+/// is cached by its file table.
+PackedLayer make_packed_layer(const PackedFiles& files, const Strings& prefixes, const LayerStore& store,
+                              Workers& workers);
+
+} // namespace envpack
