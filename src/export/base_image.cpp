@@ -2,8 +2,6 @@
 
 #include "base/fs.hpp"
 #include "base/path.hpp"
-#include "binary/elf.hpp"
-#include "host/host_libraries.hpp"
 #include "package/archive_reader.hpp"
 
 namespace envpack {
@@ -11,30 +9,24 @@ namespace {
 
 constexpr const char* how_to_save =
     "save an image with `docker save IMAGE -o FILE`, or `skopeo copy docker://IMAGE oci-archive:FILE`";
+constexpr uint64_t max_json_size = 16 * mib;
+constexpr int max_index_depth = 3;
 
-/// An archive's members, each in a numbered file.
-class Members {
+/// The members of a saved image's archive, each unpacked into a numbered file.
+class SavedArchive {
 public:
-    Members(const std::string& archive, const std::string& folder) {
+    SavedArchive(const std::string& archive, const std::string& folder) {
         ArchiveReader reader(archive);
-        size_t count = 0;
+        size_t file_count = 0;
         while (const auto entry = reader.next()) {
             const FileEntry& member = entry->file;
-            if (member.type == FileType::link ||
-                !entry->hard_link.empty()) { // Docker's, for a repeated layer
-                m_aliases[member.path] = member.type == FileType::link
-                                             ? path::follow(member.path, member.target).value_or("")
-                                             : entry->hard_link;
+            if (member.type == FileType::link) {
+                m_aliases[member.path] = path::follow(member.path, member.target).value_or("");
+            } else if (!entry->hard_link.empty()) {
+                m_aliases[member.path] = entry->hard_link;
             } else if (member.type == FileType::file) {
-                File file = File::create(path::join(folder, fmt::format("base-{}", count++)));
-                const uint64_t size = file.write_all(0, reader.content());
-                const Digest digest = sha256(file.chunks());
-                if (member.path.starts_with("blobs/sha256/") && path::name(member.path) != digest.hex()) {
-                    throw Error(Exit::damaged, fmt::format("its {} does not have that SHA-256", member.path),
-                                "copy it again");
-                }
-                m_blobs[member.path] = {"", file.path(), digest, size};
-                file.close();
+                unpack(member.path, reader, path::join(folder, fmt::format("base-{}", file_count)));
+                ++file_count;
             }
         }
     }
@@ -42,7 +34,9 @@ public:
     bool has(const std::string& name) const { return m_blobs.contains(name); }
 
     const Blob& at(const std::string& name) const {
-        const auto found = m_blobs.find(m_aliases.contains(name) ? m_aliases.at(name) : name);
+        const auto alias = m_aliases.find(name);
+        const std::string& real_name = alias == m_aliases.end() ? name : alias->second;
+        const auto found = m_blobs.find(real_name);
         if (found == m_blobs.end()) {
             throw Error(Exit::damaged, fmt::format("it lacks {}", name), how_to_save);
         }
@@ -50,136 +44,169 @@ public:
     }
 
     Json json(const std::string& name) const {
-        return parse_json(read_all(File::open(at(name).file).chunks(), 16 * mib, name), name, Exit::damaged);
+        const File file = File::open(at(name).file);
+        const std::string text = read_all(file.chunks(), max_json_size, name);
+        return parse_json(text, name, Exit::damaged);
     }
 
 private:
+    /// Writes the reader's current member to `destination`. A blob must have the hash that it is named after.
+    void unpack(const std::string& name, ArchiveReader& reader, const std::string& destination) {
+        File file = File::create(destination);
+        const uint64_t size = file.write_all(0, reader.content());
+        const Digest digest = sha256(file.chunks());
+        if (name.starts_with("blobs/sha256/") && path::name(name) != digest.hex()) {
+            throw Error(Exit::damaged, fmt::format("its {} does not have that SHA-256", name),
+                        "copy it again");
+        }
+        m_blobs[name] = {.file = file.path(), .digest = digest, .size = size};
+        file.close();
+    }
+
     std::map<std::string, Blob> m_blobs;
-    std::map<std::string, std::string> m_aliases;
+    std::map<std::string, std::string> m_aliases; ///< Docker saves a repeated layer as a link to the first
 };
 
 /// The names of one image's members.
-struct Candidate {
+struct SavedImage {
     std::string config;
     Strings layers;
 };
 
-std::string blob_name(const Json& descriptor) {
+/// By `config`, since an archive may list one image several times.
+using SavedImages = std::map<std::string, SavedImage>;
+
+std::string member_of_descriptor(const Json& descriptor) {
     return "blobs/" + replace_all(string_at(descriptor, "digest"), ":", "/");
 }
 
-/// An index may list further indexes, and platforms that were not saved.
-void find_images(const Members& members, const Json& node, int depth,
-                 std::map<std::string, Candidate>& found) {
+/// `node` is an OCI manifest or index. An index may list further indexes, and platforms that were not saved.
+void add_oci_images(const SavedArchive& archive, const Json& node, int depth, SavedImages& images) {
     if (node.contains("config")) {
-        Candidate& image = found[blob_name(node.at("config"))] = {blob_name(node.at("config")), {}};
+        SavedImage image{.config = member_of_descriptor(node.at("config"))};
         for (const Json& layer : member_of(node, "layers")) {
-            image.layers.push_back(blob_name(layer));
+            image.layers.push_back(member_of_descriptor(layer));
         }
+        images[image.config] = image;
     }
-    for (const Json& child : member_of(node, "manifests")) {
-        if (depth < 3 && members.has(blob_name(child))) {
-            find_images(members, members.json(blob_name(child)), depth + 1, found);
+    if (depth >= max_index_depth) {
+        return;
+    }
+    for (const Json& descriptor : member_of(node, "manifests")) {
+        const std::string child = member_of_descriptor(descriptor);
+        if (archive.has(child)) {
+            add_oci_images(archive, archive.json(child), depth + 1, images);
         }
     }
 }
 
-Candidate choose_image(const Members& members) {
-    std::map<std::string, Candidate> found;
-    if (members.has("index.json")) {
-        find_images(members, members.json("index.json"), 0, found);
-    } else if (members.has("manifest.json")) {
-        for (const Json& image : members.json("manifest.json")) {
-            found[image.at("Config")] = {image.at("Config"), strings_at(image, "Layers")};
+SavedImages list_images(const SavedArchive& archive) {
+    SavedImages images;
+    if (archive.has("index.json")) {
+        add_oci_images(archive, archive.json("index.json"), 0, images);
+    } else if (archive.has("manifest.json")) { // Docker's own format
+        for (const Json& listed : archive.json("manifest.json")) {
+            const SavedImage image{.config = listed.at("Config"), .layers = strings_at(listed, "Layers")};
+            images[image.config] = image;
         }
     } else {
         throw Error(Exit::usage, "it has neither index.json nor manifest.json", how_to_save);
     }
-    std::erase_if(found, [&](const auto& entry) {
-        const Json config = members.json(entry.first);
-        return string_at(config, "os") != "linux" || string_at(config, "architecture") != "amd64";
-    });
-    if (found.size() != 1) {
-        throw Error(Exit::usage,
-                    fmt::format("it holds {} for linux/amd64, not one", counted(found.size(), "image")),
-                    how_to_save);
-    }
-    return found.begin()->second;
+    return images;
 }
 
-/// Tells its compression by its bytes, since Docker's archives do not say.
-Blob layer_from(Blob blob, const std::string& diff_id) {
-    const std::string start = File::open(blob.file).slice(0, 4);
-    const char* suffix = start.starts_with("\x1F\x8B") ? "+gzip" : start == "\x28\xB5\x2F\xFD" ? "+zstd" : "";
-    if (*suffix == '\0' && diff_id != "sha256:" + blob.digest.hex()) {
+bool is_for_platform(const Json& config, const Platform& platform) {
+    return string_at(config, "os") == platform.oci_os &&
+           string_at(config, "architecture") == platform.oci_architecture;
+}
+
+SavedImage choose_image(const SavedArchive& archive, const Platform& platform) {
+    std::vector<SavedImage> suitable;
+    for (const auto& [config, image] : list_images(archive)) {
+        if (is_for_platform(archive.json(config), platform)) {
+            suitable.push_back(image);
+        }
+    }
+    if (suitable.size() != 1) {
+        throw Error(Exit::usage,
+                    fmt::format("it holds {} for {}/{}, not one", counted(suitable.size(), "image"),
+                                platform.oci_os, platform.oci_architecture),
+                    how_to_save);
+    }
+    return suitable.front();
+}
+
+/// Tells a layer's compression by its first bytes, since Docker's archives do not state it.
+std::string media_type_of_layer(const std::string& file) {
+    constexpr std::string_view gzip_magic = "\x1F\x8B";
+    constexpr std::string_view zstd_magic = "\x28\xB5\x2F\xFD";
+    const std::string start = File::open(file).slice(0, zstd_magic.size());
+    if (start.starts_with(gzip_magic)) {
+        return fmt::format("{}+gzip", tar_layer_type);
+    }
+    if (start.starts_with(zstd_magic)) {
+        return fmt::format("{}+zstd", tar_layer_type);
+    }
+    return std::string(tar_layer_type);
+}
+
+/// A `diff_id` is the hash of the plain tar, so it is checked only for a layer that is not compressed.
+Blob as_layer(Blob blob, const std::string& diff_id) {
+    blob.media_type = media_type_of_layer(blob.file);
+    blob.diff_id = diff_id;
+    if (blob.media_type == tar_layer_type && diff_id != oci_digest(blob.digest)) {
         throw Error(Exit::damaged, fmt::format("its layer {} does not have that hash", diff_id),
                     "copy it again");
     }
-    blob.media_type = std::string(tar_layer_type) + suffix;
-    blob.diff_id = diff_id;
     return blob;
 }
 
-/// What this one layer tells of the image's files.
-BaseImage survey(const Blob& layer, const std::string& prefix) {
-    const Strings library_folders{"lib", "lib64", "lib/x86_64-linux-gnu"};
-    BaseImage found;
-    ArchiveReader reader(layer.file, ArchiveReader::Purpose::look);
-    while (const auto entry = reader.next()) {
-        const std::string& name = entry->file.path;
-        const std::string_view folder = path::parent(name.starts_with("usr/") ? after(name, "/") : name);
-        if (entry->file.type == FileType::file && has(library_folders, folder) &&
-            (path::name(name) == "libc.so.6" || path::matches("libc-2.*.so", name))) {
-            const std::string bytes = read_all(reader.content(), 64 * mib, name);
-            if (const auto facts = read_elf(MemorySource(bytes))) {
-                found.glibc = glibc_version_of(*facts);
-            }
-        }
-        if (entry->file.type != FileType::folder && found.in_the_way.size() < 3 &&
-            (path::within("/" + name, prefix) || path::within(prefix, "/" + name))) {
-            found.in_the_way.push_back("/" + name);
-        }
-        if (path::name(folder) == "bin") {
-            found.programs.emplace_back(path::name(name));
-        }
-    }
-    return found;
-}
-
-BaseImage read_image(const Members& members, const std::string& prefix, Workers& workers) {
-    const Candidate image = choose_image(members);
-    BaseImage base{members.json(image.config)};
-    const Strings diff_ids = strings_at(base.config.at("rootfs"), "diff_ids");
+std::vector<Blob> layers_of_image(const SavedArchive& archive, const SavedImage& image, const Json& config) {
+    const Strings diff_ids = strings_at(config.at("rootfs"), "diff_ids");
     if (diff_ids.size() != image.layers.size()) {
         throw Error(Exit::damaged, "its configuration and its manifest list different layers", how_to_save);
     }
+    std::vector<Blob> layers;
     for (size_t i = 0; i < diff_ids.size(); ++i) {
-        base.layers.push_back(layer_from(members.at(image.layers[i]), diff_ids[i]));
+        layers.push_back(as_layer(archive.at(image.layers[i]), diff_ids[i]));
     }
-    std::vector<BaseImage> surveys(base.layers.size());
-    workers.for_each(surveys.size(), [&](size_t i) { surveys[i] = survey(base.layers[i], prefix); });
-    for (const BaseImage& one : surveys) {
-        base.glibc = one.glibc.empty() ? base.glibc : one.glibc;
-        append(base.in_the_way, one.in_the_way);
-        append(base.programs, one.programs);
+    return layers;
+}
+
+/// Reads the lists that are needed later, so that a wrong type fails while the error can still name the file.
+void check_setting_types(const Json& config) {
+    const Json& settings = member_of(config, "config");
+    for (const char* key : {"Env", "Entrypoint", "Cmd"}) {
+        strings_at(settings, key);
     }
-    for (const char* list : {"Env", "Entrypoint", "Cmd"}) {
-        strings_at(member_of(base.config, "config"),
-                   list); // a wrong type fails here, where the file is named
+}
+
+BaseImage read_image(const SavedArchive& archive, const Platform& platform, const std::string& prefix,
+                     Workers& workers) {
+    const SavedImage image = choose_image(archive, platform);
+    BaseImage base{.config = archive.json(image.config)};
+    base.layers = layers_of_image(archive, image, base.config);
+
+    std::vector<FileSurvey> surveys(base.layers.size());
+    workers.for_each(surveys.size(),
+                     [&](size_t i) { surveys[i] = survey_layer(base.layers[i].file, prefix, platform); });
+    for (const FileSurvey& survey : surveys) {
+        base.files.add_layer(survey);
     }
+    check_setting_types(base.config);
     return base;
 }
 
 } // namespace
 
-BaseImage read_base_image(const std::string& archive, const std::string& prefix, const std::string& folder,
-                          Workers& workers) {
+BaseImage read_base_image(const std::string& archive, const Platform& platform, const std::string& prefix,
+                          const std::string& folder, Workers& workers) {
     const std::string action = "use the base image " + archive;
     if (fs::status(archive, fs::Follow::yes).kind != fs::Kind::file) {
         throw Error(Exit::usage, "there is no such file", how_to_save).during(action);
     }
     try {
-        return read_image(Members(archive, folder), prefix, workers);
+        return read_image(SavedArchive(archive, folder), platform, prefix, workers);
     } catch (const NotAnArchive& error) {
         throw Error(error.code(), error.what(), how_to_save).during(action);
     } catch (const Error& error) {

@@ -2,6 +2,7 @@
 
 #include "base/json.hpp"
 #include "export/blob.hpp"
+#include "export/layer_survey.hpp"
 
 namespace envpack {
 
@@ -9,14 +10,12 @@ namespace envpack {
 struct BaseImage {
     Json config = Json::object();
     std::vector<Blob> layers = {};
-    std::string glibc = {};  ///< the newest version that it has symbols for; empty if it has no glibc
-    Strings in_the_way = {}; ///< some of its files and links in the prefix, or in place of a folder above it
-    Strings programs = {};   ///< the names in its bin folders
+    FileSurvey files = {};
 };
 
-/// Reads the linux/amd64 image in an OCI archive or the output of `docker save`, and checks its hashes. The
-/// layers' files are put in `folder`.
-BaseImage read_base_image(const std::string& archive, const std::string& prefix, const std::string& folder,
-                          Workers& workers);
+/// Reads the platform's image in an OCI archive or the output of `docker save`, and checks its hashes. The
+/// layers' files are put in `folder`. `prefix` is where the environment will be.
+BaseImage read_base_image(const std::string& archive, const Platform& platform, const std::string& prefix,
+                          const std::string& folder, Workers& workers);
 
 } // namespace envpack

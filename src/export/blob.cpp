@@ -1,32 +1,41 @@
 #include "export/blob.hpp"
 
+#include <algorithm>
+
+#include <fmt/core.h>
 #include <libdeflate.h>
 
 namespace envpack {
 namespace {
 
 constexpr size_t piece_size = 2 * mib;
-constexpr int level = 4;
+constexpr unsigned max_pending_pieces = 16;
+constexpr int gzip_level = 4;
 
 std::string gzip(std::string_view bytes) {
     const std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> compressor(
-        libdeflate_alloc_compressor(level), libdeflate_free_compressor);
+        libdeflate_alloc_compressor(gzip_level), libdeflate_free_compressor);
     if (!compressor) {
         throw std::bad_alloc();
     }
     std::string packed(libdeflate_gzip_compress_bound(compressor.get(), bytes.size()), '\0');
-    packed.resize(
-        libdeflate_gzip_compress(compressor.get(), bytes.data(), bytes.size(), packed.data(), packed.size()));
+    const size_t size =
+        libdeflate_gzip_compress(compressor.get(), bytes.data(), bytes.size(), packed.data(), packed.size());
+    packed.resize(size);
     return packed;
 }
 
 } // namespace
 
+std::string oci_digest(const Digest& digest) {
+    return "sha256:" + digest.hex();
+}
+
 void LayerBlobWriter::append(std::string_view bytes) {
-    m_plain.update(bytes);
+    m_tar_hash.update(bytes);
     while (!bytes.empty()) {
         if (m_pieces.empty() || m_pieces.back().size() == piece_size) {
-            if (m_pieces.size() >= std::min(m_workers.count(), 16U)) {
+            if (m_pieces.size() >= std::min(m_workers.count(), max_pending_pieces)) {
                 flush();
             }
             m_pieces.emplace_back();
@@ -40,7 +49,7 @@ void LayerBlobWriter::append(std::string_view bytes) {
 void LayerBlobWriter::flush() {
     m_workers.for_each(m_pieces.size(), [&](size_t i) { m_pieces[i] = gzip(m_pieces[i]); });
     for (const auto& piece : m_pieces) {
-        m_packed.update(piece);
+        m_gzip_hash.update(piece);
         m_file.write_at(m_size, piece);
         m_size += piece.size();
     }
@@ -50,8 +59,11 @@ void LayerBlobWriter::flush() {
 Blob LayerBlobWriter::finish() {
     flush();
     m_file.close();
-    return {fmt::format("{}+gzip", tar_layer_type), m_file.path(), m_packed.finish(), m_size,
-            fmt::format("sha256:{}", m_plain.finish().hex())};
+    return {.media_type = fmt::format("{}+gzip", tar_layer_type),
+            .file = m_file.path(),
+            .digest = m_gzip_hash.finish(),
+            .size = m_size,
+            .diff_id = oci_digest(m_tar_hash.finish())};
 }
 
 } // namespace envpack

@@ -18,6 +18,9 @@ struct Blob {
 
 constexpr std::string_view tar_layer_type = "application/vnd.oci.image.layer.v1.tar";
 
+/// A hash as OCI spells it: "sha256:" and the hexadecimal digits.
+std::string oci_digest(const Digest& digest);
+
 /// Compresses a tar into a layer. gzip is the one compression that every runtime reads. Each piece is a gzip
 /// member of its own, so that one large layer uses every core.
 class LayerBlobWriter {
@@ -33,9 +36,9 @@ private:
 
     File m_file;
     Workers& m_workers;
-    Strings m_pieces;
-    Sha256 m_plain;
-    Sha256 m_packed;
+    Strings m_pieces; ///< of the tar, not yet compressed
+    Sha256 m_tar_hash;
+    Sha256 m_gzip_hash;
     uint64_t m_size = 0;
 };
 

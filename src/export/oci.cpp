@@ -10,59 +10,109 @@
 #include "export/image_layers.hpp"
 #include "install/install.hpp"
 
+#include <algorithm>
+#include <cctype>
+
 namespace envpack {
 namespace {
 
-constexpr std::string_view usual_path = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+/// What Docker gives a container whose image sets no PATH.
+constexpr std::string_view default_path = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
-void check_base(const BaseImage& base, const Index& index, const Plan& plan, const ImageOptions& options) {
-    const std::string action = fmt::format("put {} on {}", index.name, options.base);
-    if (!base.in_the_way.empty()) {
-        throw Error(
-            Exit::usage,
-            fmt::format("its file or link {} is in the way of {}", base.in_the_way[0], options.prefix),
-            "give --prefix a folder that it does not have")
-            .during(action);
-    }
-    const RuntimeNeeds needs = needs_of(index, plan);
+/// What the image's glibc, or its lack of one, means for the environment.
+Findings audit_image_glibc(const FileSurvey& base, const RuntimeNeeds& needs, const Target& target) {
     Findings findings;
     if (!base.glibc.empty()) {
-        findings = audit_for_target(needs, {.glibc = base.glibc});
-        std::erase_if(findings, [](const Finding& one) {
-            return one.rule != Rule::glibc && one.rule != Rule::executable_stack;
+        findings = audit_for_target(needs, {.subdir = target.subdir, .glibc = base.glibc});
+        std::erase_if(findings, [](const Finding& finding) {
+            return finding.rule != Rule::glibc && finding.rule != Rule::executable_stack;
         });
     } else if (!needs.glibc.empty()) {
-        findings.push_back({Rule::glibc, Severity::refusal, "that image has no glibc",
-                            "choose one such as Debian, Ubuntu or Rocky Linux; Alpine will not do"});
+        findings.push_back({.rule = Rule::glibc,
+                            .severity = Severity::refusal,
+                            .message = "that image has no glibc",
+                            .hint = "choose one such as Debian, Ubuntu or Rocky Linux; Alpine will not do"});
     }
-    if (const auto& python = index.python;
-        python && !python->base.empty() && !has(base.programs, path::name(python->base))) {
+    return findings;
+}
+
+/// A virtualenv that does not carry its Python needs the image to have it.
+void audit_image_python(const FileSurvey& base, const Index& index, Findings& findings) {
+    if (!index.python || index.python->base.empty()) {
+        return;
+    }
+    const std::string& interpreter = index.python->base;
+    if (!has(base.programs, path::name(interpreter))) {
         findings.push_back(
-            {Rule::python_base, Severity::refusal,
-             fmt::format("it is a virtualenv that needs {}, which that image lacks", python->base),
-             "choose an image that has it, or build from a manifest with `python:`"});
+            {.rule = Rule::python_base,
+             .severity = Severity::refusal,
+             .message = fmt::format("it is a virtualenv that needs {}, which that image lacks", interpreter),
+             .hint = "choose an image that has it, or build from a manifest with `python:`"});
     }
-    if (!has(base.programs, "sh") &&
-        std::binary_search(plan.folders.begin(), plan.folders.end(), "etc/conda/activate.d")) {
-        report::warn("that image has no /bin/sh, which the packages' activation scripts need",
-                     "choose one that has, or leave them out with exclude: [etc/conda/activate.d]");
+}
+
+void warn_if_image_lacks_shell(const FileSurvey& base, const Plan& plan) {
+    const bool has_hooks =
+        std::binary_search(plan.folders.begin(), plan.folders.end(), activate_hooks_folder);
+    if (has_hooks && !has(base.programs, "sh")) {
+        report::warn(
+            "that image has no /bin/sh, which the packages' activation scripts need",
+            fmt::format("choose one that has, or leave them out with exclude: [{}]", activate_hooks_folder));
     }
+}
+
+void check_base(const FileSurvey& base, const Index& index, const Plan& plan, const ImageOptions& options) {
+    const std::string action = fmt::format("put {} on {}", index.name, options.base);
+    if (!base.in_the_way.empty()) {
+        const std::string cause =
+            fmt::format("its file or link {} is in the way of {}", base.in_the_way[0], options.prefix);
+        throw Error(Exit::usage, cause, "give --prefix a folder that it does not have").during(action);
+    }
+    const RuntimeNeeds needs = needs_of(index, plan);
+    Findings findings = audit_image_glibc(base, needs, index.target);
+    audit_image_python(base, index, findings);
+    warn_if_image_lacks_shell(base, plan);
     enforce(findings, options.allowed, action);
 }
 
-/// The base's settings, with the environment active.
-Json settings_for(const Json& inherited, const PrefixState& state, const std::string& root) {
-    Json settings = inherited.is_object() ? inherited : Json::object();
-    Variables environment{{"PATH", std::string(usual_path)}};
-    for (const auto& assignment : strings_at(settings, "Env")) {
-        environment[std::string(before(assignment, "="))] = after(assignment, "=");
+/// The image that `options` name, if the environment can run on it. With none named, an empty one.
+BaseImage checked_base_image(const Index& index, const Plan& plan, const ImageOptions& options,
+                             const std::string& folder, Workers& workers) {
+    if (options.base.empty()) {
+        report::warn("with no --base-image the image has no glibc, so nothing in it can run",
+                     "add one, or copy from this image with a Dockerfile's COPY --from");
+        return {};
     }
-    settings["Env"] = Json::array();
+    report::step("Reading " + options.base);
+    BaseImage base = read_base_image(options.base, index.target.platform(), options.prefix, folder, workers);
+    check_base(base.files, index, plan, options);
+    return base;
+}
+
+/// An image's variables with the environment active. Both lists hold NAME=VALUE.
+Strings activated_assignments(const Strings& inherited, const PrefixState& state) {
+    Variables environment{{"PATH", std::string(default_path)}};
+    for (const auto& assignment : inherited) {
+        const std::string name(before(assignment, "="));
+        environment[name] = after(assignment, "=");
+    }
+    Strings assignments;
     for (const auto& [name, value] : with_activation(environment, state.activation())) {
-        settings["Env"].push_back(fmt::format("{}={}", name, value));
+        assignments.push_back(fmt::format("{}={}", name, value));
     }
-    Strings entrypoint = strings_at(settings, "Entrypoint");
-    if (entrypoint.empty() && strings_at(settings, "Cmd").empty() && !state.python.empty()) {
+    return assignments;
+}
+
+/// The base's settings for a container, with the environment active. Its files are at `root`.
+Json container_settings(const BaseImage& base, const PrefixState& state, const std::string& root) {
+    Json settings = member_of(base.config, "config");
+    if (!settings.is_object()) {
+        settings = Json::object();
+    }
+    settings["Env"] = activated_assignments(strings_at(settings, "Env"), state);
+    const Strings entrypoint = strings_at(settings, "Entrypoint");
+    const bool runs_nothing = entrypoint.empty() && strings_at(settings, "Cmd").empty();
+    if (runs_nothing && !state.python.empty()) {
         settings["Cmd"] = Strings{"python"};
     }
     if (has_activation_scripts(root)) {
@@ -73,12 +123,17 @@ Json settings_for(const Json& inherited, const PrefixState& state, const std::st
     return settings;
 }
 
-Json config_for(const BaseImage& base, const std::vector<ImageLayer>& layers, Json settings) {
+Json image_config(const BaseImage& base, const std::vector<ImageLayer>& layers, const Json& settings,
+                  const Platform& platform) {
     Json config = base.config;
-    config.update({{"architecture", "amd64"}, {"os", "linux"}, {"config", std::move(settings)}});
+    config["architecture"] = platform.oci_architecture;
+    config["os"] = platform.oci_os;
+    config["config"] = settings;
     config["rootfs"]["type"] = "layers";
-    if (member_of(config, "history").empty() ||
-        !config["history"].is_array()) { // it lists every layer, or none
+
+    // A history must list every layer, so a base that has none gets a blank entry for each.
+    const Json& history = member_of(base.config, "history");
+    if (!history.is_array() || history.empty()) {
         config["history"] = std::vector<Json>(base.layers.size(), Json::object());
     }
     for (const ImageLayer& layer : layers) {
@@ -88,12 +143,22 @@ Json config_for(const BaseImage& base, const std::vector<ImageLayer>& layers, Js
     return config;
 }
 
+bool is_ascii_alphanumeric(unsigned char c) {
+    constexpr unsigned char last_ascii = 0x7F;
+    return c <= last_ascii && std::isalnum(c) != 0;
+}
+
 /// Image names are lower-case letters and digits, with single separators.
 std::string tag_for(const std::string& name) {
-    std::string plain = lower(name);
-    std::replace_if(
-        plain.begin(), plain.end(), [](unsigned char c) { return c >= 0x80 || std::isalnum(c) == 0; }, ' ');
-    return (words(plain).empty() ? "environment" : join(words(plain), "-")) + ":latest";
+    std::string spaced = lower(name);
+    for (char& c : spaced) {
+        if (!is_ascii_alphanumeric(c)) {
+            c = ' ';
+        }
+    }
+    const Strings parts = words(spaced);
+    const std::string repository = parts.empty() ? "environment" : join(parts, "-");
+    return repository + ":latest";
 }
 
 } // namespace
@@ -101,36 +166,28 @@ std::string tag_for(const std::string& name) {
 Image write_image(const Bundle& bundle, const ImageOptions& options, const File& output, Workers& workers) {
     const fs::TempFolder folder(options.scratch);
     const Plan plan = bundle.blaming([&] { return read_plan(bundle, workers); });
-    BaseImage base;
-    if (options.base.empty()) {
-        report::warn("with no --base-image the image has no glibc, so nothing in it can run",
-                     "add one, or copy from this image with a Dockerfile's COPY --from");
-    } else {
-        report::step("Reading " + options.base);
-        base = read_base_image(options.base, options.prefix, folder.path(), workers);
-        check_base(base, bundle.index(), plan, options);
-    }
+    const BaseImage base = checked_base_image(bundle.index(), plan, options, folder.path(), workers);
 
-    const InstallOptions place{.prefix = options.prefix,
-                               .run_scripts = false,
-                               .sync = Sync::no,
-                               .allowed = options.allowed,
-                               .destdir = folder / "root"};
-    const PrefixState state = install(bundle, plan, place, workers).state;
+    const InstallOptions staging{.prefix = options.prefix,
+                                 .run_scripts = false,
+                                 .sync = Sync::no,
+                                 .allowed = options.allowed,
+                                 .destdir = folder / "root"};
+    const PrefixState state = install(bundle, plan, staging, workers).state;
     const std::vector<ImageLayer> layers =
-        make_image_layers(plan, place.root(), options.prefix, folder.path(), workers);
-    Json settings = settings_for(member_of(base.config, "config"), state, place.root());
+        make_image_layers(plan, staging.root(), options.prefix, folder.path(), workers);
+    Json settings = container_settings(base, state, staging.root());
     settings["Labels"]["envpack.bundle"] = bundle.id();
-    fs::remove_tree(place.destdir);
+    fs::remove_tree(staging.destdir);
 
-    Image image{tag_for(state.name), {}, {}};
+    Image image{.tag = tag_for(state.name)};
     std::vector<Blob> blobs = base.layers;
     for (const ImageLayer& layer : layers) {
         blobs.push_back(layer.blob);
         image.layers.push_back(layer.title);
     }
-    image.digest =
-        write_image_archive(output, image.tag, dump_json(config_for(base, layers, settings)), blobs);
+    const Json config = image_config(base, layers, settings, bundle.index().target.platform());
+    image.digest = write_image_archive(output, image.tag, dump_json(config), blobs);
     return image;
 }
 

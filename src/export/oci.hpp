@@ -15,7 +15,7 @@ struct ImageOptions {
 struct Image {
     std::string tag;
     Digest digest;  ///< of its manifest
-    Strings layers; ///< what each of the environment's holds
+    Strings layers; ///< the titles of the environment's own layers
 };
 
 /// Writes an OCI archive, which `docker load` takes too, of the environment installed and active.

@@ -10,6 +10,72 @@
 namespace envpack {
 namespace {
 
+/// The files to save. The two lists run side by side.
+struct Originals {
+    std::vector<Download> downloads;
+    Strings destinations;
+
+    void add(Download download, std::string destination) {
+        downloads.push_back(std::move(download));
+        destinations.push_back(std::move(destination));
+    }
+};
+
+/// Builds the wheels of the pins that have only a source.
+Originals list_originals(BuildContext& context, const Lock& lock, const std::string& folder) {
+    const Sources& sources = context.sources();
+    Originals originals;
+    for (const CondaPin& pin : lock.conda) {
+        originals.add(sources.wanted(pin), fmt::format("{}/conda/{}/{}", folder, pin.subdir, pin.file));
+    }
+    BuildPython python(context, lock.conda);
+    for (const PipPin& pin : lock.pip) {
+        const PipPin wheel = wheel_for(pin, context, python);
+        originals.add(sources.wanted(wheel), fmt::format("{}/wheels/{}", folder, wheel.file));
+        if (pin.source == PipSource::sdist) {
+            originals.add(sources.wanted(pin), fmt::format("{}/wheels/{}", folder, pin.file));
+        }
+    }
+    for (const Artifact& pin : lock.archives) {
+        std::string destination = fmt::format("{}/archives/{}", folder, pin.file);
+        if (has(originals.destinations, destination)) { // an earlier archive has the same file name
+            destination = fmt::format("{}/archives/{}/{}", folder, pin.name, pin.file);
+        }
+        originals.add(sources.wanted(pin), destination);
+    }
+    return originals;
+}
+
+void copy_from_cache(const Cache& cache, const Digest& digest, const std::string& destination) {
+    const bool is_there = fs::exists(destination) && sha256_of_file(destination) == digest;
+    if (!is_there) {
+        fs::make_folders(std::string(path::parent(destination)));
+        copy_file(cache.download(digest), destination);
+    }
+}
+
+/// The channel's repodata so far, or an empty one.
+Json read_saved_repodata(const std::string& file) {
+    const std::string text = try_read_file(file).value_or(R"({"packages": {}, "packages.conda": {}})");
+    return parse_json(text, file, Exit::failure);
+}
+
+Json repodata_record(const CondaPin& pin, const Layer& layer, const Cache& cache) {
+    Json record = Json::parse(layer.facts.conda_index);
+    record.update({{"depends", pin.depends},
+                   {"constrains", pin.constrains},
+                   {"sha256", pin.sha256.hex()},
+                   {"size", fs::status(cache.download(pin.sha256)).size}});
+    return record;
+}
+
+void write_saved_repodata(const std::string& file, const Json& repodata) {
+    fs::make_folders(std::string(path::parent(file)));
+    replace_file(file, dump_json(repodata, /*indent=*/1) + "\n");
+    fs::discard(file + ".zst"); // it would hide the new index
+}
+
+/// Adds the lock's conda packages to the repodata of the folder `channel`.
 void extend_channel(BuildContext& context, const Lock& lock, const std::string& channel) {
     PinnedLayers layers(context);
     for (const CondaPin& pin : lock.conda) {
@@ -18,65 +84,36 @@ void extend_channel(BuildContext& context, const Lock& lock, const std::string& 
     layers.make();
     for (const auto& subdir : Strings{context.manifest.target.subdir, "noarch"}) {
         const std::string file = fmt::format("{}/{}/repodata.json", channel, subdir);
-        Json index = parse_json(try_read_file(file).value_or(R"({"packages": {}, "packages.conda": {}})"),
-                                file, Exit::failure);
-        index["info"]["subdir"] = subdir;
+        Json repodata = read_saved_repodata(file);
+        repodata["info"]["subdir"] = subdir;
         for (const CondaPin& pin : lock.conda) {
             if (pin.subdir == subdir) {
-                Json& record = index[pin.file.ends_with(".conda") ? "packages.conda" : "packages"][pin.file];
-                record = Json::parse(layers.of(pin)->facts.conda_index);
-                record.update({{"depends", pin.depends},
-                               {"constrains", pin.constrains},
-                               {"sha256", pin.sha256.hex()},
-                               {"size", fs::status(context.cache.download(pin.sha256)).size}});
+                const char* section = pin.file.ends_with(".conda") ? "packages.conda" : "packages";
+                repodata[section][pin.file] = repodata_record(pin, *layers.of(pin), context.cache);
             }
         }
-        fs::make_folders(std::string(path::parent(file)));
-        replace_file(file, dump_json(index, 1) + "\n");
-        fs::discard(file + ".zst"); // it would hide the new index
+        write_saved_repodata(file, repodata);
     }
 }
 
 } // namespace
 
 SavedOriginals save_originals(BuildContext& context, const Lock& lock, const std::string& folder) {
-    Sources& sources = context.sources();
-    std::vector<Download> wanted;
-    Strings places;
-    const auto add = [&](const auto& pin, const std::string& below) {
-        wanted.push_back(sources.wanted(pin));
-        places.push_back(fmt::format("{}/{}/{}", folder, below, pin.file));
-    };
-    BuildPython python(context, lock.conda);
-    for (const CondaPin& pin : lock.conda) {
-        add(pin, "conda/" + pin.subdir);
-    }
-    for (const PipPin& pin : lock.pip) {
-        add(wheel_for(pin, context, python), "wheels");
-        if (pin.source == PipSource::sdist) {
-            add(pin, "wheels");
-        }
-    }
-    for (const Artifact& pin : lock.archives) {
-        add(pin, "archives");
-        if (std::count(places.begin(), places.end(), places.back()) > 1) {
-            places.back() = fmt::format("{}/archives/{}/{}", folder, pin.name, pin.file);
-        }
-    }
-    const std::vector<Digest> digests = sources.downloader().fetch_all(wanted, context.workers.count());
-    report::step(fmt::format("Saving {} in {}", counted(places.size(), "file"), folder));
-    context.workers.for_each(places.size(), [&](size_t i) {
-        if (!fs::exists(places[i]) || sha256_of_file(places[i]) != digests[i]) {
-            fs::make_folders(std::string(path::parent(places[i])));
-            copy_file(context.cache.download(digests[i]), places[i]);
-        }
-    });
+    const Originals originals = list_originals(context, lock, folder);
+    const Strings& destinations = originals.destinations;
+    const std::vector<Digest> digests =
+        context.sources().downloader().fetch_all(originals.downloads, context.workers.count());
+
+    report::step(fmt::format("Saving {} in {}", counted(destinations.size(), "file"), folder));
+    context.workers.for_each(destinations.size(),
+                             [&](size_t i) { copy_from_cache(context.cache, digests[i], destinations[i]); });
     if (!lock.conda.empty()) {
         extend_channel(context, lock, folder + "/conda");
     }
-    SavedOriginals saved{places.size()};
-    for (const auto& place : places) {
-        saved.size += fs::status(place).size;
+
+    SavedOriginals saved{.files = destinations.size()};
+    for (const auto& destination : destinations) {
+        saved.size += fs::status(destination).size;
     }
     return saved;
 }

@@ -2,131 +2,185 @@
 
 #include "base/json.hpp"
 #include "base/path.hpp"
+#include "export/spdx.hpp"
 #include "package/metadata.hpp"
-
-#include <algorithm>
 
 namespace envpack {
 namespace {
 
-/// The SPDX identifiers that Python environments commonly have. Validators refuse one that is not on SPDX's
-/// list, so any other text is given as a name.
-bool is_spdx_term(const std::string& word) {
-    static const Strings known = words(
-        "0BSD Apache-2.0 BSD-2-Clause BSD-3-Clause BSD-4-Clause BSL-1.0 bzip2-1.0.6 CC-BY-4.0 CC0-1.0 curl "
-        "FTL "
-        "GPL-2.0-only GPL-2.0-or-later GPL-3.0-only GPL-3.0-or-later HPND IJG ISC LGPL-2.0-only "
-        "LGPL-2.0-or-later LGPL-2.1-only LGPL-2.1-or-later LGPL-3.0-only LGPL-3.0-or-later MIT MIT-0 MIT-CMU "
-        "MPL-2.0 NCSA OpenSSL PSF-2.0 Python-2.0 TCL Unlicense X11 Zlib blessing");
-    return has(known, word) || (word.starts_with("LicenseRef-") && percent_encode(word, "-.") == word);
-}
+/// A package as the document lists it.
+struct Component {
+    const Package* package;
+    std::string purl;
+    std::string reference; ///< its "bom-ref", which no other component has
+};
 
-bool is_spdx_expression(const std::string& text) {
-    int depth = 0;
-    std::string operation = "AND"; // that waits for its right side; empty after a term
-    for (const auto& word : words(replace_all(replace_all(text, "(", " ( "), ")", " ) "))) {
-        if (operation.empty() && has({"AND", "OR", "WITH"}, word)) {
-            operation = word;
-        } else if (operation.empty() ? word == ")" && depth > 0 : word == "(" && operation != "WITH") {
-            depth += word == "(" ? 1 : -1;
-        } else if (operation == "WITH" ? has({"GCC-exception-3.1", "LLVM-exception"}, word)
-                                       : !operation.empty() && is_spdx_term(word)) {
-            operation.clear();
-        } else {
-            return false;
-        }
-    }
-    return depth == 0 && operation.empty();
-}
+/// The parts of a package URL, less the version.
+struct PurlParts {
+    std::string type;
+    std::string name;
+    std::map<std::string, std::string> qualifiers = {}; ///< empty ones are left out
+};
 
+/// Text that SPDX would not accept is given as a license's name.
 Json license_of(const std::string& text) {
-    if (!is_spdx_expression(text)) {
-        return {{"license", {{"name", text}}}};
+    if (spdx::is_license_id(text)) {
+        return {{"license", {{"id", text}}}};
     }
-    return is_spdx_term(text) && !text.starts_with("LicenseRef-") ? Json{{"license", {{"id", text}}}}
-                                                                  : Json{{"expression", text}};
+    if (spdx::is_expression(text)) {
+        return {{"expression", text}};
+    }
+    return {{"license", {{"name", text}}}};
 }
 
-std::string package_url(const Package& package) {
-    const auto encoded = [](std::string_view text) { return percent_encode(text, "-._~:"); };
-    std::string type = "generic";
-    std::string name = package.name;
-    std::map<std::string, std::string> qualifiers;
+/// A record's channel is a name or a URL, which may end with the subdir.
+std::string_view name_of_channel(std::string_view channel, std::string_view subdir) {
+    if (path::name(channel) == subdir) {
+        channel = path::parent(channel);
+    }
+    return path::name(channel);
+}
+
+PurlParts purl_parts_of(const Package& package) {
     if (package.kind == PackageKind::conda) {
         const Json record = Json::parse(package.conda_record);
         const std::string channel = string_at(record, "channel");
         const std::string subdir = string_at(record, "subdir");
-        type = "conda";
-        qualifiers = {{"build", package.build},
-                      {"channel", std::string(path::name(path::name(channel) == subdir ? path::parent(channel)
-                                                                                       : channel))},
-                      {"subdir", subdir},
-                      {"type", package.file.ends_with(".tar.bz2") ? "tar.bz2" : "conda"}};
-    } else if (package.kind == PackageKind::wheel) {
-        type = "pypi";
-        name = normal_name(name);
-        qualifiers = {{"file_name", package.file}};
-    } else if (!package.file.empty()) {
-        qualifiers = {{"checksum", "sha256:" + package.sha256}};
+        return {.type = "conda",
+                .name = package.name,
+                .qualifiers = {{"build", package.build},
+                               {"channel", std::string(name_of_channel(channel, subdir))},
+                               {"subdir", subdir},
+                               {"type", package.file.ends_with(".tar.bz2") ? "tar.bz2" : "conda"}}};
     }
-    std::string url = fmt::format("pkg:{}/{}{}{}", type, encoded(name), package.version.empty() ? "" : "@",
-                                  encoded(package.version));
-    for (const auto& [key, value] : qualifiers) {
-        url +=
-            value.empty() ? "" : fmt::format("{}{}={}", contains(url, "?") ? '&' : '?', key, encoded(value));
+    if (package.kind == PackageKind::wheel) {
+        return {
+            .type = "pypi", .name = normal_name(package.name), .qualifiers = {{"file_name", package.file}}};
     }
-    return url;
+    PurlParts parts{.type = "generic", .name = package.name};
+    if (!package.file.empty()) {
+        parts.qualifiers["checksum"] = "sha256:" + package.sha256;
+    }
+    return parts;
 }
 
-Json hashes(const std::string& sha256) {
+std::string purl_encode(std::string_view text) {
+    return percent_encode(text, "-._~:");
+}
+
+/// "pkg:TYPE/NAME@VERSION?KEY=VALUE&KEY=VALUE"
+std::string purl_of(const Package& package) {
+    const PurlParts parts = purl_parts_of(package);
+    std::string purl = fmt::format("pkg:{}/{}", parts.type, purl_encode(parts.name));
+    if (!package.version.empty()) {
+        purl += "@" + purl_encode(package.version);
+    }
+    Strings qualifiers;
+    for (const auto& [key, value] : parts.qualifiers) {
+        if (!value.empty()) {
+            qualifiers.push_back(key + "=" + purl_encode(value));
+        }
+    }
+    if (!qualifiers.empty()) {
+        purl += "?" + join(qualifiers, "&");
+    }
+    return purl;
+}
+
+/// All the packages but envpack's own. A reference is the package URL, with a number if that is repeated.
+std::vector<Component> components_of(const Index& index) {
+    std::vector<Component> components;
+    std::map<std::string, int> uses_of_purl;
+    for (const Package& package : index.packages) {
+        if (package.kind == PackageKind::generated) {
+            continue;
+        }
+        const std::string purl = purl_of(package);
+        int& uses = uses_of_purl[purl];
+        ++uses;
+        const std::string reference = uses == 1 ? purl : fmt::format("{} ({})", purl, uses);
+        components.push_back({.package = &package, .purl = purl, .reference = reference});
+    }
+    return components;
+}
+
+Json hash_list(const std::string& sha256) {
     return Json::array({{{"alg", "SHA-256"}, {"content", sha256}}});
 }
 
-Json component_of(const Package& package, const std::string& url, const std::string& reference) {
-    Json component{{"type", package.kind == PackageKind::files ? "data" : "library"},
-                   {"bom-ref", reference},
-                   {"name", package.name},
-                   {"purl", url}};
+Json component_json(const Component& component) {
+    const Package& package = *component.package;
+    Json json{{"type", package.kind == PackageKind::files ? "data" : "library"},
+              {"bom-ref", component.reference},
+              {"name", package.name},
+              {"purl", component.purl}};
     if (!package.version.empty()) {
-        component["version"] = package.version;
+        json["version"] = package.version;
     }
     if (!package.file.empty() && Digest::from_hex(package.sha256)) {
-        component["hashes"] = hashes(package.sha256);
+        json["hashes"] = hash_list(package.sha256);
     }
     if (!package.license.empty()) {
-        component["licenses"] = Json::array({license_of(package.license)});
+        json["licenses"] = Json::array({license_of(package.license)});
     }
-    return component;
+    return json;
 }
 
-/// A name-based UUID, from the start of the bundle's id.
+Json installer_json(const Index& index) {
+    const std::string_view version = after(index.built_by, " "); // that reads "envpack VERSION"
+    return {{"type", "application"},
+            {"name", offline_member},
+            {"version", version},
+            {"hashes", hash_list(index.installer)},
+            {"licenses", Json::array({license_of("Apache-2.0")})}};
+}
+
+Json metadata_json(const Index& index, const Digest& bundle_id) {
+    const Json tool{{"type", "application"}, {"name", "envpack"}, {"version", ENVPACK_VERSION}};
+    const Json bundle{
+        {"type", "application"}, {"bom-ref", "bundle"}, {"name", index.name}, {"version", bundle_id}};
+    return {{"tools", {{"components", Json::array({tool})}}}, {"component", bundle}};
+}
+
+/// A name-based UUID, from the start of the bundle's id. Its groups have 8, 4, 4, 4 and 12 digits; the third
+/// starts with the version, 5, and the fourth with the variant, 8.
 std::string serial_number(const Digest& id) {
     const std::string hex = id.hex();
     return fmt::format("urn:uuid:{}-{}-5{}-8{}-{}", hex.substr(0, 8), hex.substr(8, 4), hex.substr(13, 3),
                        hex.substr(17, 3), hex.substr(20, 12));
 }
 
+/// The references of the packages that a conda package needs. `references` has them by name.
+Strings conda_dependencies(const Package& package, const std::map<std::string, std::string>& references) {
+    const Json record = Json::parse(package.conda_record);
+    Strings dependencies;
+    for (const auto& spec : strings_at(record, "depends")) {
+        const std::string name = spec.substr(0, spec.find_first_of(" <>=!~["));
+        const auto found = references.find(name);
+        if (found != references.end()) {
+            add_unique(dependencies, found->second);
+        }
+    }
+    return dependencies;
+}
+
 /// Only conda's records say what a package needs. To CycloneDX, one that is left out has unknown needs.
-Json dependency_graph(const std::vector<std::pair<const Package*, std::string>>& listed) {
-    std::map<std::string, std::string> conda;
+Json dependency_graph(const std::vector<Component>& components) {
+    std::map<std::string, std::string> conda_references;
     Strings requested;
-    for (const auto& [package, reference] : listed) {
-        append(requested, package->requested ? Strings{reference} : Strings());
-        if (package->kind == PackageKind::conda) {
-            conda[package->name] = reference;
+    for (const Component& component : components) {
+        if (component.package->requested) {
+            requested.push_back(component.reference);
+        }
+        if (component.package->kind == PackageKind::conda) {
+            conda_references[component.package->name] = component.reference;
         }
     }
     Json graph = Json::array({{{"ref", "bundle"}, {"dependsOn", requested}}});
-    for (const auto& [package, reference] : listed) {
-        if (package->kind == PackageKind::conda) {
-            Strings needs;
-            for (const auto& spec : strings_at(Json::parse(package->conda_record), "depends")) {
-                if (const auto found = conda.find(spec.substr(0, spec.find_first_of(" <>=!~[")));
-                    found != conda.end()) {
-                    add_unique(needs, found->second);
-                }
-            }
-            graph.push_back({{"ref", reference}, {"dependsOn", needs}});
+    for (const Component& component : components) {
+        if (component.package->kind == PackageKind::conda) {
+            const Strings dependencies = conda_dependencies(*component.package, conda_references);
+            graph.push_back({{"ref", component.reference}, {"dependsOn", dependencies}});
         }
     }
     return graph;
@@ -135,37 +189,22 @@ Json dependency_graph(const std::vector<std::pair<const Package*, std::string>>&
 } // namespace
 
 std::string cyclonedx_sbom(const Index& index, const Digest& bundle_id) {
-    std::vector<std::pair<const Package*, std::string>> listed;
-    std::map<std::string, int> seen;
-    Json components = Json::array();
-    for (const Package& package : index.packages) {
-        if (package.kind != PackageKind::generated) {
-            const std::string url = package_url(package);
-            const int count = ++seen[url];
-            listed.emplace_back(&package, count == 1 ? url : fmt::format("{} ({})", url, count));
-            components.push_back(component_of(package, url, listed.back().second));
-        }
+    const std::vector<Component> components = components_of(index);
+    Json listed = Json::array();
+    for (const Component& component : components) {
+        listed.push_back(component_json(component));
     }
     if (Digest::from_hex(index.installer)) {
-        components.push_back({{"type", "application"},
-                              {"name", offline_member},
-                              {"version", after(index.built_by, " ")},
-                              {"hashes", hashes(index.installer)},
-                              {"licenses", Json::array({license_of("Apache-2.0")})}});
+        listed.push_back(installer_json(index));
     }
-    const Json tool{{"type", "application"}, {"name", "envpack"}, {"version", ENVPACK_VERSION}};
-    const Json subject{
-        {"type", "application"}, {"bom-ref", "bundle"}, {"name", index.name}, {"version", bundle_id}};
-    return dump_json(
-               {{"bomFormat", "CycloneDX"},
-                {"specVersion", "1.6"},
-                {"serialNumber", serial_number(bundle_id)},
-                {"version", 1},
-                {"metadata", {{"tools", {{"components", Json::array({tool})}}}, {"component", subject}}},
-                {"components", components},
-                {"dependencies", dependency_graph(listed)}},
-               2) +
-           "\n";
+    const Json document{{"bomFormat", "CycloneDX"},
+                        {"specVersion", "1.6"},
+                        {"serialNumber", serial_number(bundle_id)},
+                        {"version", 1},
+                        {"metadata", metadata_json(index, bundle_id)},
+                        {"components", listed},
+                        {"dependencies", dependency_graph(components)}};
+    return dump_json(document, /*indent=*/2) + "\n";
 }
 
 } // namespace envpack
