@@ -81,7 +81,7 @@ if(NOT ENVPACK_SANITIZE)
     include(cmake/Install.cmake)
 endif()
 
-envpack_precompile(envpack_core envpack_builder envpack_cli envpack_commands)
+envpack_precompile(envpack_core envpack_builder envpack_cli envpack_commands envpack)
 
 if(ENVPACK_TESTS)
     enable_testing()

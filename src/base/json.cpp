@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+template class nlohmann::basic_json<>;
+
 namespace envpack {
 namespace {
 
@@ -72,6 +74,18 @@ Json parse_json(std::string_view text, std::string_view what, Exit code) {
     } catch (const Json::exception& problem) {
         throw Error(code, fmt::format("cannot understand {}: {}", what, problem.what()));
     }
+}
+
+Json parse_checked_json(std::string_view text) {
+    return Json::parse(text);
+}
+
+Json parse_json_or_null(std::string_view text) {
+    Json json = Json::parse(text, nullptr, /*allow_exceptions=*/false);
+    if (json.is_discarded()) {
+        return nullptr;
+    }
+    return json;
 }
 
 const Json& member_of(const Json& object, const char* key) {

@@ -4,6 +4,9 @@
 
 #include <nlohmann/json.hpp>
 
+// Compiled once, in json.cpp. For the same reason, only that file calls `Json::parse` and `Json::dump`.
+extern template class nlohmann::basic_json<>;
+
 namespace envpack {
 
 using Json = nlohmann::json;
@@ -14,6 +17,10 @@ std::string dump_json(const Json& value, int indent = -1);
 std::string json_quoted(std::string_view text);
 /// Refuses nesting deep enough to exhaust the stack. `what` names the text in the message.
 Json parse_json(std::string_view text, std::string_view what, Exit code);
+/// For text that envpack wrote, or has parsed before.
+Json parse_checked_json(std::string_view text);
+/// Null if the text is not JSON.
+Json parse_json_or_null(std::string_view text);
 
 /// Returns `read(the parsed text)`. A missing key or a wrong type is an error like bad syntax.
 template <typename Read>
