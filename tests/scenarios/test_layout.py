@@ -82,12 +82,11 @@ def test_only_the_platform_table_names_a_machine():
 
 
 def test_only_the_platform_table_spells_a_prefix():
-    places = (
-        r'["}]/?(bin|lib|include|share)/|"/(bin|lib)"|conda-meta|pyvenv|etc/conda|site-packages|\.envpack["/]'
-    )
-    hosts_own = r'"/bin/sh|"#!'
-    found = lines_matching(places, outside=("platform/", "known/"))
-    assert [line for line in found if not re.search(hosts_own, line)] == []
+    folders = r'["}]/?(bin|lib|include|share)/|"/(bin|lib)"'
+    names = r'conda-meta|pyvenv|etc/conda|["/]site-packages|["/]\.envpack["/]'
+    of_no_prefix = ('"/bin/sh', '"#!', 'in_own_installation("')  # the host's shell, and envpack's own files
+    found = lines_matching(f"{folders}|{names}", outside=("platform/", "known/"))
+    assert [line for line in found if not any(text in line for text in of_no_prefix)] == []
 
 
 def test_only_base_posix_makes_system_calls():
