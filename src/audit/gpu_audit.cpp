@@ -10,7 +10,7 @@ namespace envpack {
 namespace {
 
 Severity severity_of(const CudaDemand& demand) {
-    return demand.certain ? Severity::refusal : Severity::warning;
+    return demand.is_required ? Severity::refusal : Severity::warning;
 }
 
 std::string describe_library(const GpuLibrary& library) {

@@ -31,7 +31,7 @@ std::vector<CudaDemand> find_cuda_demands(const Index& index, const Plan& plan) 
     std::vector<CudaDemand> demands;
     for (const Package& package : index.packages) {
         if (!package.cuda.empty()) {
-            demands.push_back({.version = package.cuda, .package = &package, .certain = true});
+            demands.push_back({.version = package.cuda, .package = &package, .is_required = true});
         }
     }
     const bool is_any_stated = !demands.empty();
@@ -41,7 +41,7 @@ std::vector<CudaDemand> find_cuda_demands(const Index& index, const Plan& plan) 
             continue;
         }
         if (!has_major_version(demands, before(version, "."))) {
-            demands.push_back({.version = version, .package = file.package, .certain = false});
+            demands.push_back({.version = version, .package = file.package, .is_required = false});
         }
     }
     if (!is_any_stated && !demands.empty()) {
@@ -49,7 +49,7 @@ std::vector<CudaDemand> find_cuda_demands(const Index& index, const Plan& plan) 
         const auto oldest = std::ranges::min_element(demands, [](const CudaDemand& a, const CudaDemand& b) {
             return compare_versions(a.version, b.version) < 0;
         });
-        oldest->certain = true;
+        oldest->is_required = true;
     }
     return demands;
 }

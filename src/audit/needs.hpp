@@ -40,7 +40,7 @@ struct HostLibrary {
 struct CudaDemand {
     std::string version; ///< "11.8", or only "12"
     const Package* package;
-    bool certain; ///< false for one of several runtimes, which may never be used
+    bool is_required; ///< false for one of several runtimes, which may never be used
 };
 
 struct AvxDemand {

@@ -92,7 +92,7 @@ std::string Python::bytecode_path(std::string_view source) const {
 
 std::string source_of_bytecode(std::string_view path) {
     const std::string_view folder = path::parent(path);
-    if (!path.ends_with(".pyc") || path::name(folder) != "__pycache__") {
+    if (!path.ends_with(".pyc") || !is_in_pycache(path)) {
         return {};
     }
     const std::string_view module = before(path::name(path), ".cpython-");

@@ -52,7 +52,7 @@ Json encode_package(const Package& package) {
     json["license"] = package.license;
     json["requested"] = package.requested;
     if (!package.conda_record.empty()) {
-        json["conda_record"] = Json::parse(package.conda_record);
+        json["conda_record"] = parse_checked_json(package.conda_record);
     }
     if (!package.dist_info.empty()) {
         json["dist_info"] = package.dist_info;

@@ -10,8 +10,6 @@ namespace {
 constexpr size_t max_path_size = 2048;
 constexpr size_t max_path_size_shown = 200;
 constexpr size_t max_planned = 4'000'000;
-/// As many as Linux follows.
-constexpr int max_link_hops = 40;
 
 [[noreturn]] void refuse_path(std::string_view path, std::string_view cause) {
     throw Error(Exit::damaged, fmt::format("its path '{}' {}", escape_bytes(path), cause));

@@ -4,6 +4,9 @@
 
 namespace envpack {
 
+/// Linux follows no more symbolic links than this in one path.
+constexpr int max_link_hops = 40;
+
 struct PlannedFile {
     std::string path; ///< in the prefix
     const FileEntry* entry;

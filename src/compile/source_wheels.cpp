@@ -65,7 +65,7 @@ std::string get_sdist(const PipPin& pin, BuildContext& context, const fs::TempFo
                     "unpack it, and give the folder");
     }
     Sources& sources = context.sources();
-    const Digest digest = sources.downloader().fetch(sources.wanted(pin));
+    const Digest digest = sources.downloader().fetch(sources.download_for(pin));
     std::string sdist = scratch / pin.file;
     copy_file(context.cache.download(digest), sdist);
     return sdist;
@@ -103,11 +103,11 @@ std::string build_wheel(const PipPin& pin, BuildContext& context, const std::str
     try {
         Uv(context.sources(), context.cache).run(action, command, "setuptools");
     } catch (const UvFailure& failure) {
-        throw Error(
-            Exit::failure,
-            fmt::format("cannot {}:{}", action, indented(last_lines(failure.what(), build_lines_shown))),
-            "install the compiler or headers that it lacks; or choose a version that has a wheel, or "
-            "the conda package");
+        throw Error(Exit::failure,
+                    fmt::format("cannot {}:{}", action,
+                                indented(last_lines(failure.explanation(), build_lines_shown))),
+                    "install the compiler or headers that it lacks; or choose a version that has a wheel, or "
+                    "the conda package");
     }
     for (const auto& name : fs::list(output)) {
         if (name.ends_with(".whl")) {

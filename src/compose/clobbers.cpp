@@ -10,9 +10,6 @@
 namespace envpack {
 namespace {
 
-/// Linux takes a path through this many links for a loop.
-constexpr int max_link_hops = 40;
-
 /// A file, link or folder that a package would put in the prefix.
 struct Claim {
     std::string path; ///< in the prefix

@@ -59,7 +59,7 @@ std::string conda_record_of(const CondaPin& pin, Json record) {
 
 /// A pin for a conda package that came as an archive, and so from no channel.
 CondaPin conda_pin_of(const Artifact& archive, const Layer& layer, const Target& target) {
-    const Json index = Json::parse(layer.facts.conda_index);
+    const Json index = parse_checked_json(layer.facts.conda_index);
     CondaPin pin;
     pin.name = string_at(index, "name");
     pin.version = string_at(index, "version");
@@ -126,7 +126,7 @@ void Composer::set_python(const CondaPin& pin, const Layer& layer) {
     if (find_entry(layer.table, executable) == nullptr) {
         executable = layout().python;
     }
-    const Json index = Json::parse(layer.facts.conda_index);
+    const Json index = parse_checked_json(layer.facts.conda_index);
     std::string site_packages = path::normal(string_at(index, "python_site_packages_path"));
     if (!path::is_safe(site_packages)) { // most builds state none
         site_packages = layout().site_packages(versioned_name);
@@ -136,7 +136,7 @@ void Composer::set_python(const CondaPin& pin, const Layer& layer) {
 }
 
 void Composer::add_conda(const CondaPin& pin, const LayerPtr& layer, bool requested) {
-    const Json index = Json::parse(layer->facts.conda_index);
+    const Json index = parse_checked_json(layer->facts.conda_index);
     Package package{.kind = PackageKind::conda,
                     .name = pin.name,
                     .version = pin.version,

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "compose/draft.hpp"
-#include "compose/draft_audit.hpp"
 #include "resolve/build_context.hpp"
 
 namespace envpack {

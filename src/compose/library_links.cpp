@@ -14,7 +14,7 @@ namespace {
 
 /// Link-time stubs and the files in a compiler's sysroot are never loaded.
 bool may_be_loaded(const PlannedFile& file) {
-    return file.entry->elf && !libraries::is_decoy(file.path) && !contains(file.path, "/sysroot/");
+    return file.entry->elf && !libraries::is_decoy(file.path) && !libraries::is_in_sysroot(file.path);
 }
 
 /// Whether `library` defines every symbol version that the file with this need asks of it.

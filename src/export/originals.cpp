@@ -26,14 +26,14 @@ Originals list_originals(BuildContext& context, const Lock& lock, const std::str
     const Sources& sources = context.sources();
     Originals originals;
     for (const CondaPin& pin : lock.conda) {
-        originals.add(sources.wanted(pin), fmt::format("{}/conda/{}/{}", folder, pin.subdir, pin.file));
+        originals.add(sources.download_for(pin), fmt::format("{}/conda/{}/{}", folder, pin.subdir, pin.file));
     }
     BuildPython python(context, lock.conda);
     for (const PipPin& pin : lock.pip) {
         const PipPin wheel = wheel_for(pin, context, python);
-        originals.add(sources.wanted(wheel), fmt::format("{}/wheels/{}", folder, wheel.file));
+        originals.add(sources.download_for(wheel), fmt::format("{}/wheels/{}", folder, wheel.file));
         if (pin.source == PipSource::sdist) {
-            originals.add(sources.wanted(pin), fmt::format("{}/wheels/{}", folder, pin.file));
+            originals.add(sources.download_for(pin), fmt::format("{}/wheels/{}", folder, pin.file));
         }
     }
     for (const Artifact& pin : lock.archives) {
@@ -41,7 +41,7 @@ Originals list_originals(BuildContext& context, const Lock& lock, const std::str
         if (has(originals.destinations, destination)) { // an earlier archive has the same file name
             destination = fmt::format("{}/archives/{}/{}", folder, pin.name, pin.file);
         }
-        originals.add(sources.wanted(pin), destination);
+        originals.add(sources.download_for(pin), destination);
     }
     return originals;
 }
@@ -61,7 +61,7 @@ Json read_saved_repodata(const std::string& file) {
 }
 
 Json repodata_record(const CondaPin& pin, const Layer& layer, const Cache& cache) {
-    Json record = Json::parse(layer.facts.conda_index);
+    Json record = parse_checked_json(layer.facts.conda_index);
     record.update({{"depends", pin.depends},
                    {"constrains", pin.constrains},
                    {"sha256", pin.sha256.hex()},

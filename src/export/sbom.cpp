@@ -43,7 +43,7 @@ std::string_view name_of_channel(std::string_view channel, std::string_view subd
 
 PurlParts purl_parts_of(const Package& package) {
     if (package.kind == PackageKind::conda) {
-        const Json record = Json::parse(package.conda_record);
+        const Json record = parse_checked_json(package.conda_record);
         const std::string channel = string_at(record, "channel");
         const std::string subdir = string_at(record, "subdir");
         return {.type = "conda",
@@ -152,7 +152,7 @@ std::string serial_number(const Digest& id) {
 
 /// The references of the packages that a conda package needs. `references` has them by name.
 Strings conda_dependencies(const Package& package, const std::map<std::string, std::string>& references) {
-    const Json record = Json::parse(package.conda_record);
+    const Json record = parse_checked_json(package.conda_record);
     Strings dependencies;
     for (const auto& spec : strings_at(record, "depends")) {
         const std::string name = spec.substr(0, spec.find_first_of(" <>=!~["));

@@ -22,6 +22,7 @@ struct Attempt {
     std::string reason = {};
     std::string hint = {};
     std::chrono::seconds retry_after{0};
+    bool is_forbidden = false; ///< the answer was HTTP 403
 
     bool succeeded() const { return result == Result::ok || result == Result::unchanged; }
 };

@@ -202,7 +202,10 @@ Attempt status_failure(CURL* curl) {
         return {.result = Result::missing, .reason = reason + ", not found"};
     }
     if (status == unauthorized || status == forbidden) {
-        return {.result = Result::refused, .reason = reason + ", access denied", .hint = login_hint};
+        return {.result = Result::refused,
+                .reason = reason + ", access denied",
+                .hint = login_hint,
+                .is_forbidden = status == forbidden};
     }
     if (status == proxy_authentication_required) {
         return {

@@ -21,7 +21,7 @@ std::string script_path(const Package& package) {
 }
 
 std::string build_number_of(const Package& package) {
-    const Json record = Json::parse(package.conda_record);
+    const Json record = parse_checked_json(package.conda_record);
     const Json& number = member_of(record, "build_number");
     return number.is_number() ? dump_json(number) : "0";
 }

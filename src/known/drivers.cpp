@@ -163,4 +163,8 @@ Strings mixed_precisions_of(std::string_view capability) {
     return names;
 }
 
+Strings compute_capabilities() {
+    return words("3.0 3.5 3.7 5.0 5.2 6.0 6.1 7.0 7.5 8.0 8.6 8.9 9.0 10.0 10.3 12.0 12.1");
+}
+
 } // namespace envpack

@@ -32,4 +32,7 @@ constexpr std::string_view first_mixed_precision_capability = "7.0";
 /// The number formats below float32 that GPUs of this compute capability train in, such as "bf16".
 Strings mixed_precisions_of(std::string_view capability);
 
+/// Those of NVIDIA's desktop and data-centre GPUs, lowest first.
+Strings compute_capabilities();
+
 } // namespace envpack

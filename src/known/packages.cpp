@@ -138,6 +138,10 @@ bool has_cpu_and_cuda_builds(std::string_view conda_package) {
     return has({"tensorflow", "jaxlib"}, conda_package);
 }
 
+bool comes_with_python(std::string_view conda_package) {
+    return has({"pip", "setuptools", "wheel", "packaging"}, conda_package);
+}
+
 bool compiles_on_first_use(std::string_view package) {
     return has({"triton", "pytorch-triton", "torchtriton", "deepspeed"}, package);
 }

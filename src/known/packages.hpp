@@ -17,6 +17,8 @@ std::string_view package_of_missing_module(std::string_view module);
 bool is_misleading_pypi_name(std::string_view name);
 /// Whether conda's solver may choose a build of it for the CPU, though there are builds for CUDA.
 bool has_cpu_and_cuda_builds(std::string_view conda_package);
+/// Whether micromamba adds it to any Python, asked for or not.
+bool comes_with_python(std::string_view conda_package);
 /// Whether it runs a C compiler on the server.
 bool compiles_on_first_use(std::string_view package);
 /// A well-known feature that compiles so, for messages.

@@ -192,7 +192,7 @@ void warn_of_differences(const Package& package, const RecordDifferences& differ
 
 /// Whether the bundle's install makes this file anew, as it does records and bytecode.
 bool is_made_anew(const std::string& path, const Package& owner) {
-    const bool is_bytecode = path::name(path::parent(path)) == "__pycache__";
+    const bool is_bytecode = is_in_pycache(path);
     return is_bytecode || is_reserved_path(path, native_layout()) || path == owner.dist_info + "/RECORD";
 }
 

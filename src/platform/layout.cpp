@@ -32,4 +32,8 @@ std::string_view below_site_packages(std::string_view path) {
     return contains(path, folder) ? after(path, folder) : path;
 }
 
+bool is_in_pycache(std::string_view path) {
+    return path::name(path::parent(path)) == pycache_name;
+}
+
 } // namespace envpack

@@ -56,4 +56,8 @@ constexpr std::string_view site_packages_name = "site-packages";
 /// The rest of a path that leads through a site-packages folder. Any other path stays as it is.
 std::string_view below_site_packages(std::string_view path);
 
+/// Python keeps a module's bytecode in a folder of this name beside the source.
+constexpr std::string_view pycache_name = "__pycache__";
+bool is_in_pycache(std::string_view path);
+
 } // namespace envpack

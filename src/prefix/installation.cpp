@@ -143,10 +143,6 @@ Condition Installation::condition(const std::string& path) const {
     return source_has_new_time ? Condition::intact : Condition::changed;
 }
 
-bool is_in_pycache(std::string_view path) {
-    return path::name(path::parent(path)) == pycache_name;
-}
-
 Strings files_below(const std::string& root) {
     Strings files = fs::list_files(root);
     std::erase_if(files, [](const auto& path) { return path::within(path, state_folder); });

@@ -59,8 +59,4 @@ Differences compare_with_disk(const Installation& installation, Workers& workers
 /// The files and links below `root`, without envpack's own folder.
 Strings files_below(const std::string& root);
 
-/// Python keeps a module's bytecode in a folder of this name beside the source.
-constexpr std::string_view pycache_name = "__pycache__";
-bool is_in_pycache(std::string_view path);
-
 } // namespace envpack

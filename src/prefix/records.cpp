@@ -72,7 +72,7 @@ std::string conda_record(const Package& package, const std::vector<RecordedFile>
     constexpr std::string_view first_separator = "\n    ";
     constexpr std::string_view later_separator = ",\n    ";
     std::string text = "{\n";
-    const Json record = Json::parse(package.conda_record);
+    const Json record = parse_checked_json(package.conda_record);
     for (const auto& field : record.items()) {
         text += fmt::format("  {}: {},\n", json_quoted(field.key()), dump_json(field.value()));
     }

@@ -67,7 +67,7 @@ SwapRecord read_swap_record(const std::string& file) {
 }
 
 bool is_swap_record(std::string_view journal) {
-    const Json json = Json::parse(journal, nullptr, /*allow_exceptions=*/false);
+    const Json json = parse_json_or_null(journal);
     return member_of(json, "swap") == swap_format;
 }
 

@@ -94,6 +94,7 @@ bool Transaction::try_beside() {
     if (fs::is_present(m_root)) { // another install won, or the user made the folder
         release(staging);
         fs::remove_if_empty(staging);
+        m_staging.clear();
         return false;
     }
     return true;

@@ -178,7 +178,7 @@ private:
         if (listed) {
             pin.sha256 = *listed;
         } else { // old indexes give only an MD5
-            Download download = m_sources.wanted(pin);
+            Download download = m_sources.download_for(pin);
             download.sha256.reset();
             pin.sha256 = m_sources.downloader().fetch(download);
         }

@@ -21,14 +21,14 @@ bool largest_first(const Artifact& left, const Artifact& right) {
 void PinnedLayers::add(const CondaPin& pin) {
     m_jobs[&pin] = {.pin = &pin,
                     .recipe = "conda " + pin.sha256.hex(),
-                    .download = [this, &pin] { return m_context.sources().wanted(pin); },
+                    .download = [this, &pin] { return m_context.sources().download_for(pin); },
                     .convert = convert_conda};
 }
 
 void PinnedLayers::add_wheel(const PipPin& pin) {
     m_jobs[&pin] = {.pin = &pin,
                     .recipe = "wheel " + pin.sha256.hex(),
-                    .download = [this, &pin] { return m_context.sources().wanted(pin); },
+                    .download = [this, &pin] { return m_context.sources().download_for(pin); },
                     .convert = convert_wheel};
 }
 
@@ -42,7 +42,7 @@ void PinnedLayers::add_archive(const Artifact& pin) {
     };
     m_jobs[&pin] = {.pin = &pin,
                     .recipe = fmt::format("archive {} {}", pin.sha256.hex(), pin.file),
-                    .download = [this, &pin] { return m_context.sources().wanted(pin); },
+                    .download = [this, &pin] { return m_context.sources().download_for(pin); },
                     .convert = convert};
 }
 

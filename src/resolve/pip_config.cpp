@@ -78,10 +78,15 @@ void PipConfig::read(const std::string& file) {
     std::string section;
     std::string* last_value = nullptr;
     size_t last_indent = 0;
+    size_t line_number = 0;
     for (const auto& raw_line : split(read_user_text(file), '\n')) {
+        ++line_number;
         const std::string_view line = trim(raw_line);
         if (line.empty() || line.starts_with('#') || line.starts_with(';')) {
             continue;
+        }
+        if (!is_utf8(line)) {
+            throw not_utf8(file, line_number);
         }
         const size_t indent = raw_line.find_first_not_of(" \t");
         const size_t separator = line.find_first_of("=:");

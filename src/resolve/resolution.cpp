@@ -3,6 +3,7 @@
 #include "base/fs.hpp"
 #include "base/report.hpp"
 #include "fetch/url.hpp"
+#include "known/packages.hpp"
 #include "resolve/conda_solver.hpp"
 #include "resolve/lock_inputs.hpp"
 #include "resolve/pinned_layers.hpp"
@@ -67,11 +68,6 @@ std::vector<CondaDistribution> distributions_in(const std::vector<CondaPin>& pin
         provided.push_back(std::move(distribution));
     }
     return provided;
-}
-
-/// micromamba adds these conda packages to any Python, whether or not they are asked for.
-bool comes_with_python(const std::string& conda_package) {
-    return has({"pip", "setuptools", "wheel", "packaging"}, conda_package);
 }
 
 /// The pins that the manifest would need if Python did not depend on pip, sorted by name.
@@ -141,7 +137,7 @@ Artifact pin_archive(const ArchiveSpec& archive, BuildContext& context) {
     const std::string& location = archive.locations.back();
     Artifact pin{.name = archive.name, .file = url::file_name(location), .url = sources.hint_for(location)};
 
-    Download download = sources.wanted(pin);
+    Download download = sources.download_for(pin);
     download.sha256 = archive.sha256;
     download.mismatch_hint = "check the sha256 in the manifest against the publisher's";
     pin.sha256 = sources.downloader().fetch_all({download}, /*jobs=*/1).front();

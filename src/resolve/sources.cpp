@@ -150,7 +150,7 @@ Download Sources::download_of(const Artifact& pin, std::vector<DownloadSource> s
             "if the file has rightly changed, pin it anew: envpack lock MANIFEST --upgrade {}", pin.name)};
 }
 
-Download Sources::wanted(const CondaPin& pin) const {
+Download Sources::download_for(const CondaPin& pin) const {
     // If no channel has the name that the pin remembers, any of them may have the file.
     const auto is_its_channel = [&](const Channel& channel) { return channel.name == pin.channel; };
     const bool try_every_channel = std::ranges::none_of(channels, is_its_channel);
@@ -165,7 +165,7 @@ Download Sources::wanted(const CondaPin& pin) const {
     return download_of(pin, std::move(sources));
 }
 
-Download Sources::wanted(const PipPin& pin) const {
+Download Sources::download_for(const PipPin& pin) const {
     std::vector<DownloadSource> sources;
     for (const Requirement& requirement : m_manifest.pip.packages) {
         if (pin.direct && url::file_name(requirement.location) == pin.file) {
@@ -186,7 +186,7 @@ Download Sources::wanted(const PipPin& pin) const {
     return download_of(pin, std::move(sources));
 }
 
-Download Sources::wanted(const Artifact& archive) const {
+Download Sources::download_for(const Artifact& archive) const {
     std::vector<DownloadSource> sources;
     for (const ArchiveSpec& spec : m_manifest.archives) {
         if (spec.name == archive.name) {

@@ -26,9 +26,9 @@ public:
     Downloader& downloader() { return *m_downloader; }
 
     /// The download of a pinned file. It tries today's mirrors first, and then the lock's hint.
-    Download wanted(const CondaPin& pin) const;
-    Download wanted(const PipPin& pin) const;
-    Download wanted(const Artifact& archive) const;
+    Download download_for(const CondaPin& pin) const;
+    Download download_for(const PipPin& pin) const;
+    Download download_for(const Artifact& archive) const;
 
     /// A location as a lock keeps it: with no secret, and relative to the manifest if it is local.
     std::string hint_for(std::string_view location) const;

@@ -109,10 +109,6 @@ Attempt try_page(Sources& sources, const std::string& location) {
     return page->attempt;
 }
 
-bool is_http_forbidden(const Attempt& attempt) {
-    return attempt.reason.starts_with("HTTP 403");
-}
-
 Strings shown_mirrors(Sources& sources, const Strings& mirrors) {
     Strings shown;
     for (const auto& mirror : mirrors) {
@@ -135,7 +131,7 @@ std::string choose_extra_index(Sources& sources, const Strings& mirrors, const s
         // Some indexes answer 403 for a package that they lack. That is a failure only while there is
         // another mirror to try.
         const bool is_last = i + 1 == mirrors.size();
-        if (attempt.result == Result::missing || (is_last && is_http_forbidden(attempt))) {
+        if (attempt.result == Result::missing || (is_last && attempt.is_forbidden)) {
             return {.result = Result::ok};
         }
         return attempt;

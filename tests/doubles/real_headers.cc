@@ -78,7 +78,7 @@ static_assert(dnn::cross_correlation == CUDNN_CROSS_CORRELATION);
 static_assert(dnn::implicit_gemm == CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_GEMM);
 static_assert(ccl::float32 == ncclFloat32 && ccl::sum == ncclSum);
 
-// The statuses that src/host/gpu_probe.cpp explains.
+// The statuses that src/known/cuda_errors.cpp explains.
 static_assert(CUDA_ERROR_OUT_OF_MEMORY == 2 && CUDA_ERROR_STUB_LIBRARY == 34 && cudaErrorInsufficientDriver == 35);
 static_assert(CUDA_ERROR_DEVICE_UNAVAILABLE == 46 && CUDA_ERROR_NO_DEVICE == 100 && CUDA_ERROR_NO_BINARY_FOR_GPU == 209);
 static_assert(CUDA_ERROR_ECC_UNCORRECTABLE == 214 && CUDA_ERROR_JIT_COMPILER_NOT_FOUND == 221);

@@ -3,14 +3,15 @@
 #include "base/error.hpp"
 #include "base/process.hpp"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 namespace envpack {
 
 bool TempProgram::place_in_memory(std::string_view bytes) {
-    constexpr long memfd_create_call = 319; // glibc 2.17 has no name for it
+    // glibc 2.17 has no function for this call, and no name for its flag.
     constexpr unsigned close_on_exec = 1;
-    const auto descriptor = static_cast<int>(syscall(memfd_create_call, "envpack", close_on_exec));
+    const auto descriptor = static_cast<int>(syscall(__NR_memfd_create, "envpack", close_on_exec));
     const File memory(descriptor, "memory");
     if (memory.descriptor() < 0 || !fs::exists("/proc/self/fd")) {
         return false;

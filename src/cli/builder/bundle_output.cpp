@@ -3,7 +3,7 @@
 #include "base/fs.hpp"
 #include "base/json.hpp"
 #include "cli/offline/shared_options.hpp"
-#include "compose/from_lock.hpp"
+#include "compose/draft_audit.hpp"
 
 #include <cmath>
 

@@ -32,7 +32,7 @@ Exit run_lock(Invocation& invocation) {
     const Manifest manifest = manifest_of(invocation);
     BuildContext context = build_context(invocation, manifest);
     const LockResult locked = lock_manifest(invocation, context);
-    with_repairs([&] { report_pins(invocation, manifest, locked); });
+    report_pins(invocation, manifest, locked);
     return Exit::ok;
 }
 

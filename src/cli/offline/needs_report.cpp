@@ -4,16 +4,10 @@
 #include "binary/fatbin.hpp"
 #include "cli/table.hpp"
 #include "known/drivers.hpp"
+#include "known/system_libraries.hpp"
 
 namespace envpack::cli {
 namespace {
-
-/// The first glibc that loads no library with an executable stack.
-constexpr std::string_view glibc_without_executable_stacks = "2.41";
-/// The first glibc without the private function _dl_sym.
-constexpr std::string_view glibc_without_dl_sym = "2.34";
-constexpr std::string_view compute_capabilities =
-    "3.0 3.5 3.7 5.0 5.2 6.0 6.1 7.0 7.5 8.0 8.6 8.9 9.0 10.0 10.3 12.0 12.1";
 
 /// The same needs for the document and for the text.
 struct NeedsReport {
@@ -35,7 +29,7 @@ void add_oldest_glibc(NeedsReport& report, const RuntimeNeeds& needs) {
 /// Names the first of `culprits` that anything loads. They all fail from glibc `limit` on.
 void add_glibc_limit(NeedsReport& report, std::string_view limit, const std::vector<Culprit>& culprits) {
     for (const Culprit& culprit : culprits) {
-        if (culprit.importance != Importance::other) {
+        if (culprit.is_used()) {
             report.json["glibc_below"] = limit;
             report.rows.push_back({"glibc", fmt::format("older than {}, for {}", limit, culprit.describe())});
             return;
@@ -75,7 +69,7 @@ void add_host_libraries(NeedsReport& report, const RuntimeNeeds& needs) {
 std::string highest_cuda(const RuntimeNeeds& needs) {
     std::string highest;
     for (const CudaDemand& demand : needs.cuda) {
-        if (demand.certain && compare_versions(demand.version, highest) > 0) {
+        if (demand.is_required && compare_versions(demand.version, highest) > 0) {
             highest = demand.version;
         }
     }
@@ -95,26 +89,22 @@ void add_driver(NeedsReport& report, const RuntimeNeeds& needs) {
     report.rows.push_back({"Driver", fmt::format("{} or later, for CUDA {}", driver, cuda)});
 }
 
-const GpuCode& gpu_code_in(const GpuLibrary& library) {
-    return library.file->entry->elf->gpu_code;
-}
-
 void add_gpu_code(NeedsReport& report, const RuntimeNeeds& needs) {
     report.json["gpu_code"] = Json::object();
     for (const GpuLibrary& library : needs.gpu_libraries) {
-        report.json["gpu_code"][library.file->path] = gpu_code_in(library);
+        report.json["gpu_code"][library.file->path] = library.code();
     }
 }
 
 /// The compute capabilities that run enough of every library; nothing if no library limits them.
 std::optional<Strings> suitable_gpus(const RuntimeNeeds& needs) {
-    Strings capabilities = words(compute_capabilities);
+    Strings capabilities = compute_capabilities();
     bool is_limited = false;
     for (const GpuLibrary& library : needs.gpu_libraries) {
-        if (library.least_share > 0) {
+        if (library.is_essential()) {
             is_limited = true;
             std::erase_if(capabilities, [&](const std::string& gpu) {
-                return coverage(gpu_code_in(library), gpu, "").with_ptx < library.least_share;
+                return coverage(library.code(), gpu, "").with_ptx < library.least_share;
             });
         }
     }
@@ -156,8 +146,8 @@ void report_needs(Invocation& invocation, const Index& index, const RuntimeNeeds
     report.rows.push_back({"Platform", index.target.subdir});
     add_oldest_glibc(report, needs);
     // The lower limit comes last, because the document keeps only one.
-    add_glibc_limit(report, glibc_without_executable_stacks, needs.executable_stacks);
-    add_glibc_limit(report, glibc_without_dl_sym, needs.glibc_internals);
+    add_glibc_limit(report, first_glibc_without_executable_stack, needs.executable_stacks);
+    add_glibc_limit(report, first_glibc_without_dl_sym, needs.glibc_internals);
     add_cpu_features(report, needs);
     add_host_libraries(report, needs);
     add_driver(report, needs);
