@@ -58,7 +58,7 @@ const Strings& Cache::parts() {
 // The parts lie in a folder of their own, so that a prune cannot touch a user's own files if the root is
 // their folder.
 std::string Cache::folder(std::string_view part) const {
-    return fmt::format("{}/envpack-v1/{}", m_root, part);
+    return fmt::format("{}/{}/{}", m_root, cache_version_folder, part);
 }
 
 std::string Cache::download(const Digest& digest) const {

@@ -6,6 +6,9 @@
 
 namespace envpack {
 
+/// The one folder in a cache's root.
+constexpr std::string_view cache_version_folder = "envpack-v1";
+
 /// The build machine's cache. Any number of builds share it: each entry appears with one rename.
 class Cache {
 public:

@@ -2,6 +2,7 @@
 
 #include "base/fs.hpp"
 #include "base/path.hpp"
+#include "fetch/cache.hpp"
 
 #include <algorithm>
 
@@ -25,7 +26,7 @@ bool is_manifest_or_lock(const std::string& file, const Manifest& manifest) {
 bool is_environment_or_cache(const std::string& file) {
     const auto holds = [&](std::string_view mark) { return fs::exists(path::join(file, mark)); };
     return fs::is_folder(file) &&
-           (holds(venv_config_file) || holds(conda_meta_folder) || holds("envpack-v1"));
+           (holds(venv_config_file) || holds(conda_meta_folder) || holds(cache_version_folder));
 }
 
 } // namespace

@@ -29,6 +29,8 @@ struct MatchSpec {
     std::string rest; ///< the version and build
     std::string origin;
 
+    /// Whether envpack added it, as it does Python for pip's packages, and no line of the user's.
+    bool is_implied() const { return origin.empty(); }
     std::string spec() const { return name + rest; }
 };
 

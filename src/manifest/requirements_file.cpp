@@ -36,7 +36,7 @@ Strings lines_of(const std::string& file) {
     for (const auto& line : split(text, '\n')) {
         lines.emplace_back(without_comment(line));
         if (!is_utf8(lines.back())) {
-            throw not_utf8(file, lines.size());
+            throw NotUtf8(file, lines.size());
         }
     }
     return lines;

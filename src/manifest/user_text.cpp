@@ -36,10 +36,13 @@ size_t line_at_end_of(std::string_view text) {
     return 1 + std::ranges::count(text, '\n');
 }
 
+/// The file keeps its mode, since it may hold a password. A wrong encoding may convert without an error, so
+/// the original stays as FILE~.
 std::string conversion_command(std::string_view file, std::string_view encoding) {
     const std::string original = quote_sh_if_needed(file);
     const std::string converted = quote_sh_if_needed(std::string(file) + ".utf8");
-    return fmt::format("iconv -f {0} -t UTF-8 {1} > {2} && mv {2} {1}", encoding, original, converted);
+    return fmt::format("cp -p {1} {2} && iconv -f {0} -t UTF-8 {1} > {2} && mv -b {2} {1}", encoding,
+                       original, converted);
 }
 
 std::string to_utf8(std::string bytes, const char* encoding, std::string_view file) {
@@ -66,11 +69,16 @@ std::string to_utf8(std::string bytes, const char* encoding, std::string_view fi
 /// No text has a NUL, and UTF-16 with no mark has one in every line.
 void refuse_binary(std::string_view text, std::string_view file) {
     const size_t nul = text.find('\0');
-    if (nul != std::string_view::npos) {
-        throw mistake(origin_of(file, line_at_end_of(text.substr(0, nul))),
-                      "it is not text in UTF-8, and no byte order mark names another encoding",
-                      "if it was saved as UTF-16LE, run: " + conversion_command(file, "UTF-16LE"));
+    if (nul == std::string_view::npos) {
+        return;
     }
+    std::string hint = "type that line again in an editor; PowerShell's >> appends UTF-16 to any file";
+    if (nul <= 1) {
+        const char* encoding = nul == 0 ? "UTF-16BE" : "UTF-16LE";
+        hint = fmt::format("if it was saved as {}, run: {}", encoding, conversion_command(file, encoding));
+    }
+    throw mistake(origin_of(file, line_at_end_of(text.substr(0, nul))),
+                  "it is not text in UTF-8, and no byte order mark names another encoding", hint);
 }
 
 } // namespace
@@ -83,11 +91,19 @@ Error mistake(std::string_view origin, std::string_view cause, std::string hint)
     return {Exit::usage, fmt::format("{}: {}", origin, cause), std::move(hint)};
 }
 
-Error not_utf8(std::string_view file, size_t line) {
-    return mistake(origin_of(file, line), "this line has a value that is not UTF-8",
-                   fmt::format("if the file was saved as GBK, run: {}\n"
-                               "for Western European text, write WINDOWS-1252 in place of GBK",
-                               conversion_command(file, "GBK")));
+NotUtf8::NotUtf8(std::string_view file, size_t line)
+    : Error(mistake(origin_of(file, line), "this line has a value that is not UTF-8",
+                    fmt::format("if the file was saved as GBK, run: {}\n"
+                                "for Western European text, write WINDOWS-1252 in place of GBK",
+                                conversion_command(file, "GBK")))) {}
+
+void require_utf8_before_comments(std::string_view text, std::string_view file) {
+    const Strings lines = split(text, '\n');
+    for (size_t i = 0; i < lines.size(); ++i) {
+        if (!is_utf8(before(lines[i], "#"))) {
+            throw NotUtf8(file, i + 1);
+        }
+    }
 }
 
 std::string decode_text(std::string_view bytes, std::string_view file) {

@@ -8,7 +8,7 @@ namespace envpack {
 
 /// The text with "\n" line ends, converted to UTF-8 if a byte order mark names another encoding. Other bytes
 /// stay as they are, so that a comment may be in any encoding. Whoever parses the text refuses a value that
-/// is not UTF-8, with `not_utf8`.
+/// is not UTF-8, with `NotUtf8`.
 std::string decode_text(std::string_view bytes, std::string_view file);
 
 /// Reads a file, and decodes it so. A file above `limit` bytes is refused.
@@ -21,6 +21,12 @@ std::string origin_of(std::string_view file, size_t line);
 Error mistake(std::string_view origin, std::string_view cause, std::string hint = {});
 
 /// The mistake of a value that is not UTF-8. Its hint is the command that converts the file.
-Error not_utf8(std::string_view file, size_t line);
+class NotUtf8 : public Error {
+public:
+    NotUtf8(std::string_view file, size_t line);
+};
+
+/// For a file whose parser has failed: throws `NotUtf8` for the first line that is not, up to its first #.
+void require_utf8_before_comments(std::string_view text, std::string_view file);
 
 } // namespace envpack

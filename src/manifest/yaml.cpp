@@ -29,7 +29,7 @@ std::string Yaml::syntax_hint(std::string_view line) {
 }
 
 std::string Yaml::origin() const {
-    return m_line == 0 ? *m_file : origin_of(*m_file, m_line);
+    return origin_of(*m_file, m_line);
 }
 
 Error Yaml::error(std::string_view cause, std::string hint) const {

@@ -13,7 +13,7 @@ namespace envpack {
 class Yaml {
 public:
     static Yaml parse(const std::string& text, const std::string& file);
-    /// The same tree from JSON, some of which YAML's parser refuses. Its values have no lines. Nothing unless
+    /// The same tree from JSON, some of which YAML's parser refuses. Nothing unless
     /// `text` is JSON, with no key repeated.
     static std::optional<Yaml> parse_json(const std::string& text, const std::string& file);
 
@@ -54,7 +54,7 @@ private:
 
     Kind m_kind = Kind::absent;
     std::shared_ptr<const std::string> m_file;
-    size_t m_line = 0; ///< 0 if it is not known
+    size_t m_line = 1;
     std::string m_key;
     std::string m_text;
     std::shared_ptr<const std::vector<Yaml>> m_children;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <sstream>
 
 #include <yaml-cpp/yaml.h>
 
@@ -65,24 +66,25 @@ public:
     Error syntax_error(const YAML::Mark& mark, std::string_view cause) const {
         const Strings lines = split(m_text, '\n');
         const size_t line = std::min(line_of(mark), lines.size());
-        const std::string& text = lines[line - 1];
-        if (!is_utf8(before(text, "#"))) { // the second byte of a GBK letter may be \, [ or {
-            return not_utf8(*m_file, line);
-        }
-        return mistake(origin_of(*m_file, line), cause, syntax_hint(before(text, " #")));
+        return mistake(origin_of(*m_file, line), cause, syntax_hint(before(lines[line - 1], " #")));
     }
 
 private:
     const std::string& checked_text(const YAML::Node& node) const {
-        if (!is_utf8(node.Scalar())) {
-            throw not_utf8(*m_file, line_of_bad_bytes(node));
+        if (is_utf8(node.Scalar())) {
+            return node.Scalar();
         }
-        return node.Scalar();
+        if (const std::optional<size_t> line = line_of_bad_bytes(node)) {
+            throw NotUtf8(*m_file, *line);
+        }
+        // Of all escapes, yaml-cpp turns only \N and \_ into bytes that are not UTF-8.
+        throw mistake(origin_of(*m_file, line_of(node.Mark())), R"(in double quotes, \N and \_ are escapes)",
+                      "use single quotes, in which a backslash is itself");
     }
 
-    /// A scalar may go on for several lines.
-    size_t line_of_bad_bytes(const YAML::Node& node) const {
-        const Strings all_words = words(node.Scalar());
+    /// A scalar may go on for several lines. Nothing if its bad bytes are not in the file.
+    std::optional<size_t> line_of_bad_bytes(const YAML::Node& node) const {
+        const Strings all_words = words(node.Scalar(), " \t\n\\\"'");
         const std::string& bad_word = *std::ranges::find_if_not(all_words, is_utf8);
         const Strings lines = split(m_text, '\n');
         for (size_t line = line_of(node.Mark()); line <= lines.size(); ++line) {
@@ -90,7 +92,8 @@ private:
                 return line;
             }
         }
-        return line_of(node.Mark());
+        require_utf8_before_comments(m_text, *m_file); // an escape may have taken a letter's second byte
+        return std::nullopt;
     }
 
     std::vector<Yaml> items(const YAML::Node& list, const std::string& key, size_t depth) {
@@ -127,6 +130,7 @@ Yaml Yaml::parse(const std::string& text, const std::string& file) {
         const YAML::Node root = only_document(text, file);
         return converter.convert(root, "", line_of(root.Mark()), 0);
     } catch (const YAML::Exception& problem) {
+        require_utf8_before_comments(text, file);      // the second byte of a GBK letter may be \, [ or {
         if (problem.msg == YAML::ErrorMsg::BAD_FILE) { // what yaml-cpp says at its own limit of depth
             throw converter.syntax_error(problem.mark,
                                          fmt::format("it nests deeper than the limit of {}", max_depth));
@@ -138,9 +142,15 @@ Yaml Yaml::parse(const std::string& text, const std::string& file) {
 /// Takes the parser's events, since only those have a number as it was written: glibc 2.30 is not 2.3.
 class Yaml::FromJson : public nlohmann::json_sax<Json> {
 public:
-    explicit FromJson(const std::string& file) : m_file(std::make_shared<const std::string>(file)) {}
+    FromJson(const std::string& text, const std::string& file)
+        : m_text(text), m_input(text), m_file(std::make_shared<const std::string>(file)) {}
 
-    const Yaml& root() const { return m_root; }
+    std::optional<Yaml> convert() {
+        if (!Json::sax_parse(m_input, this)) {
+            return std::nullopt;
+        }
+        return m_root;
+    }
 
     bool null() override { return add(make(Kind::absent)); }
     bool boolean(bool value) override { return add_text(value ? "true" : "false"); }
@@ -169,9 +179,22 @@ private:
         std::vector<Yaml> children;
     };
 
-    Yaml make(Kind kind) const {
+    /// Of the token that the parser has just read. Its last byte is left out, since a number takes one more.
+    size_t current_line() {
+        const auto position =
+            static_cast<size_t>(m_input.rdbuf()->pubseekoff(0, std::ios::cur, std::ios::in));
+        for (; m_counted + 1 < position; ++m_counted) {
+            if (m_text[m_counted] == '\n') {
+                ++m_line;
+            }
+        }
+        return m_line;
+    }
+
+    Yaml make(Kind kind) {
         Yaml value;
         value.m_kind = kind;
+        value.m_line = current_line();
         value.m_file = m_file;
         if (!m_open.empty()) {
             value.m_key = m_open.back().next_key;
@@ -207,17 +230,17 @@ private:
         return add(std::move(ended.value));
     }
 
+    const std::string& m_text;
+    std::istringstream m_input;
+    size_t m_counted = 0; ///< the bytes whose line ends are in `m_line`
+    size_t m_line = 1;
     std::shared_ptr<const std::string> m_file;
     std::vector<Container> m_open;
     Yaml m_root;
 };
 
 std::optional<Yaml> Yaml::parse_json(const std::string& text, const std::string& file) {
-    FromJson converter(file);
-    if (!Json::sax_parse(text, &converter)) {
-        return std::nullopt;
-    }
-    return converter.root();
+    return FromJson(text, file).convert();
 }
 
 } // namespace envpack

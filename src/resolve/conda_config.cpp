@@ -17,9 +17,30 @@ constexpr int deepest_multichannel = 4;
 constexpr int disabled_priority = 0;
 constexpr int strict_priority = 2;
 
+struct Condarc {
+    std::string file;
+    bool is_readable = true; ///< by micromamba
+};
+
+std::vector<Condarc> condarc_files(const std::string& micromamba) {
+    const ProcessResult listing = run_process({.arguments = {micromamba, "config", "sources"}});
+    std::vector<Condarc> files;
+    for (const auto& line : words(listing.out, "\n")) {
+        const std::string_view listed_file = trim(before(line, " (invalid)"));
+        const std::string file = url::locate(listed_file, "/");
+        if (fs::exists(file)) {
+            files.push_back({.file = file, .is_readable = !line.ends_with("(invalid)")});
+        }
+    }
+    return files;
+}
+
 Json read_conda_settings(const std::string& micromamba) {
     const ProcessResult outcome = run_process({.arguments = {micromamba, "config", "list", "-a", "--json"}});
     if (!outcome.ok()) {
+        for (const Condarc& condarc : condarc_files(micromamba)) { // it cannot print other bytes as JSON
+            require_utf8_before_comments(read_user_text(condarc.file), condarc.file);
+        }
         throw Error(Exit::failure, "cannot read the conda configuration: micromamba " + outcome.summary(5),
                     "check .condarc with `micromamba config list`");
     }
@@ -28,17 +49,12 @@ Json read_conda_settings(const std::string& micromamba) {
 
 /// The text of all the .condarc files. Warns of those that micromamba cannot read.
 std::string condarc_text(const std::string& micromamba) {
-    const ProcessResult listing = run_process({.arguments = {micromamba, "config", "sources"}});
     std::string text;
-    for (const auto& line : words(listing.out, "\n")) {
-        const std::string_view listed_file = trim(before(line, " (invalid)"));
-        const std::string file = url::locate(listed_file, "/");
-        if (!fs::exists(file)) {
-            continue;
-        }
-        text += read_user_text(file) + "\n";
-        if (line.ends_with("(invalid)")) {
-            report::warn(fmt::format("micromamba cannot read {}, so it is ignored", file), "check its YAML");
+    for (const Condarc& condarc : condarc_files(micromamba)) {
+        text += read_user_text(condarc.file) + "\n";
+        if (!condarc.is_readable) {
+            report::warn(fmt::format("micromamba cannot read {}, so it is ignored", condarc.file),
+                         "check its YAML");
         }
     }
     return text;

@@ -36,11 +36,14 @@ std::optional<Lock> read_lock(const Manifest& manifest, const LockOptions& optio
             throw Error(Exit::usage, fmt::format("cannot use {} as the lock: envpack did not write it", file),
                         "move it away, or rename the manifest");
         }
-        if (!upgrades_everything(options)) {
-            throw Error(Exit::usage, error.what(),
-                        "restore the lock, or make a new one with `envpack lock MANIFEST --upgrade`");
+        if (upgrades_everything(options)) {
+            return std::nullopt;
         }
-        return std::nullopt;
+        if (dynamic_cast<const NotUtf8*>(&error) != nullptr) {
+            throw; // its own hint keeps the pins
+        }
+        throw Error(Exit::usage, error.what(),
+                    "restore the lock, or make a new one with `envpack lock MANIFEST --upgrade`");
     }
 }
 

@@ -74,9 +74,17 @@ PipConfig::PipConfig() {
     }
 }
 
+void PipConfig::Value::append(std::string_view more, const std::string& file, size_t line) {
+    const std::string_view without_comment = before(before(more, " #"), " ;");
+    if (!fault && !is_utf8(without_comment)) {
+        fault.emplace(file, line);
+    }
+    text += more;
+}
+
 void PipConfig::read(const std::string& file) {
     std::string section;
-    std::string* last_value = nullptr;
+    Value* last_value = nullptr;
     size_t last_indent = 0;
     size_t line_number = 0;
     for (const auto& raw_line : split(read_user_text(file), '\n')) {
@@ -85,21 +93,20 @@ void PipConfig::read(const std::string& file) {
         if (line.empty() || line.starts_with('#') || line.starts_with(';')) {
             continue;
         }
-        if (!is_utf8(line)) {
-            throw not_utf8(file, line_number);
-        }
         const size_t indent = raw_line.find_first_not_of(" \t");
         const size_t separator = line.find_first_of("=:");
         const bool continues_value = last_value != nullptr && indent > last_indent;
         if (continues_value) {
-            last_value->append(" ").append(line);
+            last_value->text += " ";
+            last_value->append(line, file, line_number);
         } else if (line.starts_with('[')) {
             section = lower(trim(line, "[] "));
             last_value = nullptr;
         } else if (separator != std::string_view::npos) {
             const std::string key = section + "." + normal_pip_key(line.substr(0, separator));
-            m_values[key] = trim(line.substr(separator + 1));
+            m_values[key] = Value();
             last_value = &m_values.at(key);
+            last_value->append(trim(line.substr(separator + 1)), file, line_number);
             last_indent = indent;
         }
     }
@@ -109,7 +116,11 @@ std::string PipConfig::value(const std::string& key) const {
     std::string text = variable(pip_variable_for(key).c_str());
     for (const std::string section : {"install.", "global."}) {
         if (text.empty() && m_values.contains(section + key)) {
-            text = m_values.at(section + key);
+            const Value& found = m_values.at(section + key);
+            if (found.fault) {
+                throw NotUtf8(*found.fault);
+            }
+            text = found.text;
         }
     }
     return std::string(trim(text));

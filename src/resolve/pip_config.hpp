@@ -1,6 +1,7 @@
 #pragma once
 
 #include "fetch/http.hpp"
+#include "manifest/user_text.hpp"
 
 #include <map>
 
@@ -20,12 +21,19 @@ public:
     void apply_to(NetworkSettings& settings) const;
 
 private:
+    struct Value {
+        std::string text;
+        std::optional<NotUtf8> fault; ///< thrown only if envpack needs this value
+
+        void append(std::string_view more, const std::string& file, size_t line);
+    };
+
     void read(const std::string& file);
     /// A variable beats the section [install], which beats [global]. Empty if none has it.
     std::string value(const std::string& key) const;
     Strings locations(const std::string& key) const;
 
-    std::map<std::string, std::string> m_values; ///< by "section.key"
+    std::map<std::string, Value> m_values; ///< by "section.key"
 };
 
 } // namespace envpack

@@ -44,18 +44,22 @@ def test_a_comment_in_another_encoding_changes_no_value(box, comment):
 )
 def test_another_encoding_is_refused_with_the_command_that_converts_it(box, value, encoding, iconv_name):
     file = write(box / "my file.yaml", manifest_with(box, value).encode(encoding))
+    file.chmod(0o600)
+    original = file.read_bytes()
 
     message = box.envpack("build", file, code=2).stderr
 
     assert "my file.yaml:4: " in message and "not UTF-8" in message and iconv_name in message
-    box.run("sh", "-c", re.search(r"iconv .*", message)[0].replace("GBK", iconv_name))
+    box.run("sh", "-c", re.search(r"cp -p .*", message)[0].replace("GBK", iconv_name))
     assert installed_value(box, file) == value.strip('"')
+    assert file.stat().st_mode & 0o777 == 0o600 and (box / "my file.yaml~").read_bytes() == original
 
 
-def test_utf_16_with_no_mark_is_refused_with_the_command_that_converts_it(box):
-    file = write(box / "d.yaml", manifest_with(box, "/srv/数据").encode("utf-16-le"))
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_with_no_mark_is_refused_with_the_command_that_converts_it(box, encoding):
+    file = write(box / "d.yaml", manifest_with(box, "/srv/数据").encode(encoding))
     message = box.envpack("build", file, code=2).stderr
-    box.run("sh", "-c", re.search(r"iconv .*", message)[0])
+    box.run("sh", "-c", re.search(r"cp -p .*", message)[0])
     assert installed_value(box, file) == "/srv/数据"
 
 
@@ -64,6 +68,7 @@ def test_utf_16_with_no_mark_is_refused_with_the_command_that_converts_it(box):
     [
         ("d.yaml", "name: d # é\nenv:\n  CAFÉ: x\n", 3),
         ("d.yaml", "name: d\ncheck:\n  commands:\n  - | # é\n    true\n    ls données\n", 6),
+        ("d.yaml", 'name: d\nenv:\n  A: "\x81\\"\n  B: b\n  C: "c"\n', 3),  # in GBK, one letter
         ("environment.yml", "dependencies:\n- pip:\n  - ./données\n", 3),
         ("requirements.txt", "# é\nok \\\n  --hash=données\n", 3),
     ],
@@ -75,11 +80,35 @@ def test_the_line_that_is_not_utf_8_is_named(box, name, text, line):
 
 def test_a_value_in_pip_conf_is_not_guessed_either(box):
     box.channel.add("tool")
-    config = write(box.home / ".pip/pip.conf", "# é\n[global]\ntimeout = 5\n".encode("latin-1"))
+    config = write(
+        box.home / ".pip/pip.conf", "# é\n[global]\ncache-dir = /é\ntrusted-host = h # é\n".encode("latin-1")
+    )
     box.build(conda=["tool"])
     write(config, "# é\n[global]\nfind-links = /srv/données\n".encode("latin-1"))
     box.channel.add("other")
     assert "pip.conf:3: this line has a value that is not UTF-8" in box.refusal(2, conda=["other"])
+
+
+def test_a_value_in_condarc_is_named_by_its_line(box):
+    box.channel.add("tool")
+    write(box.home / ".condarc", "# é\nenvs_dirs: [/srv/données]\n".encode("latin-1"))
+    assert ".condarc:2: this line has a value that is not UTF-8" in box.refusal(2, conda=["tool"])
+
+
+def test_a_lock_in_another_encoding_keeps_its_pins(box):
+    box.channel.add("tool")
+    box.build(conda=["tool"])
+    write(box / "demo.lock", (box / "demo.lock").read_bytes() + "note: données\n".encode("latin-1"))
+    assert "iconv -f" in box.refusal(2, conda=["tool"])
+
+
+def test_what_iconv_cannot_mend_gets_another_hint(box):
+    escaped = write(box / "d.yaml", 'name: d\nenv: {DATA: "D:\\New"}\n')
+    assert re.search("d.yaml:2: .*\n.*single quotes", box.envpack("lock", escaped, code=2).stderr)
+    appended = write(box / "requirements.txt", b"one\n" + "two\n".encode("utf-16-le"))
+    assert re.search(
+        "requirements.txt:2: .*\n.*type that line again", box.envpack("lock", appended, code=2).stderr
+    )
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ TEST_CASE("JSON keeps its numbers as they were written, and its surrogate pairs"
     CHECK((*json)["glibc"].text() == "2.30");
     CHECK((*json)["gpus"].texts() == Strings{"7.5", "8.0"});
     CHECK((*json)["name"].text() == "\xF0\x9F\x9A\x80");
+    CHECK(Yaml::parse_json("{\n\"a\": 1\n,\n\"b\": 2\n}", "f").value()["b"].origin() == "f:4");
     CHECK_FALSE(Yaml::parse_json("glibc: 2.17", "f").has_value());
     CHECK_FALSE(Yaml::parse_json(R"({"a": 1, "a": 2})", "f").has_value());
     CHECK_FALSE(Yaml::parse_json(std::string(100'000, '['), "f").has_value());
