@@ -1,6 +1,7 @@
 #include "audit/needs.hpp"
 #include "base/error.hpp"
 #include "base/path.hpp"
+#include "binary/fatbin.hpp"
 #include "known/cuda_libraries.hpp"
 #include "known/frameworks.hpp"
 #include "known/libraries.hpp"
@@ -18,7 +19,7 @@ bool is_placeholder(const GpuCode& code) {
         return false;
     }
     const auto& [architectures, containers] = *code.begin();
-    return containers <= most_containers && is_default_of_nvcc(before(architectures, " zstd"));
+    return containers <= most_containers && is_default_of_nvcc(without_compression(architectures));
 }
 
 bool has_major_version(const std::vector<CudaDemand>& demands, std::string_view major) {
@@ -123,7 +124,7 @@ void check_opened_library(const OpenedLibrary& library, const Package& package, 
 void check_opened_libraries(const Index& index, const Plan& plan, Findings& faults) {
     for (const Package& package : index.packages) {
         for (const Framework& framework : frameworks()) {
-            if (package.cuda.empty() || !framework.has_package(package.name)) {
+            if (package.cuda.empty() || !framework.has_build_named(package.name)) {
                 continue;
             }
             for (const OpenedLibrary& library : framework.opened_libraries) {

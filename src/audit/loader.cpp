@@ -14,7 +14,10 @@ bool answers_to(const LoadedObject& object, const std::string& name) {
     if (soname == name) {
         return true;
     }
-    return object.loader != nullptr && path::name(object.path) == name && !soname.empty();
+    // A library is also known by the name that it was loaded under. A forwarder has no SONAME, and must not
+    // pass for the library that it loads.
+    const bool is_library = object.loader != nullptr;
+    return is_library && !soname.empty() && path::name(object.path) == name;
 }
 
 } // namespace

@@ -221,4 +221,8 @@ bool uses_zstd(const GpuCode& code) {
                        [](const auto& entry) { return entry.first.ends_with(" zstd"); });
 }
 
+std::string_view without_compression(std::string_view architectures) {
+    return before(architectures, " zstd");
+}
+
 } // namespace envpack

@@ -30,4 +30,7 @@ Strings native_capabilities(const GpuCode& code, double share);
 /// Whether it was packed with `nvcc --compress-mode`, which older drivers cannot unpack.
 bool uses_zstd(const GpuCode& code);
 
+/// A key of `GpuCode`, without its mark of that packing.
+std::string_view without_compression(std::string_view architectures);
+
 } // namespace envpack

@@ -6,6 +6,7 @@
 #include "fetch/url.hpp"
 #include "package/conda_package.hpp"
 #include "package/local_files.hpp"
+#include "package/metadata.hpp"
 #include "package/wheel.hpp"
 #include "patchers/entry_point.hpp"
 

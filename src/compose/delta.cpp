@@ -182,8 +182,10 @@ WrittenBundle write_delta(const Draft& draft, const LayerPtr& offline, const Del
     std::vector<MemberContent> contents{index_layer->bare_content(target_member, Executable::no)};
     const size_t table_count = draft.layers.size(); // the tables are a bundle's first members
     for (size_t i = 0; i < table_count; ++i) {
-        if (!has_member(base.index, target_contents[i].name, target.members[i].frames)) {
-            contents.push_back(target_contents[i]);
+        const MemberContent& table = target_contents[i];
+        const std::vector<Frame>& frames_in_bundle = target.members[i].frames; // with its tar header
+        if (!has_member(base.index, table.name, frames_in_bundle)) {
+            contents.push_back(table);
         }
     }
     const bool base_has_installer = base.index.installer == target.installer;

@@ -52,11 +52,6 @@ std::vector<MemberContent> Draft::contents(const LayerPtr& offline) const {
     return all;
 }
 
-std::string short_license(const Distribution& distribution) {
-    constexpr size_t max_length = 200;
-    return distribution.license.substr(0, max_length);
-}
-
 void GeneratedFiles::add(const std::string& path, std::string bytes, Executable executable, Scan scan) {
     const FileEntry entry{.path = path,
                           .type = FileType::file,

@@ -21,9 +21,6 @@ struct Draft {
     Plan plan() const { return make_plan(index, tables()); }
 };
 
-/// A distribution's license for the index. It is cut short, since some put the whole text in that field.
-std::string short_license(const Distribution& distribution);
-
 /// A few small files that the build generates. Their layer is cached by their content.
 class GeneratedFiles {
 public:

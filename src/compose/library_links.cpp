@@ -4,6 +4,7 @@
 #include "base/path.hpp"
 #include "binary/forwarder.hpp"
 #include "compose/library_offers.hpp"
+#include "known/cuda_libraries.hpp"
 #include "known/libraries.hpp"
 #include "known/nvidia_wheels.hpp"
 
@@ -123,8 +124,7 @@ public:
             }
         }
         if (has_gpu_library) {
-            add_forwarder(files, nvidia_wheels::driver_link_name, std::string(nvidia_wheels::driver_soname),
-                          "");
+            add_forwarder(files, libcuda_name, std::string(libcuda_soname), "");
         }
     }
 

@@ -29,7 +29,8 @@ HttpResponse copy_local(const HttpRequest& request, const File& into) {
 std::string restore_variables(std::string text, std::string_view known_url) {
     for (const auto& name : url::variables_in(known_url)) {
         const std::string reference = "${" + name + "}";
-        const std::string lead(known_url.substr(known_url.find(reference) - 1, 1));
+        const std::string_view earlier = before(known_url, reference);
+        const std::string lead = earlier.empty() ? "" : std::string(1, earlier.back());
         const std::string value = variable(name.c_str());
         if (!value.empty()) {
             text = replace_all(text, lead + value, lead + reference);
@@ -70,8 +71,7 @@ bool Http::is_insecure_host(std::string_view full_url) const {
 std::string Http::untrusted_hint(std::string_view full_url) const {
     if (is_insecure_host(full_url)) {
         return "an insecure host serves only files whose hash is already pinned: set tls.ca_file, or give "
-               "the "
-               "sha256";
+               "the sha256";
     }
     return "set tls.ca_file to your site's certificate authority, or list the host in tls.insecure_hosts";
 }

@@ -126,8 +126,7 @@ bool probe_lacks_driver(const StepReport& step) {
         return false;
     }
     // The loader names the driver in its message, and a library that opens it itself may do so as it ends.
-    const std::string message =
-        step.has("missing") ? step["missing"] : step.outcome.summary(probe_lines_shown);
+    const std::string message = step.has("missing") ? step["missing"] : step.last_words();
     return contains(message, libcuda_soname);
 }
 

@@ -4,6 +4,8 @@
 #include "base/path.hpp"
 #include "patchers/prefix_scan.hpp"
 
+#include <algorithm>
+
 namespace envpack {
 namespace {
 
@@ -36,7 +38,7 @@ Repair repair_from_table(const PlannedFile* planned) {
     }
     const std::vector<Site>& sites = planned->entry->patches.sites;
     const bool suits_every_prefix =
-        sites.front().kind == SiteKind::fixed && sites.back().kind == SiteKind::fixed;
+        std::ranges::all_of(sites, [](const Site& site) { return site.kind == SiteKind::fixed; });
     if (suits_every_prefix) {
         return {};
     }

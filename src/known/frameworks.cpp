@@ -26,6 +26,7 @@ const std::vector<Framework>& frameworks() {
             .is_in_starter = true,
             .gpu_package = "paddlepaddle-gpu",
             .cpu_package = "paddlepaddle",
+            .package_stem = "paddlepaddle",
             .own_index_mark = ".post",
             .toolkits = {"paddlenlp", "paddleocr", "paddlehub", "paddleseg", "paddleclas", "paddledet",
                          "paddlespeech", "paddleslim", "paddlex"},
@@ -58,6 +59,10 @@ bool Framework::is_pypi_package(std::string_view name) const {
 
 bool Framework::has_package(std::string_view name) const {
     return is_pypi_package(name) || (!name.empty() && name == conda_package);
+}
+
+bool Framework::has_build_named(std::string_view name) const {
+    return has_package(name) || (!package_stem.empty() && name.starts_with(package_stem));
 }
 
 const Framework* find_framework(std::string_view module) {

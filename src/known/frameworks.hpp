@@ -45,6 +45,8 @@ struct Framework {
     std::string gpu_package;   ///< on PyPI
     std::string cpu_package;   ///< on PyPI, where the CPU's build has a name of its own
     std::string conda_package; ///< on conda-forge
+    /// Starts the name of each of its builds, those for other accelerators too. It may stay empty.
+    std::string package_stem;
     /// Beside "+", what marks a version that only the makers' own index has.
     std::string own_index_mark;
     Strings toolkits; ///< packages that need it, and do not say so
@@ -69,6 +71,8 @@ struct Framework {
     bool is_pypi_package(std::string_view name) const;
     /// The same, on PyPI or on conda-forge.
     bool has_package(std::string_view name) const;
+    /// The same, or any other build of it, by its `package_stem`.
+    bool has_build_named(std::string_view name) const;
 };
 
 /// In the order in which they are checked.

@@ -5,10 +5,6 @@
 /// How NVIDIA packages its libraries, and how those libraries find one another.
 namespace envpack::nvidia_wheels {
 
-/// The name by which programs open the driver's library, though a host may have it only under its SONAME.
-constexpr std::string_view driver_link_name = "libcuda.so";
-constexpr std::string_view driver_soname = "libcuda.so.1";
-
 /// Whether the package is named as NVIDIA's wheels are, such as nvidia-cudnn-cu12.
 bool is_nvidia_package(std::string_view package);
 

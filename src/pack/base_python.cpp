@@ -66,7 +66,7 @@ Strings base_python_paths(const std::string& prefix, bool shares_packages) {
 
 /// Bytecode, conda's own files, and the marker that would make pip refuse to install.
 bool is_never_carried(std::string_view path) {
-    return contains(path, "/__pycache__/") || is_in_conda_storage(path) ||
+    return contains(path, fmt::format("/{}/", pycache_name)) || is_in_conda_storage(path) ||
            before(path, "/") == conda_meta_folder || path::name(path) == "EXTERNALLY-MANAGED";
 }
 

@@ -6,7 +6,6 @@
 #include "base/path.hpp"
 #include "base/report.hpp"
 #include "bundle/plan.hpp"
-#include "compose/draft.hpp"
 #include "package/metadata.hpp"
 
 namespace envpack {

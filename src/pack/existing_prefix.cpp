@@ -29,9 +29,9 @@ std::optional<std::string> find_python_folder(const std::string& root, const std
     return std::nullopt;
 }
 
-/// Trims the letters of "python" from both ends, so the free-threaded "python3.13t" gives "3.13" too.
+/// Both "python3.13" and the free-threaded "python3.13t" give "3.13".
 std::string version_in_folder_name(std::string_view name) {
-    return std::string(trim(name, "python"));
+    return std::string(trim(after(name, "python"), "t"));
 }
 
 } // namespace

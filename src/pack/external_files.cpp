@@ -72,7 +72,8 @@ bool ExternalFiles::bring_in(const std::string& source, const std::string& path,
         return false;
     }
     const LocalFiles local(source, [&](const std::string& name) {
-        return has({".git", "__pycache__"}, path::name(name)) || is_inside(path::join(source, name));
+        return path::name(name) == ".git" || path::name(name) == pycache_name ||
+               is_inside(path::join(source, name));
     });
     const bool is_folder = fs::is_folder(source);
     for (const auto& [entry, file] : local.items()) {

@@ -113,13 +113,7 @@ private:
                            [&](const std::string& pattern) { return path::matches(pattern, path); });
     }
 
-    /// Warns where the user might miss the file.
     bool leaves_out(const std::string& path, const Package& package) const {
-        if (is_in_conda_storage(path) && is_conda_prefix(m_root)) {
-            report::warn(fmt::format("{}/ holds conda's own downloads or other environments, and is left out",
-                                     before(path, "/")));
-            return true;
-        }
         const bool is_library_link = path::within(path, native_layout().library_links);
         return is_library_link || is_excluded(path) || is_replaced_by_base_python(path, package);
     }
@@ -132,6 +126,12 @@ private:
             const fs::Kind kind = fs::status(file.source).kind;
             if (kind == fs::Kind::special) {
                 report::warn(fmt::format("{} is a device, socket or pipe, and is left out", file.source));
+                continue;
+            }
+            if (is_in_conda_storage(path) && is_conda_prefix(m_root)) {
+                report::warn(
+                    fmt::format("{}/ holds conda's own downloads or other environments, and is left out",
+                                before(path, "/")));
                 continue;
             }
             if (leaves_out(path, found.package)) {

@@ -59,16 +59,17 @@ bool is_install_root(const std::string& name, const Platform& platform) {
     return has({"usr", "local", "targets", platform.cuda_target}, name) || path::matches("cuda*", name);
 }
 
-/// The rule for one path, whose first `depth` folders are wrappers. Nothing unless it is in one of the usual
-/// folders, or is a library that lies where those would be.
-std::optional<FolderRule> recognise(const FileEntry& entry, size_t depth, const Platform& platform) {
+/// The rule for one path, whose first `wrapper_count` folders are wrappers. Nothing unless it is in one of
+/// the usual folders, or is a library that lies where those would be.
+std::optional<FolderRule> recognise(const FileEntry& entry, size_t wrapper_count, const Platform& platform) {
     const Strings names = words(entry.path, "/");
     const size_t folder_count = names.size() - 1;
-    while (depth < folder_count && is_install_root(names[depth], platform)) {
-        ++depth;
+    size_t root_length = wrapper_count;
+    while (root_length < folder_count && is_install_root(names[root_length], platform)) {
+        ++root_length;
     }
-    const std::string& name = names[depth];
-    if (depth == folder_count) {
+    const std::string& name = names[root_length];
+    if (root_length == folder_count) {
         if (libraries::unversioned(name).empty()) {
             return std::nullopt;
         }
@@ -78,11 +79,11 @@ std::optional<FolderRule> recognise(const FileEntry& entry, size_t depth, const 
     if (!destination) {
         return std::nullopt;
     }
-    ++depth;
-    if (depth < folder_count && names[depth] == platform.multiarch) {
-        ++depth;
+    size_t rule_length = root_length + 1;
+    if (rule_length < folder_count && names[rule_length] == platform.multiarch) {
+        ++rule_length;
     }
-    return FolderRule(first_names(names, depth), *destination);
+    return FolderRule(first_names(names, rule_length), *destination);
 }
 
 /// The driver's and glibc's libraries must match the server, so none may land among the prefix's.

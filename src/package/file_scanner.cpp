@@ -49,8 +49,9 @@ void read_python_source(const std::string& path, std::string_view source, Packag
     if (!imports.empty() && is_utf8(imports) && is_utf8(path)) { // the facts are stored as JSON
         facts.imports[path] = std::move(imports);
     }
+    const std::string_view module_file = below_site_packages(path);
     for (const Framework& framework : frameworks()) {
-        if (has(framework.version_files, below_site_packages(path))) {
+        if (has(framework.version_files, module_file)) {
             facts.cuda = assigned_version(source, {"cuda", "cuda_version"});
             facts.cudnn = assigned_version(source, {"cudnn_version"});
         }

@@ -56,6 +56,8 @@ Digest LocalFiles::digest() const {
     for (const auto& [entry, source] : m_items) {
         const std::string content =
             entry.type == FileType::file ? sha256_of_file(source).hex() : entry.target;
+        // PATH NUL TYPE EXECUTABLE CONTENT NUL. Released locks hold this digest, so neither the form nor
+        // `FileType`'s numbers may change.
         hash.update(fmt::format("{}{}{} {} {}{}", entry.path, '\0', static_cast<int>(entry.type),
                                 entry.executable, content, '\0'));
     }

@@ -99,4 +99,9 @@ Strings parse_scripts(std::string_view text) {
     return scripts;
 }
 
+std::string short_license(const Distribution& distribution) {
+    constexpr size_t max_length = 200;
+    return distribution.license.substr(0, max_length);
+}
+
 } // namespace envpack

@@ -16,4 +16,7 @@ std::string header_value(std::string_view text, std::string_view key);
 /// The lines under [console_scripts] and [gui_scripts] of an entry_points.txt.
 Strings parse_scripts(std::string_view text);
 
+/// A distribution's license for the index. It is cut short, since some put the whole text in that field.
+std::string short_license(const Distribution& distribution);
+
 } // namespace envpack

@@ -98,35 +98,28 @@ void Swap::tidy() {
 
     // Only the newest swap that was committed counts.
     m_previous.reset();
-    auto newest = backups.rbegin();
-    for (; newest != backups.rend(); ++newest) {
-        if (read_committed_record(newest->second)) {
+    std::string kept_folder;
+    for (auto backup = backups.rbegin(); backup != backups.rend(); ++backup) {
+        const std::string kept = path::join(backup->second, kept_record);
+        if (fs::is_present(kept)) {
+            m_previous = read_swap_record(kept);
+            kept_folder = backup->second;
+            break;
+        }
+        const std::string spent = path::join(backup->second, spent_record);
+        if (fs::is_present(spent)) {
+            m_finished_a_rollback = read_swap_record(spent).is_rollback;
             break;
         }
     }
     // The oldest goes first, so that a kill cannot make it the newest again.
     for (const auto& [number, folder] : backups) {
-        const bool is_kept = m_previous && number == newest->first;
-        if (!is_kept) {
+        if (folder != kept_folder) {
             fs::remove_tree(folder);
         }
     }
     m_record = {.source = std::string(staging_folder),
                 .backup = fmt::format("{}/{}{}/files", state_folder, backup_stem, next_number)};
-}
-
-bool Swap::read_committed_record(const std::string& folder) {
-    const std::string kept = path::join(folder, kept_record);
-    if (fs::is_present(kept)) {
-        m_previous = read_swap_record(kept);
-        return true;
-    }
-    const std::string spent = path::join(folder, spent_record);
-    if (fs::is_present(spent)) {
-        m_finished_a_rollback = read_swap_record(spent).is_rollback;
-        return true;
-    }
-    return false;
 }
 
 void Swap::reverse() {

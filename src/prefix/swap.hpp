@@ -53,8 +53,6 @@ private:
 
     /// Leaves no temporary files and at most one backup, and starts an empty record.
     void tidy();
-    /// Reads the record in a backup's folder. False if it has none, because its swap was never committed.
-    bool read_committed_record(const std::string& folder);
 
     std::string m_root;
     Sync m_sync;

@@ -55,8 +55,7 @@ std::string conda_conflict_hint(const Manifest& manifest, const std::string& exp
     Strings hints;
     const std::string absences = lines_about_absent_packages(explanation);
     for (const MatchSpec& spec : manifest.conda_packages) {
-        const bool user_wrote_it = !spec.origin.empty();
-        if (user_wrote_it && mentions_package(absences, spec.name)) {
+        if (!spec.is_implied() && mentions_package(absences, spec.name)) {
             hints.push_back(absent_conda_package_hint(spec));
         }
     }

@@ -38,7 +38,7 @@ std::string absence_advice(const MatchSpec& spec) {
         return other_name_advice(spec.name, meant);
     }
     for (const Framework& framework : frameworks()) {
-        if (framework.is_pypi_package(spec.name) && framework.conda_package.empty()) {
+        if (framework.has_build_named(spec.name) && framework.conda_package.empty()) {
             return fmt::format("conda-forge has no {}: add {}'s own channel, or list it under pip", spec.name,
                                framework.title);
         }

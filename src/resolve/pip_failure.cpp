@@ -14,7 +14,8 @@ constexpr size_t build_log_lines_shown = 40;
 
 /// The parts of a `PipFailure`, while they are being collected.
 struct PipAdvice {
-    std::string text;
+    std::string explanation; ///< in uv's words; only this is searched
+    std::string text;        ///< the same for the user, with envpack's notes
     Strings hints;
     Strings conda_packages;
     bool has_bad_marker = false; ///< `text` then starts with the line to mend, which needs no general hint
@@ -87,7 +88,7 @@ bool cannot_parse_marker(const std::string& uv_output, const Requirement& requir
 void note_wrong_requirements(PipAdvice& advice, const Manifest& manifest, const std::string& uv_output) {
     for (const Requirement& requirement : manifest.pip.packages) {
         const std::string name_hint = pip_name_hint(requirement);
-        if (!name_hint.empty() && mentions_package(advice.text, requirement.name)) {
+        if (!name_hint.empty() && mentions_package(advice.explanation, requirement.name)) {
             advice.hints.push_back(name_hint);
         }
         if (is_makers_own_build(requirement) && contains(uv_output, "no version of " + requirement.name)) {
@@ -129,7 +130,8 @@ void note_repeated_requirements(PipAdvice& advice, const Manifest& manifest) {
         const std::string key = requirement.name + requirement.marker;
         first_listed.try_emplace(key, &requirement);
         const Requirement& first = *first_listed.at(key);
-        if (first.specifier != requirement.specifier && mentions_package(advice.text, requirement.name)) {
+        if (first.specifier != requirement.specifier &&
+            mentions_package(advice.explanation, requirement.name)) {
             advice.hints.push_back(fmt::format("{} and {} both ask for {}: keep one", first.origin,
                                                requirement.origin, requirement.name));
         }
@@ -138,13 +140,13 @@ void note_repeated_requirements(PipAdvice& advice, const Manifest& manifest) {
 
 void note_conflict(PipAdvice& advice, const Manifest& manifest, const PipProblem& problem) {
     for (const CondaDistribution& provided : problem.provided) {
-        if (mentions_package(advice.text, provided.distribution.name)) {
+        if (mentions_package(advice.explanation, provided.distribution.name)) {
             note_conda_distribution(advice, manifest, provided);
         }
     }
     note_repeated_requirements(advice, manifest);
 
-    const std::string disputed = disputed_requirement(advice.text);
+    const std::string disputed = disputed_requirement(advice.explanation);
     if (advice.hints.empty() && !disputed.empty()) {
         advice.hints.push_back(fmt::format(
             "choose versions that agree on {}, or decide it yourself under pip: overrides: [\"{}\"]",
@@ -153,8 +155,7 @@ void note_conflict(PipAdvice& advice, const Manifest& manifest, const PipProblem
 }
 
 std::string general_pip_hint(const Manifest& manifest, bool is_conflict) {
-    const auto is_implied_python = [](const MatchSpec& spec) { return spec.origin.empty(); };
-    if (std::ranges::any_of(manifest.conda_packages, is_implied_python)) {
+    if (std::ranges::any_of(manifest.conda_packages, &MatchSpec::is_implied)) {
         return "no version of Python is given, so the newest was tried: choose one with --python, or with "
                "`python:` in a manifest";
     }
@@ -171,7 +172,9 @@ PipFailure explain_pip_failure(const Manifest& manifest, const PipProblem& probl
                                const std::string& uv_output) {
     const bool is_conflict = is_pip_conflict(uv_output);
     PipAdvice advice;
-    advice.text = is_conflict ? short_pip_conflict(uv_output) : last_lines(uv_output, build_log_lines_shown);
+    advice.explanation =
+        is_conflict ? short_pip_conflict(uv_output) : last_lines(uv_output, build_log_lines_shown);
+    advice.text = advice.explanation;
 
     note_wrong_requirements(advice, manifest, uv_output);
     const bool has_wrong_requirement = advice.has_bad_marker || !advice.hints.empty();

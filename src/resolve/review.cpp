@@ -24,8 +24,7 @@ void review_pip_names(const Manifest& manifest) {
 void review_python_version(const Manifest& manifest, const Lock& lock) {
     const CondaPin* python = find_pin(lock.conda, "python");
     for (const MatchSpec& spec : manifest.conda_packages) {
-        const bool is_implied_python = spec.origin.empty();
-        if (is_implied_python && python != nullptr) {
+        if (spec.is_implied() && python != nullptr) {
             report::warn(fmt::format("no version of Python is given, so the solve chose {}", python->version),
                          "choose one with `python:` in a manifest, or with --python");
         }

@@ -51,7 +51,7 @@ Strings shadowing_libraries(const std::string& prefix) {
 
 /// The exception that ended a step, or else the last lines that Python printed.
 std::string python_message(const StepReport& step) {
-    return step.has("error") ? step["error"] : step.outcome.summary(python_lines_shown);
+    return step.has("error") ? step["error"] : step.last_words();
 }
 
 std::string remedy_for_missing_module(std::string_view module) {
@@ -131,10 +131,11 @@ bool lacks_driver(const StepReport& step) {
 }
 
 CheckResult python_failure(std::string name, const StepReport& step, const Environment& environment) {
-    const std::string message = python_message(step);
+    const std::string cause =
+        step.has("error") ? step["error"] : "Python " + step.outcome.summary(python_lines_shown);
     CheckResult result{.name = std::move(name),
                        .status = CheckStatus::fail,
-                       .detail = step.has("error") ? message : "Python " + message,
+                       .detail = cause,
                        .hint = remedy_for_python(step, environment.activation.prefix)};
     return with_origins(std::move(result), step, environment);
 }

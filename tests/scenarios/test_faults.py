@@ -257,3 +257,13 @@ def test_destdir_and_a_pipe(box):
     assert tree(box / f"image{box.prefix}") == tree(box.install(bundle))
     box.run("sh", "-c", 'head -c -9 "$1" | "$0" install - --prefix cut', OFFLINE, bundle, code=3)
     assert not (box / "cut").exists()
+
+
+def test_a_refused_install_changes_nothing_even_with_a_killed_ones_folder_beside_it(box):
+    bundle = release(box, "1.0")
+    box.install(bundle)
+    (box.prefix / ".envpack/state.json").unlink()
+    (box / ".env.envpack-staging").mkdir()
+    before = tree(box.prefix)
+    box.install(bundle, code=1)
+    assert "nothing was changed" in box.installed.stderr and tree(box.prefix) == before

@@ -203,3 +203,10 @@ def test_a_password_works_and_reaches_no_output_or_file(pybox, serve, how):
 def test_an_unset_variable_is_named(box, serve, archive):
     url = serve(archive.parent).url.replace("://", "://me:${TOKEN}@")
     assert "TOKEN is not set" in box.refusal(2, **archive_at(url))
+
+
+def test_a_url_may_start_with_a_variable(box, serve):
+    box.channel.add("tool")
+    url = serve(box.folder).url.replace("http", "${SCHEME}", 1)
+    box.manifest(conda={"channels": [f"{url}/channel"], "packages": ["tool"]})
+    assert box.pins(env={"SCHEME": "http"}) == {"tool": "1.0"}
