@@ -84,7 +84,7 @@ def test_a_value_in_pip_conf_is_not_guessed_either(box):
         box.home / ".pip/pip.conf", "# é\n[global]\ncache-dir = /é\ntrusted-host = h # é\n".encode("latin-1")
     )
     box.build(conda=["tool"])
-    write(config, "# é\n[global]\nfind-links = /srv/données\n".encode("latin-1"))
+    write(config, "# é\n[global]\ncert = /srv/données.pem\n".encode("latin-1"))
     box.channel.add("other")
     assert "pip.conf:3: this line has a value that is not UTF-8" in box.refusal(2, conda=["other"])
 
