@@ -39,6 +39,8 @@ std::optional<Space> space(const std::string& folder);
 
 /// The names in a folder, sorted; none if it is absent.
 Strings list(const std::string& folder);
+/// The same, and none for anything that is not a folder.
+Strings list_if_folder(const std::string& path);
 /// All but the folders below `folder`, relative to it. Links are not followed.
 Strings list_files(const std::string& folder);
 std::string read_link(const std::string& path);

@@ -38,6 +38,8 @@ struct ProcessResult {
     bool met_illegal_instruction() const;
     /// "exited with 3", "was killed by signal 11 (Segmentation fault)" or "did not finish in time".
     std::string ending() const;
+    /// The last lines that it printed, where a crash leaves its cause.
+    std::string last_output(size_t lines) const;
     /// The ending and the last lines printed, for a message.
     std::string summary(size_t lines = 20) const;
 };

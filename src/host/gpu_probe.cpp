@@ -126,7 +126,8 @@ bool probe_lacks_driver(const StepReport& step) {
         return false;
     }
     // The loader names the driver in its message, and a library that opens it itself may do so as it ends.
-    const std::string message = step.has("missing") ? step["missing"] : step.last_words();
+    const std::string message =
+        step.has("missing") ? step["missing"] : step.outcome.last_output(probe_lines_shown);
     return contains(message, libcuda_soname);
 }
 

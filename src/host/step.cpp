@@ -29,11 +29,6 @@ std::string StepReport::operator[](std::string_view key) const {
     return values.empty() ? std::string() : values.back();
 }
 
-std::string StepReport::last_words() const {
-    constexpr size_t line_count = 5;
-    return last_lines(outcome.out + "\n" + outcome.err, line_count);
-}
-
 Strings StepReport::all(std::string_view key) const {
     Strings values;
     const auto [first, end] = facts.equal_range(key);

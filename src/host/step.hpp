@@ -21,8 +21,6 @@ struct StepReport {
     /// Whether that value is not empty.
     bool has(std::string_view key) const { return !(*this)[key].empty(); }
     Strings all(std::string_view key) const;
-    /// The last few lines that the program printed, where a crash leaves its cause.
-    std::string last_words() const;
 };
 
 /// A program that cannot start is no error: it ends with `status_not_started`.

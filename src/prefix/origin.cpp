@@ -24,13 +24,6 @@ std::string head_of(const std::string& file, size_t length) {
     return File::open(file).slice(0, length);
 }
 
-Strings names_if_folder(const std::string& folder) {
-    if (!fs::is_folder(folder)) {
-        return {};
-    }
-    return fs::list(folder);
-}
-
 void add_stated(Strings& found, std::string_view prefix) {
     if (!prefix.empty()) {
         found.emplace_back(prefix);
@@ -42,7 +35,7 @@ void add_stated(Strings& found, std::string_view prefix) {
 void add_from_shebangs(const std::string& root, Strings& found) {
     const std::string programs = path::join(root, native_layout().programs);
     const std::string python_suffix = "/" + native_layout().python;
-    for (const auto& name : names_if_folder(programs)) {
+    for (const auto& name : fs::list_if_folder(programs)) {
         if (!name.starts_with("pip") && name != "conda") {
             continue;
         }
@@ -75,12 +68,12 @@ std::string sysconfig_prefix(const std::string& file) {
 
 void add_from_sysconfig(const std::string& root, Strings& found) {
     const std::string libraries = path::join(root, native_layout().libraries);
-    for (const auto& library : names_if_folder(libraries)) {
+    for (const auto& library : fs::list_if_folder(libraries)) {
         if (!library.starts_with("python")) {
             continue;
         }
         const std::string folder = path::join(libraries, library);
-        for (const auto& name : names_if_folder(folder)) {
+        for (const auto& name : fs::list_if_folder(folder)) {
             if (name.starts_with("_sysconfigdata_") && name.ends_with(".py")) {
                 add_stated(found, sysconfig_prefix(path::join(folder, name)));
             }
@@ -91,7 +84,7 @@ void add_from_sysconfig(const std::string& root, Strings& found) {
 void add_from_pkg_config(const std::string& root, Strings& found) {
     const std::string libraries = path::join(root, native_layout().libraries);
     const std::string folder = path::join(libraries, "pkgconfig");
-    for (const auto& name : names_if_folder(folder)) {
+    for (const auto& name : fs::list_if_folder(folder)) {
         const std::string text = "\n" + head_of(path::join(folder, name), pkg_config_head_size);
         const std::string_view from_value = after(text, "\nprefix=");
         add_stated(found, before(from_value, "\n"));

@@ -11,11 +11,6 @@
 namespace envpack {
 namespace {
 
-/// Empty for a file, too.
-Strings names_in(const std::string& folder) {
-    return fs::is_folder(folder) ? fs::list(folder) : Strings();
-}
-
 /// Where conda's packages and NVIDIA's wheels put their libraries.
 Strings cuda_library_folders(const std::string& prefix) {
     const Layout& layout = native_layout();
@@ -24,7 +19,7 @@ Strings cuda_library_folders(const std::string& prefix) {
     for (const auto& python_folder : fs::list(conda_libraries)) {
         const std::string site_packages = path::join(prefix, layout.site_packages(python_folder));
         const std::string wheels = path::join(site_packages, nvidia_wheels_folder);
-        for (const auto& wheel : names_in(wheels)) {
+        for (const auto& wheel : fs::list_if_folder(wheels)) {
             folders.push_back(fmt::format("{}/{}/{}", wheels, wheel, nvidia_wheel_libraries));
         }
     }
@@ -39,7 +34,7 @@ std::optional<std::string> find_library(const std::string& prefix, const std::st
         return name;
     }
     for (const auto& folder : cuda_library_folders(prefix)) {
-        for (const auto& file : names_in(folder)) {
+        for (const auto& file : fs::list_if_folder(folder)) {
             if (libraries::unversioned(file) == name) {
                 return path::join(folder, file);
             }

@@ -51,7 +51,7 @@ Strings shadowing_libraries(const std::string& prefix) {
 
 /// The exception that ended a step, or else the last lines that Python printed.
 std::string python_message(const StepReport& step) {
-    return step.has("error") ? step["error"] : step.last_words();
+    return step.has("error") ? step["error"] : step.outcome.last_output(python_lines_shown);
 }
 
 std::string remedy_for_missing_module(std::string_view module) {

@@ -142,6 +142,13 @@ Strings list(const std::string& folder) {
     return names;
 }
 
+Strings list_if_folder(const std::string& path) {
+    if (!is_folder(path)) {
+        return {};
+    }
+    return list(path);
+}
+
 Strings list_files(const std::string& folder) {
     Strings found;
     list_below(folder, "", found);

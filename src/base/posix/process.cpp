@@ -302,8 +302,12 @@ std::string ProcessResult::ending() const {
     return fmt::format("exited with {}", status);
 }
 
+std::string ProcessResult::last_output(size_t lines) const {
+    return last_lines(out + "\n" + err, lines);
+}
+
 std::string ProcessResult::summary(size_t lines) const {
-    return ending() + indented(last_lines(out + "\n" + err, lines));
+    return ending() + indented(last_output(lines));
 }
 
 ProcessResult run_process(const Command& command) {
