@@ -76,6 +76,28 @@ Json parse_json(std::string_view text, std::string_view what, Exit code) {
     }
 }
 
+Json parse_json_in_pieces(std::string_view text, std::string_view what, const JsonTaker& take) {
+    std::vector<std::string> keys;
+    const auto keep = [&](int depth, Json::parse_event_t event, Json& parsed) {
+        if (event == Json::parse_event_t::key) {
+            keys.resize(static_cast<size_t>(depth));
+            keys.back() = parsed.get<std::string>();
+        } else if (event == Json::parse_event_t::object_end && depth > 0) {
+            keys.resize(static_cast<size_t>(depth));
+            return !take(keys, parsed);
+        }
+        return true;
+    };
+    if (nests_too_deep(text)) {
+        return parse_json(text, what, Exit::failure); // which refuses it
+    }
+    try {
+        return Json::parse(text, keep);
+    } catch (const Json::exception& problem) {
+        throw Error(Exit::failure, fmt::format("cannot understand {}: {}", what, problem.what()));
+    }
+}
+
 Json parse_checked_json(std::string_view text) {
     return Json::parse(text);
 }

@@ -2,6 +2,8 @@
 
 #include "base/error.hpp"
 
+#include <functional>
+
 #include <nlohmann/json.hpp>
 
 // Compiled once, in json.cpp. For the same reason, only that file calls `Json::parse` and `Json::dump`.
@@ -21,6 +23,11 @@ Json parse_json(std::string_view text, std::string_view what, Exit code);
 Json parse_checked_json(std::string_view text);
 /// Null if the text is not JSON.
 Json parse_json_or_null(std::string_view text);
+
+/// For a text too large to hold as a tree. `take` is given each object below the top, with the keys that lead
+/// to it. If it returns true, the object is left out of the result.
+using JsonTaker = std::function<bool(const std::vector<std::string>& keys, const Json& object)>;
+Json parse_json_in_pieces(std::string_view text, std::string_view what, const JsonTaker& take);
 
 /// Returns `read(the parsed text)`. A missing key or a wrong type is an error like bad syntax.
 template <typename Read>

@@ -62,6 +62,16 @@ std::string_view trim(std::string_view text, std::string_view characters) {
 }
 
 // std::tolower would depend on the locale.
+std::string upper(std::string_view text) {
+    std::string result(text);
+    for (char& letter : result) {
+        if (letter >= 'a' && letter <= 'z') {
+            letter = static_cast<char>(letter - 'a' + 'A');
+        }
+    }
+    return result;
+}
+
 std::string lower(std::string_view text) {
     std::string result(text);
     for (char& letter : result) {

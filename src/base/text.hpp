@@ -26,6 +26,7 @@ void append(Strings& list, const Strings& more);
 
 std::string_view trim(std::string_view text, std::string_view characters = " \t\r\n");
 std::string lower(std::string_view text);
+std::string upper(std::string_view text);
 /// Matches do not overlap, and an empty `part` has none.
 size_t count_occurrences(std::string_view text, std::string_view part);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);

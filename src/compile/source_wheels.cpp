@@ -97,7 +97,7 @@ std::string build_wheel(const PipPin& pin, BuildContext& context, const std::str
     command.folder = scratch.path();
     command.environment["SOURCE_DATE_EPOCH"] = source_date_epoch;
     try {
-        Uv(context.sources(), context.cache).run(action, command, "setuptools");
+        Uv(context.sources(), context.cache, UploadTimes::if_known).run(action, command, "setuptools");
     } catch (const UvFailure& failure) {
         throw Error(Exit::failure,
                     fmt::format("cannot {}:{}", action,
@@ -164,7 +164,10 @@ PipPin wheel_for(const PipPin& pin, BuildContext& context, BuildPython& python) 
         return pin;
     }
     const Cache& cache = context.cache;
-    const std::string note_name = fmt::format("{}-{}", pin.sha256.hex(), abi_of(python.pin()));
+    std::string note_name = fmt::format("{}-{}", pin.sha256.hex(), abi_of(python.pin()));
+    if (!context.manifest.as_of.empty()) { // it decides the versions of the build's tools
+        note_name += "-" + context.manifest.as_of;
+    }
     const std::string note = path::join(cache.folder("wheels"), note_name);
     const FileLock lock = FileLock::hold(note + ".lock", "another build of " + pin.name);
     std::optional<BuiltWheel> built = find_built_wheel(note, cache);

@@ -161,7 +161,7 @@ void Composer::add_conda(const CondaPin& pin, const LayerPtr& layer, bool reques
     m_draft.index.packages.push_back(std::move(package));
 }
 
-void Composer::add_wheel(const Artifact& pin, const LayerPtr& layer, bool requested) {
+void Composer::add_wheel(const Artifact& pin, const LayerPtr& layer, bool requested, const std::string& direct_url) {
     const Distribution& distribution = layer->facts.distributions.at(0);
     Package package{.kind = PackageKind::wheel,
                     .name = pin.name,
@@ -179,6 +179,9 @@ void Composer::add_wheel(const Artifact& pin, const LayerPtr& layer, bool reques
     files.add(package.dist_info + "/INSTALLER", "envpack\n");
     if (requested) {
         files.add(package.dist_info + "/REQUESTED", "");
+    }
+    if (!direct_url.empty()) {
+        files.add(package.dist_info + "/direct_url.json", direct_url);
     }
     place(package, files.layer(m_store));
     m_draft.index.packages.push_back(std::move(package));

@@ -18,7 +18,8 @@ public:
     void set_python(const CondaPin& pin, const Layer& layer);
     void add_conda(const CondaPin& pin, const LayerPtr& layer, bool requested);
     /// `pin` is the wheel, or the source that it was built from.
-    void add_wheel(const Artifact& pin, const LayerPtr& layer, bool requested);
+    /// `direct_url` is the text of its direct_url.json, if it gets one.
+    void add_wheel(const Artifact& pin, const LayerPtr& layer, bool requested, const std::string& direct_url);
     void add_archive(const Artifact& pin, const LayerPtr& layer, const ArchiveLayout& archive_layout);
     void add_files(const FilesSpec& spec, const BundlingRules& rules);
 

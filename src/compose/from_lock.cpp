@@ -1,17 +1,19 @@
 #include "compose/from_lock.hpp"
 
 #include "base/fs.hpp"
+#include "base/json.hpp"
 #include "base/path.hpp"
 #include "compose/bytecode_layers.hpp"
 #include "compose/clobbers.hpp"
 #include "compose/composer.hpp"
 #include "compose/early_imports.hpp"
+#include "compose/hidden_modules.hpp"
 #include "compose/library_links.hpp"
 #include "compose/own_outputs.hpp"
+#include "fetch/redaction.hpp"
 #include "fetch/url.hpp"
 #include "resolve/pinned_layers.hpp"
-
-#include <algorithm>
+#include "resolve/requested.hpp"
 
 namespace envpack {
 namespace {
@@ -54,19 +56,23 @@ std::vector<const CondaPin*> dependencies_first(const std::vector<CondaPin>& pin
     return closure(pins, names);
 }
 
-/// Whether the user asked for the package, which is otherwise there only as a dependency.
-bool is_requested(const CondaPin& pin, const Manifest& manifest) {
-    const auto& specs = manifest.conda_packages;
-    return std::any_of(specs.begin(), specs.end(), [&](const auto& spec) { return spec.name == pin.name; });
-}
-
-bool is_requested(const PipPin& pin, const Manifest& manifest) {
-    if (pin.direct) {
-        return true;
+/// direct_url.json (PEP 610), for a package that was asked for by its URL. Empty for any other, and for a local
+/// one, whose path means nothing on the server.
+std::string direct_url_record(const PipPin& pin) {
+    if (!pin.direct || !url::is_remote(pin.url)) {
+        return {};
     }
-    const auto& requirements = manifest.pip.packages;
-    return std::any_of(requirements.begin(), requirements.end(),
-                       [&](const auto& requirement) { return requirement.name == pin.name; });
+    Json record{{"url", url::redacted(pin.url)}};
+    if (pin.source == PipSource::git) {
+        record["vcs_info"] = {{"vcs", "git"}, {"commit_id", pin.commit}};
+    } else {
+        const std::string hash = pin.sha256.hex();
+        record["archive_info"] = {{"hash", "sha256=" + hash}, {"hashes", {{"sha256", hash}}}};
+    }
+    if (!pin.subdirectory.empty()) {
+        record["subdirectory"] = pin.subdirectory;
+    }
+    return dump_json(record);
 }
 
 void add_packages(Draft& draft, BuildContext& context, const Lock& lock, const std::vector<PipPin>& wheels) {
@@ -81,7 +87,7 @@ void add_packages(Draft& draft, BuildContext& context, const Lock& lock, const s
     }
     for (size_t i = 0; i < wheels.size(); ++i) {
         const PipPin& pin = lock.pip[i];
-        composer.add_wheel(pin, layers.of(wheels[i]), is_requested(pin, manifest));
+        composer.add_wheel(pin, layers.of(wheels[i]), is_requested(pin, manifest), direct_url_record(pin));
     }
     for (const ArchiveSpec& spec : manifest.archives) {
         const Artifact& pin = *find_pin(lock.archives, spec.name);
@@ -117,6 +123,7 @@ Draft draft_bundle(BuildContext& context, const Lock& lock, const std::vector<Pi
     if (!manifest.files.empty()) {
         add_local_files(draft, context, output);
     }
+    leave_out_hidden_modules(draft);
     settle_clobbers(draft);
     if (draft.index.python) {
         const std::string python_identity = find_pin(lock.conda, "python")->sha256.hex();

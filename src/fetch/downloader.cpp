@@ -49,24 +49,25 @@ DownloadAttempt check_content(const Download& download, const File& file, const 
 Page folder_listing(const std::string& folder) {
     Page page;
     for (const auto& name : fs::list(folder)) {
-        page.links.push_back(path::join(folder, name));
+        page.links.push_back({.location = path::join(folder, name), .file = name});
     }
     return page;
 }
 
-/// Reads an HTML page. Only a local one may link to local files: a server must not point to ours.
+/// Only a local page may link to local files: a server must not point to ours.
 Page read_page(Http& http, const HttpRequest& request, const File& scratch) {
     const HttpResponse response = http.get(request, scratch);
     Page page{.attempt = response.attempt};
     if (!page.attempt.succeeded()) {
         return page;
     }
-    const std::string html = scratch.slice(0, std::min(scratch.size(), max_page_size));
-    for (const auto& link : url::links_in(html, response.final_url)) {
-        if (url::is_remote(link)) {
-            page.links.push_back(link);
+    const std::string text = scratch.slice(0, std::min(scratch.size(), max_page_size));
+    for (PageLink& link : links_on_page(text, response.final_url)) {
+        if (url::is_remote(link.location)) {
+            page.links.push_back(std::move(link));
         } else if (!url::is_remote(request.location)) {
-            page.links.push_back(url::locate(link, ""));
+            link.location = url::locate(link.location, "");
+            page.links.push_back(std::move(link));
         }
     }
     return page;
@@ -153,7 +154,7 @@ std::shared_ptr<const Page> Downloader::page(const std::string& location, bool p
     if (auto remembered = remembered_page(key)) {
         return remembered;
     }
-    HttpRequest request{.location = location, .pinned = pinned};
+    HttpRequest request{.location = location, .pinned = pinned, .accept = std::string(index_page_types)};
     if (!url::is_remote(location) && fs::is_folder(location)) {
         request.location = path::join(location, "index.html");
         if (!fs::exists(request.location)) {
@@ -213,8 +214,8 @@ DownloadAttempt Downloader::try_source(PartialDownload& partial, const DownloadS
         return listing->attempt;
     }
     for (const auto& link : listing->links) {
-        if (url::file_name(link) == partial.download.file) {
-            return try_location(partial, link);
+        if (link.file == partial.download.file) {
+            return try_location(partial, link.location);
         }
     }
     return {.result = Result::missing, .reason = "it does not list the file"};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "fetch/http.hpp"
+#include "fetch/index_page.hpp"
 
 #include <map>
 #include <memory>
@@ -23,10 +24,10 @@ struct Download {
     std::string mismatch_hint = {};
 };
 
-/// The links on an index page, or the files in a folder. It has none unless `attempt` succeeded.
+/// The files on an index's page, or in a folder. It has none unless `attempt` succeeded.
 struct Page {
     DownloadAttempt attempt;
-    Strings links = {};
+    std::vector<PageLink> links = {};
 };
 
 /// Brings files into the content-addressed cache, from whichever mirror has the right bytes.

@@ -10,6 +10,7 @@ struct HttpRequest {
     bool pinned = false; ///< the bytes will be checked against a known hash, so `insecure_hosts` applies
     bool resume = false; ///< keep what the file holds, and ask for the rest
     std::string validator = {}; ///< a header such as If-None-Match, from an earlier `HttpResponse`
+    std::string accept = {};    ///< the media types to ask for; empty for any
     report::Progress* progress = nullptr;
 };
 

@@ -80,6 +80,10 @@ public:
             return {.result = Result::wrong_bytes,
                     .reason = fmt::format("its index is damaged: {}", error.what())};
         }
+        if (output.file().size() == 0) { // CEP 36
+            output.file().write_at(0, empty_index);
+            digest = sha256(empty_index);
+        }
         if (!looks_like_json_object(output.file())) {
             return {.result = Result::wrong_bytes, .reason = "its index is not JSON, or is cut short"};
         }
@@ -143,14 +147,18 @@ DownloadAttempt not_a_channel(const DownloadAttempt& last) {
     return attempt;
 }
 
-/// Makes `folder` a local channel of one mirror's indexes. Many channels have only one of the two subdirs,
-/// so a missing one gets an empty index.
-DownloadAttempt fetch_from_mirror(const std::string& mirror, const std::string& platform,
+struct MirrorIndexes {
+    DownloadAttempt attempt;
+    bool lacks_a_subdir = false;
+};
+
+/// Makes `folder` a local channel of one mirror's indexes. A subdir that is missing gets an empty index.
+MirrorIndexes fetch_from_mirror(const std::string& mirror, const std::string& platform,
                                   const std::string& folder, Http& http, const Cache& cache) {
     fs::remove_tree(folder);
     // Only a hash of this is kept. It has the query, which may tell two channels apart.
     const std::string mirror_without_login = without_credentials(mirror);
-    bool has_index = false;
+    size_t found = 0;
     DownloadAttempt attempt;
     for (const std::string& subdir : Strings{platform, "noarch"}) {
         const CachedIndex index(cache, url::join(mirror_without_login, subdir));
@@ -159,14 +167,17 @@ DownloadAttempt fetch_from_mirror(const std::string& mirror, const std::string& 
         if (attempt.succeeded()) {
             fs::make_folders(std::string(path::parent(local)));
             fs::make_link(local, index.file());
-            has_index = true;
+            ++found;
         } else if (attempt.result == Result::missing) {
             write_file(local, empty_index);
         } else {
-            return attempt;
+            return {.attempt = attempt};
         }
     }
-    return has_index ? DownloadAttempt() : not_a_channel(attempt);
+    if (found == 0) {
+        return {.attempt = not_a_channel(attempt)};
+    }
+    return {.lacks_a_subdir = found == 1};
 }
 
 } // namespace
@@ -180,10 +191,26 @@ std::string fetch_channel(const std::string& name, const Strings& mirrors, const
     for (const auto& mirror : ordered) {
         names.push_back(http.hide_secrets(mirror));
     }
-    const size_t used = fail_over("read the channel " + name, names, [&](size_t i) {
-        return fetch_from_mirror(ordered[i], platform, folder, http, cache);
-    });
-    return ordered[used];
+    // Many channels have only one of the two subdirs. But so has a mirror that carries only a part of a
+    // channel, so the others are asked before one like that is used.
+    std::optional<size_t> first_partial;
+    const auto try_mirror = [&](size_t i) -> DownloadAttempt {
+        const MirrorIndexes indexes = fetch_from_mirror(ordered[i], platform, folder, http, cache);
+        if (!indexes.lacks_a_subdir || ordered.size() == 1) {
+            return indexes.attempt;
+        }
+        first_partial = first_partial.value_or(i);
+        return {.result = Result::missing, .reason = "it has only one subdir"};
+    };
+    const std::string action = "read the channel " + name;
+    try {
+        return ordered[fail_over(action, names, try_mirror)];
+    } catch (const Error&) {
+        if (!first_partial) {
+            throw;
+        }
+    }
+    return fetch_channel(name, {ordered[*first_partial]}, platform, folder, http, cache);
 }
 
 } // namespace envpack

@@ -184,11 +184,14 @@ void set_receiver(CURL* curl, Receiver& receiver) {
 using HeaderList = std::unique_ptr<curl_slist, void (*)(curl_slist*)>;
 
 HeaderList request_headers(const HttpRequest& request) {
-    HeaderList headers(nullptr, curl_slist_free_all);
+    curl_slist* headers = nullptr;
     if (!request.validator.empty()) {
-        headers.reset(curl_slist_append(nullptr, request.validator.c_str()));
+        headers = curl_slist_append(headers, request.validator.c_str());
     }
-    return headers;
+    if (!request.accept.empty()) {
+        headers = curl_slist_append(headers, ("Accept: " + request.accept).c_str());
+    }
+    return {headers, curl_slist_free_all};
 }
 
 /// For a response whose status is no success.

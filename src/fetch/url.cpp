@@ -18,9 +18,6 @@ namespace {
 /// What is done to a variable's value.
 enum class Encoding { none, percent };
 
-/// An `href` attribute's value is looked for within this many bytes.
-constexpr size_t longest_attribute = 4096;
-
 /// Replaces each ${VAR} in `text`, which is a part of `url`.
 std::string expand_variables(std::string_view text, Encoding encoding, std::string_view url) {
     std::string result(text);
@@ -81,47 +78,6 @@ std::string expand_start(std::string_view text) {
     return fmt::format("{}{}{}{}", start, rest.substr(0, name),
                        expand_variables(rest.substr(name, query - name), Encoding::none, text),
                        rest.substr(query));
-}
-
-/// `reference` as an absolute URL; nothing if it is malformed.
-std::optional<std::string> resolve(const std::string& base, std::string_view reference) {
-    if (contains(before(reference, "?"), "://")) {
-        return std::string(reference);
-    }
-    const std::unique_ptr<CURLU, void (*)(CURLU*)> parsed(curl_url(), curl_url_cleanup);
-    // libcurl takes each URL that is set as relative to the one before.
-    for (const std::string& next : {base, replace_all(reference, " ", "%20")}) {
-        if (curl_url_set(parsed.get(), CURLUPART_URL, next.c_str(), 0) != CURLUE_OK) {
-            return std::nullopt;
-        }
-    }
-    char* text = nullptr;
-    if (curl_url_get(parsed.get(), CURLUPART_URL, &text, 0) != CURLUE_OK) {
-        return std::nullopt;
-    }
-    const std::unique_ptr<char, void (*)(void*)> owned(text, curl_free);
-    return owned.get();
-}
-
-/// The value in `= "value"`, `= 'value'` or `= value`; nothing if `html` starts with none of these.
-std::optional<std::string_view> attribute_value(std::string_view html) {
-    html = trim(html);
-    if (!html.starts_with('=')) {
-        return std::nullopt;
-    }
-    const std::string_view value = trim(html.substr(1));
-    if (value.starts_with('"') || value.starts_with('\'')) {
-        const std::string_view quote = value.substr(0, 1);
-        return before(value.substr(1), quote);
-    }
-    return value.substr(0, value.find_first_of(" >"));
-}
-
-/// Decodes those HTML entities that package indexes put in links.
-std::string decode_entities(std::string_view text) {
-    std::string decoded = replace_all(text, "&#43;", "+");
-    decoded = replace_all(decoded, "&#x2B;", "+");
-    return replace_all(decoded, "&amp;", "&");
 }
 
 } // namespace
@@ -218,6 +174,18 @@ Strings variables_in(std::string_view text) {
     return names;
 }
 
+std::string with_braced_variables(std::string_view text) {
+    constexpr std::string_view name_signs = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+    std::string result(before(text, "$"));
+    while (contains(text, "$")) {
+        text = after(text, "$");
+        const std::string name(text.substr(0, text.find_first_not_of(name_signs)));
+        result += variable(name.c_str()).empty() ? "$" + name : "${" + name + "}";
+        result += before(text.substr(name.size()), "$");
+    }
+    return result;
+}
+
 bool can_expand(std::string_view url) {
     const auto is_unset = [](const std::string& name) { return variable(name.c_str()).empty(); };
     return std::ranges::none_of(variables_in(url), is_unset);
@@ -232,21 +200,23 @@ std::string expand(std::string_view url) {
     return parts.text();
 }
 
-Strings links_in(std::string_view html, const std::string& page_url) {
-    constexpr std::string_view href = "href";
-    const std::string folded = lower(html);
-    Strings links;
-    for (size_t at = folded.find(href); at != std::string::npos; at = folded.find(href, at + href.size())) {
-        const auto value = attribute_value(html.substr(at + href.size(), longest_attribute));
-        if (!value) {
-            continue;
-        }
-        const std::string target = decode_entities(*value);
-        if (auto link = resolve(page_url, before(target, "#"))) {
-            links.push_back(std::move(*link));
+std::optional<std::string> resolve(const std::string& base, std::string_view reference) {
+    if (contains(before(reference, "?"), "://")) {
+        return std::string(reference);
+    }
+    const std::unique_ptr<CURLU, void (*)(CURLU*)> parsed(curl_url(), curl_url_cleanup);
+    // libcurl takes each URL that is set as relative to the one before.
+    for (const std::string& next : {base, replace_all(reference, " ", "%20")}) {
+        if (curl_url_set(parsed.get(), CURLUPART_URL, next.c_str(), 0) != CURLUE_OK) {
+            return std::nullopt;
         }
     }
-    return links;
+    char* text = nullptr;
+    if (curl_url_get(parsed.get(), CURLUPART_URL, &text, 0) != CURLUE_OK) {
+        return std::nullopt;
+    }
+    const std::unique_ptr<char, void (*)(void*)> owned(text, curl_free);
+    return owned.get();
 }
 
 } // namespace envpack::url

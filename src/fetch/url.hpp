@@ -32,13 +32,15 @@ std::string git_repository(std::string_view location);
 
 /// The names of the ${VAR}s in `text`.
 Strings variables_in(std::string_view text);
+/// conda's files have $NAME for ${NAME}. This adds the braces, where that variable is set.
+std::string with_braced_variables(std::string_view text);
 /// Whether all of them are set.
 bool can_expand(std::string_view url);
 /// Only for a URL that the user wrote. Fails if a variable is not set. Values in the user name and password
 /// are percent-encoded.
 std::string expand(std::string_view url);
 
-/// The targets of an HTML page's links, made absolute and without fragments.
-Strings links_in(std::string_view html, const std::string& page_url);
+/// `reference` as an absolute URL; nothing if it is malformed.
+std::optional<std::string> resolve(const std::string& base, std::string_view reference);
 
 } // namespace envpack::url

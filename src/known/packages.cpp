@@ -165,6 +165,10 @@ bool comes_with_python(std::string_view conda_package) {
     return has({"pip", "setuptools", "wheel", "packaging"}, conda_package);
 }
 
+bool is_development_group(std::string_view group) {
+    return has({"dev", "development", "test", "tests", "lint", "docs"}, group);
+}
+
 bool compiles_on_first_use(std::string_view package) {
     return has({"triton", "pytorch-triton", "torchtriton", "deepspeed"}, package);
 }

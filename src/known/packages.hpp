@@ -23,6 +23,8 @@ bool is_misleading_pypi_name(std::string_view name);
 bool has_cpu_and_cuda_builds(std::string_view conda_package);
 /// Whether micromamba adds it to any Python, asked for or not.
 bool comes_with_python(std::string_view conda_package);
+/// Whether projects give this name to the packages that only their developers need.
+bool is_development_group(std::string_view group);
 /// Whether it runs a C compiler on the server.
 bool compiles_on_first_use(std::string_view package);
 /// A well-known feature that compiles so, for messages.

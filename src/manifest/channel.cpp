@@ -72,4 +72,12 @@ std::string add_channel(std::vector<MirrorList>& channels, std::string_view text
     return name;
 }
 
+MatchSpec parse_conda_package(std::string_view text, const std::string& origin, Manifest& manifest) {
+    MatchSpec spec = parse_match_spec(text, origin);
+    if (!spec.channel.empty()) {
+        spec.channel = add_channel(manifest.channels, spec.channel, manifest.folder());
+    }
+    return spec;
+}
+
 } // namespace envpack

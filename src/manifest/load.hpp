@@ -8,9 +8,13 @@ namespace envpack {
 struct ManifestOverrides {
     std::string python;
     std::string target_host;
+    std::string as_of;
+    Strings groups; ///< these two are added to the file's
+    Strings extras;
+    std::string environment;
 };
 
-/// Reads a manifest, an environment.yml or a requirements file.
+/// Reads a manifest, an environment.yml, a requirements file, or another tool's project or lock.
 Manifest load_manifest(const std::string& file, const ManifestOverrides& overrides = {});
 
 } // namespace envpack

@@ -19,7 +19,33 @@ std::string Manifest::folder() const {
 }
 
 std::string Manifest::lock_file() const {
-    return path::join(folder(), std::string(path::stem(file)) + ".lock");
+    const std::string start = path::join(folder(), path::stem(file));
+    const bool may_be_another_tools =
+        from && (is_other_tools_file || from->file == start + ".lock" ||
+                 has({"uv", "poetry", "pixi", "pdm"}, lower(path::stem(file))));
+    return start + (may_be_another_tools ? std::string(own_lock_ending) : ".lock");
+}
+
+bool ProjectSource::has_lock() const {
+    return format != ProjectFormat::requirements && format != ProjectFormat::pyproject &&
+           format != ProjectFormat::conda_list;
+}
+
+std::string ProjectSource::folder() const {
+    return std::string(path::parent(file));
+}
+
+void ProjectSource::check_selection(const Strings& known_groups, const Strings& known_extras) const {
+    for (const auto& group : groups) {
+        if (!has(known_groups, group)) {
+            throw unknown_selection(file, "group", group, known_groups);
+        }
+    }
+    for (const auto& extra : extras) {
+        if (!has(known_extras, extra)) {
+            throw unknown_selection(file, "extra", extra, known_extras);
+        }
+    }
 }
 
 } // namespace envpack

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "bundle/index.hpp"
+#include "manifest/foreign/foreign_lock.hpp"
 #include "manifest/requirement.hpp"
 #include "package/archive.hpp"
 
@@ -10,10 +11,16 @@ namespace envpack {
 struct MirrorList {
     std::string name;
     Strings mirrors;
+    Strings packages; ///< an extra index serves only these, unless there are none
+
+    bool serves(std::string_view package) const { return packages.empty() || has(packages, package); }
 };
 
 /// Stands for the index that the user's own configuration names.
 constexpr std::string_view default_index = "default";
+
+/// Ends the name of envpack's lock beside another tool's files.
+constexpr std::string_view own_lock_ending = ".envpack.lock";
 
 struct PipSection {
     Strings mirrors;
@@ -22,7 +29,7 @@ struct PipSection {
     std::vector<Requirement> packages;
     std::vector<Requirement> constraints;
     std::vector<Requirement> overrides;
-    Strings flags; ///< --pre, --no-index, --no-binary=X and --only-binary=X, from requirements files
+    Strings flags; ///< --pre, --no-index, --no-deps, --no-binary=X and --only-binary=X
 
     /// The packages, the constraints and the overrides.
     std::vector<const Requirement*> all_requirements() const;
@@ -42,11 +49,49 @@ struct FilesSpec {
     std::string into;
 };
 
+/// From `pixi_lock` on, a format has conda packages.
+enum class ProjectFormat {
+    requirements, ///< or an environment.yml
+    pyproject,    ///< with no lock
+    uv_lock,
+    pylock,
+    poetry_lock,
+    pixi_lock,
+    conda_lock,
+    explicit_list,
+    conda_list,
+};
+
+/// Another tool's project or lock, and what is selected of it.
+struct ProjectSource {
+    std::string file;
+    Strings groups; ///< these two hold normal names
+    Strings extras;
+    std::string environment;
+
+    // What reading the file has told.
+    ProjectFormat format = ProjectFormat::requirements;
+    std::string project_name;
+    std::optional<Digest> digest;    ///< of a lock's text
+    std::optional<ForeignLock> lock; ///< but not uv's, which only uv reads
+    /// The pip packages that the project asks for by name. Nothing if the lock does not tell.
+    std::optional<Strings> requested;
+
+    /// Whether the file pins its packages, so that they are not resolved.
+    bool has_lock() const;
+    std::string folder() const;
+    /// Refuses a selected group or extra that is not among these.
+    void check_selection(const Strings& known_groups, const Strings& known_extras) const;
+};
+
 /// What the user asks for, from whichever kind of file. Paths are absolute.
 struct Manifest {
     std::string file;
+    bool is_other_tools_file = false; ///< `file` is itself a project or a lock
     std::string name;
     Target target;
+    std::optional<ProjectSource> from;
+    std::string as_of; ///< "2023-03-01", or empty
     std::vector<MirrorList> channels;
     std::vector<MatchSpec> conda_packages;
     PipSection pip;
@@ -60,6 +105,8 @@ struct Manifest {
 
     std::string folder() const;
     std::string lock_file() const;
+    /// Whether its packages come from another tool's lock.
+    bool has_foreign_lock() const { return from && from->has_lock(); }
 };
 
 } // namespace envpack

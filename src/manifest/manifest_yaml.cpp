@@ -1,12 +1,14 @@
 #include "manifest/manifest_yaml.hpp"
 
 #include "activate/activation.hpp"
+#include "base/day.hpp"
 #include "base/fs.hpp"
 #include "base/path.hpp"
 #include "fetch/url.hpp"
 #include "manifest/channel.hpp"
 #include "manifest/requirements_file.hpp"
 #include "manifest/target_yaml.hpp"
+#include "package/metadata.hpp"
 
 #include <algorithm>
 
@@ -53,51 +55,34 @@ Strings locations_of(const Yaml& list, const Manifest& manifest) {
     return locations;
 }
 
+Strings normal_names_of(const Yaml& list) {
+    Strings names;
+    for (const Yaml& item : list.items()) {
+        if (percent_encode(item.required_text(), "-_.") != item.text()) {
+            throw item.error(fmt::format("'{}' is not a name", item.text()),
+                             "give whole names, with no version and no pattern");
+        }
+        add_unique(names, normal_name(item.text()));
+    }
+    return names;
+}
+
 MirrorList mirror_list_from(const Yaml& item, const Manifest& manifest) {
     if (!item.is_mapping()) {
         return {.mirrors = locations_of(item, manifest)};
     }
-    item.only({"name", "mirrors"});
-    MirrorList list{.name = item["name"].text(), .mirrors = locations_of(item["mirrors"], manifest)};
+    Strings keys{"name", "mirrors"};
+    if (replace_all(lower(item.key()), "-", "_") == "extra_indexes") {
+        keys.emplace_back("packages");
+    }
+    item.only(keys);
+    MirrorList list{.name = item["name"].text(),
+                    .mirrors = locations_of(item["mirrors"], manifest),
+                    .packages = normal_names_of(item["packages"])};
     if (list.mirrors.empty()) {
         throw item.error("'mirrors' is missing");
     }
     return list;
-}
-
-void read_channels(const Yaml& list, Manifest& manifest) {
-    for (const Yaml& item : list.items()) {
-        if (item.is_mapping()) {
-            MirrorList channel = mirror_list_from(item, manifest);
-            if (channel.name.empty()) {
-                channel.name = channel_name(channel.mirrors[0]);
-            }
-            manifest.channels.push_back(std::move(channel));
-        } else if (lower(item.text()) != "nodefaults") {
-            add_channel(manifest.channels, item.required_text(), manifest.folder());
-        }
-    }
-}
-
-void add_conda_package(const Yaml& item, Manifest& manifest) {
-    MatchSpec spec = parse_match_spec(item.required_text(), item.origin());
-    if (!spec.channel.empty()) {
-        spec.channel = add_channel(manifest.channels, spec.channel, manifest.folder());
-    }
-    manifest.conda_packages.push_back(std::move(spec));
-}
-
-void read_variables(const Yaml& mapping, Manifest& manifest) {
-    for (const Yaml& entry : mapping.entries()) {
-        if (!is_variable_name(entry.key())) {
-            throw entry.error(fmt::format("'{}' cannot be a variable's name", entry.key()),
-                              "use letters, digits and _");
-        }
-        if (entry.exact_text().find('\0') != std::string::npos) {
-            throw entry.error("a variable cannot hold a NUL character");
-        }
-        manifest.variables[entry.key()] = entry.exact_text();
-    }
 }
 
 /// YAML splits [numpy>=1,<2] at the comma, so an item that starts with a comparison belongs to the one
@@ -109,14 +94,14 @@ bool continues_last_item(const Yaml& item) {
 void read_conda(const Yaml& section, Manifest& manifest) {
     section.only({"channels", "packages"});
     read_channels(section["channels"], manifest);
-    if (manifest.channels.empty()) {
+    if (manifest.channels.empty() && (!manifest.from || !section["packages"].is_absent())) {
         manifest.channels = {{.name = "conda-forge"}};
     }
     for (const Yaml& item : section["packages"].items()) {
         if (!manifest.conda_packages.empty() && continues_last_item(item)) {
             manifest.conda_packages.back().rest += "," + join(words(item.text()), "");
         } else {
-            add_conda_package(item, manifest);
+            manifest.conda_packages.push_back(parse_conda_package(item.required_text(), item.origin(), manifest));
         }
     }
 }
@@ -240,7 +225,25 @@ void read_checks(const Yaml& section, Manifest& manifest) {
     }
 }
 
+ProjectSource read_from(const Yaml& value, const Manifest& manifest) {
+    if (!value.is_mapping()) {
+        return {.file = existing_path(value, manifest)};
+    }
+    value.only({"path", "groups", "extras", "environment"});
+    return {.file = existing_path(value["path"], manifest),
+            .groups = normal_names_of(value["groups"]),
+            .extras = normal_names_of(value["extras"]),
+            .environment = value["environment"].text()};
+}
+
 } // namespace
+
+std::string checked_day(std::string_view text, const std::string& origin) {
+    if (!parse_day(text)) {
+        throw mistake(origin, fmt::format("'{}' is not a day", text), "write one such as 2023-03-01");
+    }
+    return std::string(text);
+}
 
 MatchSpec python_spec(std::string_view version, const std::string& origin) {
     const bool number = version.find_first_of("0123456789") == 0;
@@ -252,8 +255,7 @@ MatchSpec python_spec(std::string_view version, const std::string& origin) {
 }
 
 void read_envpack_yaml(const Yaml& root, Manifest& manifest) {
-    root.only(
-        {"name", "python", "target", "conda", "pip", "archives", "files", "exclude", "env", "tls", "check"});
+    root.only({"name", "python", "target", "from", "as_of", "conda", "pip", "archives", "files", "exclude", "env", "tls", "check"});
     manifest.name = root["name"].required_text();
     if (!is_environment_name(manifest.name)) {
         throw root["name"].error(fmt::format("'{}' cannot be a name", manifest.name),
@@ -262,6 +264,12 @@ void read_envpack_yaml(const Yaml& root, Manifest& manifest) {
     manifest.target = read_target(root["target"], manifest.folder());
     if (const Yaml python = root["python"]; !python.is_absent()) {
         manifest.conda_packages.push_back(python_spec(python.text(), python.origin()));
+    }
+    if (!root["from"].is_absent()) {
+        manifest.from = read_from(root["from"], manifest);
+    }
+    if (const Yaml day = root["as_of"]; !day.is_absent()) {
+        manifest.as_of = checked_day(day.text(), day.origin());
     }
     read_conda(root["conda"], manifest);
     read_pip(root["pip"], manifest);
@@ -277,23 +285,31 @@ void read_envpack_yaml(const Yaml& root, Manifest& manifest) {
     read_checks(root["check"], manifest);
 }
 
-void read_environment_yaml(const Yaml& root, Manifest& manifest) {
-    root.only({"name", "channels", "dependencies", "prefix", "variables", "platforms", "category"});
-    manifest.name = root["name"].text();
-    read_channels(root["channels"], manifest);
-    if (manifest.channels.empty()) {
-        manifest.channels = {{.name = std::string(configured_channels)}};
-    }
-    for (const Yaml& item : root["dependencies"].items()) {
-        if (!item.is_mapping()) {
-            add_conda_package(item, manifest);
-            continue;
-        }
-        for (const Yaml& line : item.only({"pip"})["pip"].items()) {
-            read_requirements_line(line.text(), line.origin(), manifest);
+void read_channels(const Yaml& list, Manifest& manifest) {
+    for (const Yaml& item : list.items()) {
+        if (item.is_mapping()) {
+            MirrorList channel = mirror_list_from(item, manifest);
+            if (channel.name.empty()) {
+                channel.name = channel_name(channel.mirrors[0]);
+            }
+            manifest.channels.push_back(std::move(channel));
+        } else if (lower(item.text()) != "nodefaults") {
+            add_channel(manifest.channels, item.required_text(), manifest.folder());
         }
     }
-    read_variables(root["variables"], manifest);
+}
+
+void read_variables(const Yaml& mapping, Manifest& manifest) {
+    for (const Yaml& entry : mapping.entries()) {
+        if (!is_variable_name(entry.key())) {
+            throw entry.error(fmt::format("'{}' cannot be a variable's name", entry.key()),
+                              "use letters, digits and _");
+        }
+        if (entry.exact_text().find('\0') != std::string::npos) {
+            throw entry.error("a variable cannot hold a NUL character");
+        }
+        manifest.variables[entry.key()] = entry.exact_text();
+    }
 }
 
 } // namespace envpack

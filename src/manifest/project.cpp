@@ -20,7 +20,10 @@ bool is_litter(const std::string& name) {
 
 /// A project may well read its requirements.txt, so that counts among its sources.
 bool is_manifest_or_lock(const std::string& file, const Manifest& manifest) {
-    return file == manifest.lock_file() || (file == manifest.file && !file.ends_with(".txt"));
+    if (file == manifest.lock_file() || file.ends_with(own_lock_ending)) {
+        return true;
+    }
+    return file == manifest.file && !file.ends_with(".txt") && !manifest.is_other_tools_file;
 }
 
 bool is_environment_or_cache(const std::string& file) {
@@ -34,7 +37,8 @@ bool is_environment_or_cache(const std::string& file) {
 LocalFiles project_files(const std::string& folder, const Manifest& manifest) {
     const auto skip = [&](const std::string& name) {
         const std::string file = path::join(folder, name);
-        return is_litter(name) || is_manifest_or_lock(file, manifest) || is_environment_or_cache(file);
+        const bool is_pixis = manifest.from && name == ".pixi"; // an older lock's hash may include that
+        return is_litter(name) || is_pixis || is_manifest_or_lock(file, manifest) || is_environment_or_cache(file);
     };
     return {folder, skip};
 }

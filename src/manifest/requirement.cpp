@@ -62,6 +62,10 @@ std::string normal_specifier(std::string_view text, const Requirement& requireme
             return mistake(requirement.origin, fmt::format("'{}{}' {}", requirement.name, text, cause),
                            fmt::format("write {}{}", requirement.name, better));
         };
+        if (const Strings names = url::variables_in(text); !names.empty()) {
+            throw mistake(requirement.origin, fmt::format("the variable {} has no value here", names[0]),
+                          "export it; outside a URL, only a requirements file can use a variable");
+        }
         if (!is_version(version)) {
             throw wrong("is not a package with a version", "==1.2.3, one package to a line");
         }

@@ -2,6 +2,7 @@
 
 #include "base/fs.hpp"
 #include "base/path.hpp"
+#include "base/process.hpp"
 #include "fetch/url.hpp"
 #include "manifest/user_text.hpp"
 
@@ -11,6 +12,10 @@ namespace envpack {
 namespace {
 
 constexpr size_t max_files = 256;
+
+const Strings flag_options{"--pre", "--no-index", "--editable", "--prefer-binary", "--require-hashes"};
+const Strings value_options{"--requirement",  "--constraint", "--index-url",   "--extra-index-url", "--find-links",
+                            "--trusted-host", "--no-binary",  "--only-binary", "--use-feature"};
 
 constexpr std::string_view full_width_space = "\u3000";
 
@@ -50,14 +55,34 @@ size_t option_length(std::string_view line) {
     return std::min<size_t>(2, line.size());
 }
 
+/// pip takes any start of a long option that only one option has.
 std::string long_option(std::string_view name) {
-    static const std::map<std::string, std::string, std::less<>> options{{"-r", "--requirement"},
-                                                                         {"-c", "--constraint"},
-                                                                         {"-i", "--index-url"},
-                                                                         {"-f", "--find-links"},
-                                                                         {"-e", "--editable"}};
+    static const std::map<std::string, std::string, std::less<>> options{
+        {"-r", "--requirement"}, {"-c", "--constraint"}, {"-i", "--index-url"},
+        {"-f", "--find-links"},  {"-e", "--editable"},   {"--pypi-url", "--index-url"}};
     const auto found = options.find(lower(name));
-    return found == options.end() ? lower(name) : found->second;
+    if (found != options.end()) {
+        return found->second;
+    }
+    Strings meant = flag_options;
+    append(meant, value_options);
+    std::erase_if(meant, [&](const std::string& option) { return !option.starts_with(lower(name)); });
+    return meant.size() == 1 ? meant.front() : lower(name);
+}
+
+/// As pip does, for the variables that are set. Those in a URL may be secrets, and stay for `Http`.
+std::string with_variables(std::string_view line) {
+    Strings parts = split(line, ' ');
+    for (std::string& word : parts) {
+        const bool may_be_url = contains(word, "://") || contains(word, "/") || contains(word, "@");
+        for (const auto& name : may_be_url ? Strings() : url::variables_in(word)) {
+            const std::string value = variable(name.c_str());
+            if (!value.empty() && !contains(value, "://") && !contains(value, "\n")) {
+                word = replace_all(word, "${" + name + "}", value);
+            }
+        }
+    }
+    return join(parts, " ");
 }
 
 class RequirementsReader {
@@ -88,10 +113,12 @@ public:
         }
     }
 
-    void read_line(std::string_view line, const Place& place) {
+    void read_line(std::string_view written, const Place& place) {
+        const std::string expanded = with_variables(written);
+        std::string_view line = expanded;
         if (line == "@EXPLICIT") {
             throw mistake(place.origin, "this is conda's explicit list, not a requirements file",
-                          "give the output of `conda env export`");
+                          "give it as the manifest, or under `from`");
         }
         while (line.starts_with('-')) {
             line = take_option(line, place);
@@ -114,7 +141,7 @@ private:
             add_unique(m_pip.flags, option);
             return rest;
         }
-        if (has({"--editable", "--prefer-binary", "--require-hashes"}, option)) {
+        if (has(flag_options, option)) {
             return rest;
         }
         const std::string_view value = before(rest, " -");
@@ -123,9 +150,7 @@ private:
     }
 
     void read_option(const std::string& option, const std::string& value, const Place& place) {
-        if (!has({"--requirement", "--constraint", "--index-url", "--extra-index-url", "--find-links",
-                  "--trusted-host", "--no-binary", "--only-binary", "--use-feature"},
-                 option)) {
+        if (!has(value_options, option)) {
             throw mistake(place.origin, fmt::format("a requirements file has no option {}", option));
         }
         if (value.empty()) {

@@ -144,4 +144,18 @@ std::string read_user_text(const std::string& file, uint64_t limit) {
     return decode_text(bytes, file);
 }
 
+std::string without_foreign_comments(const std::string& text, std::string_view file) {
+    if (is_utf8(text)) {
+        return text;
+    }
+    require_utf8_before_comments(text, file);
+    Strings lines = split(text, '\n');
+    for (std::string& line : lines) {
+        if (!is_utf8(line)) {
+            line.erase(line.find('#'));
+        }
+    }
+    return join(lines, "\n");
+}
+
 } // namespace envpack

@@ -29,4 +29,7 @@ public:
 /// For a file whose parser has failed: throws `NotUtf8` for the first line that is not, up to its first #.
 void require_utf8_before_comments(std::string_view text, std::string_view file);
 
+/// For a parser that wants UTF-8 even in a comment: removes each # comment that is not.
+std::string without_foreign_comments(const std::string& text, std::string_view file);
+
 } // namespace envpack

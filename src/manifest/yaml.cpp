@@ -103,6 +103,14 @@ const std::vector<Yaml>& Yaml::entries() const {
     return is_mapping() ? *m_children : none;
 }
 
+Strings Yaml::keys() const {
+    Strings all;
+    for (const Yaml& entry : entries()) {
+        all.push_back(entry.key());
+    }
+    return all;
+}
+
 const Yaml& Yaml::only(const Strings& keys) const {
     Strings seen;
     for (const Yaml& entry : entries()) {
@@ -121,8 +129,9 @@ const Yaml& Yaml::only(const Strings& keys) const {
 }
 
 Yaml Yaml::operator[](std::string_view key) const {
+    const std::string wanted = normal_key(key);
     for (const Yaml& entry : entries()) {
-        if (normal_key(entry.key()) == normal_key(key)) {
+        if (normal_key(entry.key()) == wanted) {
             return entry;
         }
     }

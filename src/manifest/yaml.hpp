@@ -16,6 +16,8 @@ public:
     /// The same tree from JSON, some of which YAML's parser refuses. Nothing unless
     /// `text` is JSON, with no key repeated.
     static std::optional<Yaml> parse_json(const std::string& text, const std::string& file);
+    /// The same from TOML.
+    static Yaml parse_toml(const std::string& text, const std::string& file);
 
     bool is_absent() const { return m_kind == Kind::absent; }
     bool is_mapping() const { return m_kind == Kind::mapping; }
@@ -36,6 +38,7 @@ public:
     Strings texts() const;
     /// A mapping's values.
     const std::vector<Yaml>& entries() const;
+    Strings keys() const;
     /// Refuses a mapping with other keys, naming the nearest.
     const Yaml& only(const Strings& keys) const;
     /// Letter case, and "-" for "_", make no difference to a key.
@@ -44,6 +47,7 @@ public:
 private:
     class FromYaml;
     class FromJson;
+    class FromToml;
 
     static constexpr size_t max_depth = 32;
     enum class Kind { absent, scalar, list, mapping };

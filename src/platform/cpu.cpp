@@ -15,6 +15,8 @@ Strings native_cpu_features() {
     add("avx2", __builtin_cpu_supports("avx2"));
     add("fma", __builtin_cpu_supports("fma"));
     add("avx512f", __builtin_cpu_supports("avx512f"));
+    add("avx512bw", __builtin_cpu_supports("avx512bw"));
+    add("avx512vl", __builtin_cpu_supports("avx512vl"));
     return features;
 }
 

@@ -7,6 +7,12 @@
 
 namespace envpack {
 
+/// A generation of CPUs, by conda's name for it (CEP 30).
+struct CpuLevel {
+    std::string name;
+    Strings features; ///< a CPU that has all of these is at least of this level
+};
+
 /// A kind of server that envpack builds for, by the name that each other tool has for it.
 struct Platform {
     std::string subdir;       ///< conda's name, which is envpack's too
@@ -20,6 +26,8 @@ struct Platform {
     std::string conda_triplet; ///< the start of the names of conda's compilers
     Strings system_libraries;  ///< the folders that the loader searches last
     std::string installer;     ///< the file name of the program that each bundle carries
+    Strings selectors;         ///< those of an environment.yml that hold for it
+    std::vector<CpuLevel> cpu_levels; ///< lowest first
     Layout layout;
 };
 
@@ -31,6 +39,9 @@ const Platform* find_platform(std::string_view subdir);
 bool is_supported_elf_machine(uint16_t machine);
 /// Whether this names a folder of a conda channel, for a supported platform or not.
 bool is_conda_subdir(std::string_view name);
+
+/// Whether an environment.yml may select a line by this word.
+bool is_conda_selector(std::string_view word);
 
 /// The platform that this program runs on. It is for prefixes on this machine's disk; whatever goes into a
 /// bundle follows `Target::platform`.

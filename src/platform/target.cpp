@@ -16,6 +16,16 @@ const Platform& Target::platform() const {
     return found != nullptr ? *found : platforms().front();
 }
 
+const std::string& Target::cpu_level() const {
+    const CpuLevel* highest = &platform().cpu_levels.front();
+    for (const CpuLevel& level : platform().cpu_levels) {
+        if (std::ranges::all_of(level.features, [&](const auto& one) { return has(cpu_features, one); })) {
+            highest = &level;
+        }
+    }
+    return highest->name;
+}
+
 std::string Target::describe() const {
     std::string text = fmt::format("{}, glibc {}", subdir, glibc);
     if (!driver.empty()) {

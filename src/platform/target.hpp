@@ -31,6 +31,8 @@ struct Target {
     const Platform& platform() const;
     const Layout& layout() const { return platform().layout; }
     bool has_gpu() const { return !driver.empty() || !driver_cuda.empty() || !gpus.empty(); }
+    /// The highest of the platform's `cpu_levels` that the CPU is known to reach.
+    const std::string& cpu_level() const;
     /// For messages only, so its wording may change.
     std::string describe() const;
 };

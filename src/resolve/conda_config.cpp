@@ -1,139 +1,24 @@
 #include "resolve/conda_config.hpp"
 
 #include "base/fs.hpp"
-#include "base/report.hpp"
-#include "fetch/redaction.hpp"
 #include "fetch/url.hpp"
 #include "manifest/channel.hpp"
-#include "manifest/user_text.hpp"
-#include "resolve/solver.hpp"
 
 namespace envpack {
 namespace {
 
 /// A multichannel may list itself, so its expansion needs an end.
-constexpr int deepest_multichannel = 4;
+constexpr size_t deepest_multichannel = 4;
 
 // micromamba may print `channel_priority` as a number.
 constexpr int disabled_priority = 0;
 constexpr int strict_priority = 2;
 
-struct Condarc {
-    std::string file;
-    bool is_readable = true; ///< by micromamba
-};
-
-std::vector<Condarc> condarc_files(const std::string& micromamba) {
-    const ProcessResult listing = run_process({.arguments = {micromamba, "config", "sources"}});
-    std::vector<Condarc> files;
-    for (const auto& line : words(listing.out, "\n")) {
-        const std::string_view listed_file = trim(before(line, " (invalid)"));
-        const std::string file = url::locate(listed_file, "/");
-        if (fs::exists(file)) {
-            files.push_back({.file = file, .is_readable = !line.ends_with("(invalid)")});
-        }
-    }
-    return files;
-}
-
-Json read_conda_settings(const std::string& micromamba) {
-    const ProcessResult outcome = run_process({.arguments = {micromamba, "config", "list", "-a", "--json"}});
-    if (!outcome.ok()) {
-        for (const Condarc& condarc : condarc_files(micromamba)) { // it cannot print other bytes as JSON
-            require_utf8_before_comments(read_user_text(condarc.file), condarc.file);
-        }
-        throw Error(Exit::failure,
-                    "cannot read the conda configuration: micromamba " +
-                        url::redacted_text(outcome.summary(5)),
-                    "check .condarc with `micromamba config list`");
-    }
-    return parse_json(outcome.out, "the output of `micromamba config list`", Exit::failure);
-}
-
-/// The text of all the .condarc files. Warns of those that micromamba cannot read.
-std::string condarc_text(const std::string& micromamba) {
-    std::string text;
-    for (const Condarc& condarc : condarc_files(micromamba)) {
-        text += read_user_text(condarc.file) + "\n";
-        if (!condarc.is_readable) {
-            report::warn(fmt::format("micromamba cannot read {}, so it is ignored", condarc.file),
-                         "check its YAML");
-        }
-    }
-    return text;
-}
-
-/// In a .condarc, $NAME means the same as ${NAME} if that variable is set.
-std::string with_braced_variables(std::string_view text) {
-    constexpr std::string_view name_signs = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
-    std::string result(before(text, "$"));
-    while (contains(text, "$")) {
-        text = after(text, "$");
-        const std::string name(text.substr(0, text.find_first_not_of(name_signs)));
-        result += variable(name.c_str()).empty() ? "$" + name : "${" + name + "}";
-        result += before(text.substr(name.size()), "$");
-    }
-    return result;
-}
-
-/// Every URL in the configuration, as the user wrote it. One that ends a YAML {mapping} keeps the brace,
-/// since it cannot be told from the end of a ${VARIABLE}.
-Strings written_urls(const std::string& micromamba) {
-    std::string text = with_braced_variables(condarc_text(micromamba));
-    for (const auto& [name, value] : current_variables()) {
-        if (name.starts_with("CONDA_") || name.starts_with("MAMBA_")) {
-            text += value + "\n";
-        }
-    }
-    Strings urls = words(text, " \t\n\"',[]");
-    std::erase_if(urls, [](const std::string& word) { return !contains(word, "://"); });
-    return urls;
-}
-
-/// Without the login and whatever follows a "/t/", where micromamba prints stars.
-std::string without_starred_parts(std::string_view location) {
-    url::Parts parts = url::Parts::of(location);
-    parts.login.clear();
-    Strings names = split(parts.path, '/');
-    for (size_t i = 1; i < names.size(); ++i) {
-        if (names[i - 1] == "t") {
-            names[i].clear();
-        }
-    }
-    parts.path = join(names, "/");
-    return parts.text();
-}
-
-/// Whether micromamba changed the URL `written` into `printed`.
-bool is_printed_form(const std::string& printed, const std::string& written) {
-    const bool has_values = !url::variables_in(written).empty() && url::can_expand(written);
-    const std::string plain = without_starred_parts(has_values ? url::expand(written) : written);
-    return plain != written && trim(plain, "/}") == trim(without_starred_parts(printed), "/");
-}
-
-std::string_view without_yaml_brace(std::string_view written_url) {
-    return contains(written_url, "${") ? written_url : trim(written_url, "}");
-}
-
-/// micromamba prints passwords as stars, and variables as their values. Both are put back as written.
-void restore_urls(Json& value, const Strings& written) {
-    if (value.is_structured()) {
-        for (Json& child : value) {
-            restore_urls(child, written);
-        }
-    } else if (value.is_string()) {
-        for (const auto& original : written) {
-            if (is_printed_form(value.get<std::string>(), original)) {
-                value = without_yaml_brace(original);
-            }
-        }
-    }
-}
-
 /// Two channels of one name are the same channel, unless the manifest lists both.
 Channel& find_or_add_channel(std::vector<Channel>& all, const std::string& name, bool optional) {
     for (Channel& channel : all) {
         if (channel.name == name && (optional || channel.optional)) {
+            channel.optional = channel.optional && optional;
             return channel;
         }
     }
@@ -145,13 +30,7 @@ Channel& find_or_add_channel(std::vector<Channel>& all, const std::string& name,
 
 } // namespace
 
-CondaConfig::CondaConfig() : m_values(Json::object()) {
-    const std::optional<std::string> micromamba = find_solver("micromamba");
-    if (!micromamba) {
-        return;
-    }
-    m_values = read_conda_settings(*micromamba);
-    restore_urls(m_values, written_urls(*micromamba));
+CondaConfig::CondaConfig(Defaults defaults) : m_values(conda_settings(defaults)) {
     for (const auto& channel : strings_at(m_values, "channels")) {
         if (channel != "nodefaults") {
             add_channel(m_listed, channel, "/");
@@ -229,16 +108,32 @@ std::vector<MirrorList> CondaConfig::members_of(const MirrorList& channel) const
     return {};
 }
 
-void CondaConfig::expand_into(std::vector<Channel>& all, const MirrorList& channel, int depth) const {
+Strings CondaConfig::mirrors_named(const std::string& name) const {
+    Strings mirrors;
+    for (const MirrorList& member : multichannel_members("defaults")) {
+        if (member.name == name) {
+            mirrors = member.mirrors;
+        }
+    }
+    append(mirrors, configured_mirrors(name));
+    return mirrors;
+}
+
+void CondaConfig::expand_into(std::vector<Channel>& all, const MirrorList& channel, Strings groups) const {
     const std::vector<MirrorList> members = members_of(channel);
-    if (!members.empty() && depth < deepest_multichannel) {
+    if (!members.empty() && groups.size() < deepest_multichannel) {
+        groups.push_back(channel.name);
         for (const MirrorList& member : members) {
-            expand_into(all, member, depth + 1);
+            expand_into(all, member, groups);
         }
         return;
     }
-    const bool optional = depth > 0;
-    Channel& expanded = find_or_add_channel(all, channel.name, optional);
+    Channel& expanded = find_or_add_channel(all, channel.name, /*optional=*/!groups.empty());
+    append(expanded.groups, groups);
+    const bool only_repeats_manifest = !expanded.optional && has(groups, configured_channels);
+    if (only_repeats_manifest) {
+        return;
+    }
     for (const auto& mirror : mirrors_of(channel)) {
         add_unique(expanded.mirrors, mirror);
     }
@@ -247,7 +142,7 @@ void CondaConfig::expand_into(std::vector<Channel>& all, const MirrorList& chann
 std::vector<Channel> CondaConfig::expand(const std::vector<MirrorList>& channels) const {
     std::vector<Channel> all;
     for (const MirrorList& channel : channels) {
-        expand_into(all, channel, /*depth=*/0);
+        expand_into(all, channel, /*groups=*/{});
     }
     return all;
 }

@@ -3,23 +3,26 @@
 #include "base/json.hpp"
 #include "fetch/http.hpp"
 #include "resolve/conda_channel.hpp"
+#include "resolve/condarc.hpp"
 
 namespace envpack {
 
 /// What the user's .condarc files and variables say, as micromamba reads them. Empty without micromamba.
 class CondaConfig {
 public:
-    CondaConfig();
+    explicit CondaConfig(Defaults defaults = Defaults::with);
 
     /// Gives bare names their mirrors, and replaces names that stand for several channels.
     std::vector<Channel> expand(const std::vector<MirrorList>& channels) const;
+    /// Where the channel of this name is, by itself or as a part of `defaults`.
+    Strings mirrors_named(const std::string& name) const;
     /// As micromamba's settings spell it: "strict", "flexible" or "disabled".
     std::string channel_priority() const;
     void apply_to(NetworkSettings& settings) const;
 
 private:
-    /// `depth` is 0 for a channel that the manifest names, and one more for each multichannel on the way.
-    void expand_into(std::vector<Channel>& all, const MirrorList& channel, int depth) const;
+    /// `groups` are the multichannels on the way from what the manifest names to `channel`.
+    void expand_into(std::vector<Channel>& all, const MirrorList& channel, Strings groups) const;
     /// The channels that `channel` stands for. None if it stands only for itself.
     std::vector<MirrorList> members_of(const MirrorList& channel) const;
     std::vector<MirrorList> multichannel_members(const std::string& name) const;

@@ -1,7 +1,9 @@
 #include "resolve/driver_limits.hpp"
 
+#include "known/cuda_builds.hpp"
 #include "known/cuda_compat.hpp"
 #include "known/drivers.hpp"
+#include "known/nvidia_wheels.hpp"
 
 #include <algorithm>
 
@@ -16,8 +18,22 @@ std::string_view newest_compat_for_target(const Target& target) {
     return newest_compat_for(before(target.driver, "."));
 }
 
-std::vector<VersionLimit> limits_for_driver(const Target& target, std::string_view driver_cuda) {
+std::vector<VersionLimit> limits_for_server(const Target& target, std::string_view driver_cuda) {
     std::vector<VersionLimit> limits;
+    const auto any_gpu = [&](const auto& holds) { return std::ranges::any_of(target.gpus, holds); };
+    for (const std::string cuda : {"11", "12", "13"}) {
+        if (any_gpu([&](const std::string& gpu) { return has_dropped(cuda, gpu); })) {
+            limits.push_back({.name = std::string(nvidia_wheels::cuda_version_package), .below = cuda});
+            break;
+        }
+    }
+    for (const CudaBuild& build : cuda_builds()) {
+        const bool lacks_code = any_gpu([&](const auto& gpu) { return compare_versions(gpu, build.oldest_gpu) < 0; });
+        const bool may_not_unpack = build.is_compressed && may_not_unpack_gpu_code(driver_cuda);
+        if (!build.conda_package.empty() && (lacks_code || may_not_unpack)) {
+            limits.push_back({.name = build.conda_package, .below = build.from_version});
+        }
+    }
     if (target.driver_cuda.empty()) {
         return limits;
     }

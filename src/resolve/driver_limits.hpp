@@ -3,7 +3,7 @@
 #include "manifest/manifest.hpp"
 #include "resolve/lock.hpp"
 
-/// What the target's driver means for a conda solve, beyond what the packages' own metadata says.
+/// What the target's driver and GPUs mean for a conda solve, beyond what the packages' own metadata says.
 namespace envpack {
 
 /// A package that must be older than some version, if the solution has it.
@@ -13,7 +13,7 @@ struct VersionLimit {
 };
 
 /// For a driver that runs CUDA up to `driver_cuda`, which is empty if it is new enough.
-std::vector<VersionLimit> limits_for_driver(const Target& target, std::string_view driver_cuda);
+std::vector<VersionLimit> limits_for_server(const Target& target, std::string_view driver_cuda);
 
 /// The newest cuda-compat that works on the target's driver. Empty if none is known.
 std::string_view newest_compat_for_target(const Target& target);

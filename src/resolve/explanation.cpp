@@ -8,6 +8,18 @@ std::string on_one_line(std::string_view output) {
     return join(words(output), " ");
 }
 
+std::string without_markers(std::string_view text) {
+    std::string result;
+    while (true) {
+        const std::string_view from_marker = after(text, "{");
+        if (!contains(from_marker, "}")) {
+            return result.append(text);
+        }
+        result += before(text, "{");
+        text = after(from_marker, "}");
+    }
+}
+
 Strings explanation_words(std::string_view explanation) {
     return words(explanation, " \t\n,()`");
 }

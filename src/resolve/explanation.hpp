@@ -8,6 +8,9 @@ namespace envpack {
 /// With one blank between words, so that a phrase is found wherever the solver broke its lines.
 std::string on_one_line(std::string_view output);
 
+/// uv repeats each dependency's markers in braces, which hides the chain of dependencies.
+std::string without_markers(std::string_view text);
+
 /// A requirement such as "numpy>=1.2" stays one word.
 Strings explanation_words(std::string_view explanation);
 

@@ -4,6 +4,7 @@
 #include "base/path.hpp"
 #include "base/report.hpp"
 #include "fetch/repodata.hpp"
+#include "resolve/repodata_files.hpp"
 
 namespace envpack {
 namespace {
@@ -45,17 +46,25 @@ const LocalChannel* LocalChannels::find_by_alias(std::string_view alias) const {
     return nullptr;
 }
 
-LocalChannels copy_channels(Sources& sources, const Cache& cache, const std::string& subdir,
+LocalChannels copy_channels(Sources& sources, const Cache& cache, const Manifest& manifest,
                             const std::string& folder) {
     std::vector<LocalChannel> copies;
     std::vector<Error> failures;
+    const std::string& subdir = manifest.target.subdir;
     for (const Channel& channel : sources.channels) {
         const std::string alias = alias_for(channel, folder, copies.size());
         report::step("Reading the channel " + channel.name);
         try {
             const std::string mirror = fetch_channel(channel.name, channel.mirrors, subdir,
                                                      path::join(folder, alias), sources.http(), cache);
-            copies.push_back({.name = channel.name, .alias = alias, .mirror = mirror});
+            LocalChannel copy{.name = channel.name, .alias = alias, .mirror = mirror, .groups = channel.groups};
+            for (const auto& part : Strings{subdir, "noarch"}) {
+                copy.index_files.push_back(fmt::format("{}/{}/{}/repodata.json", folder, alias, part));
+                if (!manifest.as_of.empty()) {
+                    cut_repodata_at(copy.index_files.back(), manifest.as_of);
+                }
+            }
+            copies.push_back(copy);
         } catch (const Error& error) {
             if (!channel.optional) {
                 throw;

@@ -9,6 +9,8 @@ struct LocalChannel {
     std::string name;
     std::string alias;  ///< the name of the copy's folder, by which micromamba knows it
     std::string mirror; ///< the one that answered
+    Strings groups;     ///< as in `Channel`
+    Strings index_files;
 };
 
 struct LocalChannels {
@@ -20,9 +22,9 @@ struct LocalChannels {
     const LocalChannel* find_by_alias(std::string_view alias) const;
 };
 
-/// Copies the indexes for `subdir` of each channel of `sources` to a folder below `folder`. An optional
+/// Copies each channel's indexes, for the manifest's target and `as_of`, to a folder below `folder`. An optional
 /// channel that cannot be read is left out with a warning, as long as some other channel can be read.
-LocalChannels copy_channels(Sources& sources, const Cache& cache, const std::string& subdir,
+LocalChannels copy_channels(Sources& sources, const Cache& cache, const Manifest& manifest,
                             const std::string& folder);
 
 } // namespace envpack

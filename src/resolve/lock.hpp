@@ -40,7 +40,7 @@ struct PipPin : Artifact {
 };
 
 /// The lists under a lock's `requests`. Each has the name of its key there.
-enum class InputKind { archives, conda, constraints, overrides, pip, pip_flags, target };
+enum class InputKind { archives, as_of, conda, constraints, from, index_packages, overrides, pip, pip_flags, target };
 
 /// What the manifest asked for, as lines of text. A lock is stale when they change, so how a line is spelt is
 /// part of the lock's format.
@@ -61,7 +61,7 @@ struct LockInputs {
 ///
 /// It reads like a message, but is compared byte for byte and must stay as release 0.1.0 wrote it. Any other
 /// spelling would make that release's locks stale for this one, and this one's for that release. The CPU's
-/// features are left out, because they do not affect the solve.
+/// features are left out: `suit_cpu` tells whether a lock still fits them.
 std::string lock_target_line(const Target& target);
 
 /// One platform's section of a lock file; docs/formats.md describes it. Each list is sorted by name.

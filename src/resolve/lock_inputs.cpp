@@ -7,6 +7,7 @@
 #include "fetch/url.hpp"
 #include "fetch/url_parts.hpp"
 #include "manifest/project.hpp"
+#include "resolve/misfits.hpp"
 
 #include <algorithm>
 
@@ -123,6 +124,43 @@ Strings pip_flag_lines(const Manifest& manifest) {
     return flags;
 }
 
+/// The file counts by its content, and not by its name.
+Strings foreign_lock_lines(const Manifest& manifest) {
+    if (!manifest.has_foreign_lock()) {
+        return {};
+    }
+    const ProjectSource& source = *manifest.from;
+    Strings lines{"sha256:" + source.digest->hex()};
+    for (const auto& group : source.groups) {
+        lines.push_back("group " + group);
+    }
+    for (const auto& extra : source.extras) {
+        lines.push_back("extra " + extra);
+    }
+    if (!source.environment.empty()) {
+        lines.push_back("environment " + source.environment);
+    }
+    return lines;
+}
+
+/// The packages that an index is limited to. For another tool's lock, an index is only a mirror.
+Strings index_package_lines(const Manifest& manifest) {
+    Strings names;
+    for (const MirrorList& index : manifest.pip.extra_indexes) {
+        append(names, index.packages);
+    }
+    return manifest.pip.packages.empty() ? Strings() : names;
+}
+
+/// Another tool's lock names a project's folder, but says nothing of its content.
+bool has_current_projects(const Lock& lock, const Manifest& manifest) {
+    return !manifest.has_foreign_lock() || std::ranges::all_of(lock.pip, [&](const PipPin& pin) {
+        const std::string folder = url::locate(pin.url, manifest.folder());
+        return pin.source != PipSource::folder ||
+               (fs::is_folder(folder) && project_files(folder, manifest).digest() == pin.sha256);
+    });
+}
+
 Strings archive_names(const Manifest& manifest) {
     Strings names;
     for (const ArchiveSpec& archive : manifest.archives) {
@@ -157,6 +195,9 @@ Strings lines_only_in(const LockInputs& inputs, const LockInputs& others, char s
 LockInputs lock_inputs_of(const Manifest& manifest) {
     LockInputs inputs;
     inputs.set(InputKind::target, {lock_target_line(manifest.target)});
+    inputs.set(InputKind::as_of, words(manifest.as_of));
+    inputs.set(InputKind::from, foreign_lock_lines(manifest));
+    inputs.set(InputKind::index_packages, index_package_lines(manifest));
     inputs.set(InputKind::conda, conda_input_lines(manifest));
     inputs.set(InputKind::pip, pip_input_lines(manifest.pip.packages, manifest));
     inputs.set(InputKind::constraints, pip_input_lines(manifest.pip.constraints, manifest));
@@ -171,6 +212,16 @@ LockInputs respelt(LockInputs inputs, const Manifest& manifest) {
     respell_lines(inputs, InputKind::constraints, manifest.pip.constraints);
     respell_lines(inputs, InputKind::overrides, manifest.pip.overrides);
     return inputs;
+}
+
+void forget_outdated_pins(Lock& lock, const LockInputs& inputs) {
+    const auto has_changed = [&](InputKind kind) { return lock.inputs.lines_of(kind) != inputs.lines_of(kind); };
+    if (has_changed(InputKind::as_of)) {
+        lock.conda.clear();
+    }
+    if (has_changed(InputKind::as_of) || has_changed(InputKind::index_packages)) {
+        lock.pip.clear();
+    }
 }
 
 void forget_moved_files(Lock& lock, const Manifest& manifest) {
@@ -203,7 +254,8 @@ bool pins_all_conda_packages(const Lock& lock, const Manifest& manifest) {
 bool is_current(const Lock& lock, const LockInputs& inputs, const Manifest& manifest) {
     const bool lacks_python = !lock.pip.empty() && find_pin(lock.conda, "python") == nullptr;
     return respelt(lock.inputs, manifest) == inputs && pins_all_archives(lock, manifest) &&
-           pins_all_conda_packages(lock, manifest) && !lacks_python;
+           pins_all_conda_packages(lock, manifest) && !lacks_python && has_current_projects(lock, manifest) &&
+           (manifest.has_foreign_lock() || suit_cpu(lock.conda, manifest.target));
 }
 
 Strings input_changes(const LockInputs& before, const LockInputs& now) {

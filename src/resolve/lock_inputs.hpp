@@ -13,6 +13,9 @@ LockInputs lock_inputs_of(const Manifest& manifest);
 /// manifest.
 LockInputs respelt(LockInputs inputs, const Manifest& manifest);
 
+/// Removes the pins that were chosen as of another day, or from other indexes.
+void forget_outdated_pins(Lock& lock, const LockInputs& inputs);
+
 /// Removes the pin of each file that the manifest now takes from another URL, where it may have other bytes.
 void forget_moved_files(Lock& lock, const Manifest& manifest);
 

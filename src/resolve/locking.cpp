@@ -7,7 +7,6 @@
 #include "package/metadata.hpp"
 #include "resolve/given_hashes.hpp"
 #include "resolve/lock_inputs.hpp"
-#include "resolve/resolution.hpp"
 #include "resolve/review.hpp"
 
 #include <map>
@@ -54,6 +53,9 @@ Error lock_not_current(const Manifest& manifest, const std::optional<Lock>& old,
     if (old) {
         const Strings changes = input_changes(respelt(old->inputs, manifest), inputs);
         cause = "it does not match the manifest" + indented(url::redacted_text(join(changes, "\n")));
+        if (changes.empty() && manifest.has_foreign_lock()) {
+            cause = "the project's own files have changed";
+        }
     }
     return {Exit::usage, fmt::format("cannot use {} with --locked: {}", manifest.lock_file(), cause),
             "run `envpack lock` on the manifest, or leave out --locked"};
@@ -187,6 +189,7 @@ LockResult ensure_lock(BuildContext& context, const LockOptions& options,
     if (old && !options.upgrade && is_current(*old, inputs, manifest)) {
         result.lock = *old;
         redact_hints(result.lock.conda); // they go into the bundle
+        refuse_misfits(manifest, result.lock, options.allowed);
         check_pip_hashes(context, result.lock, inputs);
         check_archive_hashes(context, result.lock);
     } else if (options.must_be_current) {
@@ -194,7 +197,9 @@ LockResult ensure_lock(BuildContext& context, const LockOptions& options,
     } else {
         Lock kept = pins_to_keep(old, options);
         forget_moved_files(kept, manifest);
-        result.lock = resolve_manifest(context, provide_python, kept, inputs);
+        forget_outdated_pins(kept, inputs);
+        Resolution resolution = resolve_manifest(context, provide_python, kept, inputs, options.allowed);
+        result = {.lock = std::move(resolution.lock), .notes = resolution.notes, .advice = resolution.advice};
         check_archive_hashes(context, result.lock);
         result.written = write_lock(manifest, result.lock);
         if (old) {

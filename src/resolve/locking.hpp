@@ -1,19 +1,21 @@
 #pragma once
 
-#include "resolve/build_context.hpp"
-#include "resolve/python_provider.hpp"
+#include "resolve/resolution.hpp"
 
 namespace envpack {
 
 struct LockOptions {
     bool must_be_current = false;   ///< fail rather than resolve
     std::optional<Strings> upgrade; ///< the pins to forget; all of them if the list is empty
+    AllowedRules allowed;
 };
 
 struct LockResult {
     Lock lock;
     bool written = false;
     Strings changes = {}; ///< against the lock that was there
+    SolveNotes notes = {}; ///< these two are empty unless it was resolved
+    std::string advice = {};
 };
 
 /// The manifest's lock. If it is absent or stale it is resolved and written, keeping the pins that still fit.

@@ -1,5 +1,6 @@
 #include "resolve/name_hints.hpp"
 
+#include "known/other_systems.hpp"
 #include "known/packages.hpp"
 
 #include <fmt/core.h>
@@ -33,6 +34,9 @@ std::string other_name_advice(std::string_view asked, std::string_view meant) {
 }
 
 std::string absence_advice(const MatchSpec& spec) {
+    if (const std::string_view system = only_system_of_conda_package(spec.name); !system.empty()) {
+        return fmt::format("{} is only for {}: leave it out", spec.name, system);
+    }
     const std::string meant = meant_on_conda(spec.name);
     if (!meant.empty()) {
         return other_name_advice(spec.name, meant);
@@ -56,6 +60,9 @@ std::string pip_name_hint(const Requirement& requirement) {
     const Framework* framework = find_framework(requirement.name);
     if (framework != nullptr && !framework->namesake_advice.empty()) {
         return fmt::format("{}: {}", requirement.origin, framework->namesake_advice);
+    }
+    if (const std::string_view system = only_system_of_wheel(requirement.name); !system.empty()) {
+        return fmt::format("{}: {} is only for {}: leave it out", requirement.origin, requirement.name, system);
     }
     const std::string meant = meant_on_pypi(requirement.name);
     if (meant.empty()) {

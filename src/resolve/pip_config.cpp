@@ -3,10 +3,6 @@
 #include "base/fs.hpp"
 #include "fetch/url.hpp"
 #include "manifest/user_text.hpp"
-#include "resolve/explanation.hpp"
-#include "resolve/solver.hpp"
-
-#include <cctype>
 
 namespace envpack {
 namespace {
@@ -48,20 +44,7 @@ std::string normal_pip_key(std::string_view written) {
 
 /// "index-url" gives "PIP_INDEX_URL".
 std::string pip_variable_for(const std::string& key) {
-    std::string name = "PIP_" + replace_all(key, "-", "_");
-    for (char& letter : name) {
-        letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
-    }
-    return name;
-}
-
-/// Reads it from uv's help, which has "--default-index <DEFAULT_INDEX> ... (by default: <URL>)".
-std::string uv_default_index() {
-    const ProcessResult outcome = run_process(solver_command("uv", {"pip", "compile", "--help"}));
-    const std::string help = on_one_line(outcome.out);
-    const std::string_view from_option = after(help, "--default-index <");
-    const std::string_view from_url = after(from_option, "default: <");
-    return std::string(before(from_url, ">"));
+    return "PIP_" + upper(replace_all(key, "-", "_"));
 }
 
 } // namespace
@@ -127,13 +110,7 @@ std::string PipConfig::value(const std::string& key) const {
 }
 
 std::string PipConfig::index() const {
-    std::string index = value("index-url");
-    if (index.empty()) {
-        index = variable_or("UV_DEFAULT_INDEX", variable("UV_INDEX_URL"));
-    }
-    if (index.empty() && find_solver("uv")) {
-        index = uv_default_index();
-    }
+    const std::string index = value("index-url");
     if (index.empty()) {
         return {};
     }

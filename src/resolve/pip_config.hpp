@@ -12,7 +12,7 @@ class PipConfig {
 public:
     PipConfig();
 
-    /// The user's index, or else the one that uv defaults to. Empty if neither is known.
+    /// Empty if the user names none.
     std::string index() const;
     /// Both leave out folders that do not exist.
     Strings extra_indexes() const { return locations("extra-index-url"); }

@@ -26,19 +26,6 @@ bool is_pip_conflict(const std::string& uv_output) {
     return contains(uv_output, "No solution found") || contains(uv_output, "conflicting URLs");
 }
 
-/// uv repeats each dependency's markers in braces, which hides the chain of dependencies.
-std::string without_markers(std::string_view text) {
-    std::string result;
-    while (true) {
-        const std::string_view from_marker = after(text, "{");
-        if (!contains(from_marker, "}")) {
-            return result.append(text);
-        }
-        result += before(text, "{");
-        text = after(from_marker, "}");
-    }
-}
-
 std::string short_pip_conflict(const std::string& uv_output) {
     std::string text = without_markers(uv_output);
     if (contains(text, "cause: ")) { // uv's heading repeats envpack's
@@ -108,6 +95,12 @@ void note_wrong_requirements(PipAdvice& advice, const Manifest& manifest, const 
 void note_conda_distribution(PipAdvice& advice, const Manifest& manifest, const CondaDistribution& provided) {
     const std::string& name = provided.distribution.name;
     const std::string& version = provided.distribution.version;
+    if (provided.package.empty()) {
+        advice.text += fmt::format("\n{} {} comes from {}.", name, version, manifest.from->file);
+        advice.text = replace_all(advice.text, "there is no version of " + name, "the lock does not give " + name);
+        advice.hints.push_back(fmt::format("choose pip packages that accept {} {}, or add them to the project", name, version));
+        return;
+    }
     add_unique(advice.conda_packages, provided.package);
     advice.text += fmt::format("\n{} {} comes from the conda package {}.", name, version, provided.package);
     advice.text = replace_all(advice.text, "there is no version of " + name, "conda does not give " + name);
@@ -154,6 +147,17 @@ void note_conflict(PipAdvice& advice, const Manifest& manifest, const PipProblem
     }
 }
 
+void note_as_of(PipAdvice& advice, const Manifest& manifest, bool is_conflict) {
+    const bool names_a_pin = std::ranges::any_of(manifest.pip.packages, [&](const Requirement& requirement) {
+        return requirement.specifier.starts_with("==") && mentions_package(advice.explanation, requirement.name);
+    });
+    if (!manifest.as_of.empty() && is_conflict) {
+        advice.hints.push_back(fmt::format("as_of leaves out all that was published after {}", manifest.as_of));
+    } else if (manifest.as_of.empty() && names_a_pin) {
+        advice.hints.emplace_back("if these pins worked in the past, set as_of (or --as-of) to a day when they did");
+    }
+}
+
 std::string general_pip_hint(const Manifest& manifest, bool is_conflict) {
     if (std::ranges::any_of(manifest.conda_packages, &MatchSpec::is_implied)) {
         return "no version of Python is given, so the newest was tried: choose one with --python, or with "
@@ -183,6 +187,9 @@ PipFailure explain_pip_failure(const Manifest& manifest, const PipProblem& probl
     }
     if (advice.hints.empty() && !advice.has_bad_marker) {
         advice.hints.push_back(general_pip_hint(manifest, is_conflict));
+    }
+    if (!has_wrong_requirement) {
+        note_as_of(advice, manifest, is_conflict);
     }
 
     const Exit code = is_conflict || has_wrong_requirement ? Exit::usage : Exit::failure;

@@ -1,13 +1,25 @@
 #include "resolve/pip_files.hpp"
 
+#include "base/fs.hpp"
 #include "fetch/redaction.hpp"
 #include "fetch/url.hpp"
+#include "manifest/project.hpp"
 #include "resolve/given_hashes.hpp"
 
 #include <algorithm>
 
 namespace envpack {
 namespace {
+
+PipPin pin_of_candidate(const Candidate& candidate) {
+    PipPin pin;
+    pin.name = candidate.name;
+    pin.version = candidate.version;
+    pin.direct = candidate.direct;
+    pin.commit = candidate.commit;
+    pin.subdirectory = candidate.subdirectory;
+    return pin;
+}
 
 Digest sha256_of_candidate(const CandidateFile& file, Downloader& downloader) {
     if (file.sha256) {
@@ -25,10 +37,7 @@ bool is_written(const CandidateFile& file, const Manifest& manifest) {
 
 /// All of a pin but its hash.
 PipPin pin_without_hash(const Candidate& candidate, const CandidateFile& file, const Sources& sources) {
-    PipPin pin = start_pip_pin(candidate);
-    pin.source = file.is_wheel() ? PipSource::wheel : PipSource::sdist;
-    pin.file = file.name;
-    pin.size = file.size;
+    PipPin pin = start_pip_pin(candidate, file);
     pin.url = sources.hint_for(file.location);
     return pin;
 }
@@ -66,13 +75,39 @@ const CandidateFile* best_pip_file(const Candidate& candidate, const WheelTarget
     return best_wheel != nullptr ? best_wheel : first_sdist;
 }
 
-PipPin start_pip_pin(const Candidate& candidate) {
-    PipPin pin;
-    pin.name = candidate.name;
-    pin.version = candidate.version;
-    pin.direct = candidate.direct;
-    pin.commit = candidate.commit;
-    pin.subdirectory = candidate.subdirectory;
+std::string version_of_file(std::string_view name) {
+    if (name.ends_with(".whl")) {
+        return std::string(before(after(name, "-"), "-"));
+    }
+    const std::string_view stem = before(before(name, ".tar"), ".zip");
+    return std::string(stem.substr(stem.rfind('-') + 1));
+}
+
+PipPin start_pip_pin(const Candidate& candidate, const CandidateFile& file) {
+    PipPin pin = pin_of_candidate(candidate);
+    pin.source = file.is_wheel() ? PipSource::wheel : PipSource::sdist;
+    pin.file = file.name;
+    pin.size = file.size;
+    return pin;
+}
+
+PipPin pin_commit(const Candidate& candidate, const Sources& sources) {
+    PipPin pin = pin_of_candidate(candidate);
+    pin.source = PipSource::git;
+    pin.url = sources.hint_for(candidate.location);
+    pin.sha256 = sha256(pin.commit + pin.subdirectory);
+    return pin;
+}
+
+PipPin pin_folder(const Candidate& candidate, const std::string& folder, const Sources& sources) {
+    if (!fs::is_folder(folder)) {
+        throw mistake(candidate.origin, fmt::format("{} is the project in {}, and there is no such folder", candidate.name, folder),
+                      "use the lock in the project's own folder");
+    }
+    PipPin pin = pin_of_candidate(candidate);
+    pin.source = PipSource::folder;
+    pin.url = sources.hint_for(folder);
+    pin.sha256 = project_files(folder, sources.manifest()).digest();
     return pin;
 }
 

@@ -1,13 +1,24 @@
 #pragma once
 
-#include "resolve/build_context.hpp"
+#include "audit/finding.hpp"
 #include "resolve/python_provider.hpp"
+#include "resolve/solve_notes.hpp"
 
 namespace envpack {
 
-/// Pins the manifest's conda packages, then its pip packages on top of them, then its archives. The pins of
-/// `old` are kept where they still fit. `inputs` are the manifest's.
-Lock resolve_manifest(BuildContext& context, const PythonProvider& provide_python, const Lock& old,
-                      const LockInputs& inputs);
+struct Resolution {
+    Lock lock;
+    SolveNotes notes;
+    std::string advice; ///< see `as_of_advice`
+};
+
+/// Pins the manifest's conda packages, then its pip packages on top of them, then its archives. Those of
+/// another tool's lock are taken as they are. The pins of `old` are kept where they still fit. `inputs` are the
+/// manifest's. Pins that the server cannot run are refused, unless `allowed` says otherwise.
+Resolution resolve_manifest(BuildContext& context, const PythonProvider& provide_python, const Lock& old,
+                            const LockInputs& inputs, const AllowedRules& allowed);
+
+/// The same refusal, for a lock that is there already.
+void refuse_misfits(const Manifest& manifest, const Lock& lock, const AllowedRules& allowed);
 
 } // namespace envpack

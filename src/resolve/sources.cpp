@@ -2,9 +2,12 @@
 
 #include "base/fs.hpp"
 #include "base/path.hpp"
+#include "fetch/redaction.hpp"
 #include "fetch/url.hpp"
+#include "manifest/channel.hpp"
 #include "resolve/conda_config.hpp"
 #include "resolve/pip_config.hpp"
+#include "resolve/uv_config.hpp"
 
 #include <algorithm>
 
@@ -44,10 +47,48 @@ Strings direct_locations(const PipSection& pip) {
     return locations;
 }
 
+/// Puts the user's mirrors in the channels that come from another tool's lock. conda's default address must not
+/// be among them, since a private channel may have a namesake there.
+std::vector<MirrorList> with_users_mirrors(std::vector<MirrorList> channels) {
+    std::optional<CondaConfig> own;
+    for (MirrorList& channel : channels) {
+        const auto place = std::ranges::find(channel.mirrors, users_own_mirrors);
+        if (place == channel.mirrors.end()) {
+            continue;
+        }
+        if (!own) {
+            own.emplace(Defaults::without);
+        }
+        const Strings mirrors = own->mirrors_named(channel.name);
+        channel.mirrors.insert(channel.mirrors.erase(place), mirrors.begin(), mirrors.end());
+    }
+    return channels;
+}
+
+/// The files and repositories whose login, or whose variables, only another tool's lock has.
+Strings foreign_locations(const Manifest& manifest) {
+    Strings locations;
+    if (!manifest.has_foreign_lock() || manifest.from->format < ProjectFormat::pixi_lock) {
+        return locations;
+    }
+    for (const LockedCondaPackage& package : manifest.from->lock->conda) {
+        if (package.channel.empty()) {
+            locations.push_back(package.file.location);
+        }
+    }
+    for (const Candidate& candidate : manifest.from->lock->pip_for("")) {
+        const std::string location = candidate.files.empty() ? candidate.location : candidate.files[0].location;
+        if (url::redacted(location) != location || !url::variables_in(location).empty()) {
+            locations.push_back(location);
+        }
+    }
+    return locations;
+}
+
 } // namespace
 
 Sources::Sources(const Manifest& manifest, const Cache& cache, Offline offline)
-    : extra_indexes(manifest.pip.extra_indexes), find_links(manifest.pip.find_links), m_manifest(manifest) {
+    : extra_indexes(manifest.pip.extra_indexes), find_links(manifest.pip.find_links), m_manifest(manifest), m_foreign_locations(foreign_locations(manifest)) {
     NetworkSettings settings{.offline = offline == Offline::yes,
                              .ca_files = manifest.ca_files,
                              .insecure_hosts = manifest.insecure_hosts};
@@ -55,12 +96,12 @@ Sources::Sources(const Manifest& manifest, const Cache& cache, Offline offline)
 
     const CondaConfig conda;
     conda.apply_to(settings);
-    channels = conda.expand(manifest.channels);
+    channels = conda.expand(with_users_mirrors(manifest.channels));
     channel_priority = conda.channel_priority();
 
     const PipConfig pip;
     pip.apply_to(settings);
-    if (!manifest.pip.packages.empty()) {
+    if (!manifest.pip.packages.empty() || manifest.has_foreign_lock()) {
         choose_indexes(pip);
     }
 
@@ -88,16 +129,24 @@ void Sources::choose_indexes(const PipConfig& config) {
 }
 
 void Sources::add_configured_indexes(const PipConfig& config) {
-    for (const auto& location : config.find_links()) {
-        find_links.push_back({.mirrors = {location}});
-    }
+    const UvIndexes of_uv = users_uv_indexes(m_manifest.folder());
+    const auto add_new = [](std::vector<MirrorList>& lists, Strings locations, const Strings& more) {
+        append(locations, more);
+        for (const auto& location : locations) {
+            if (!has(all_mirrors(lists), location)) {
+                lists.push_back({.mirrors = {location}});
+            }
+        }
+    };
+    add_new(find_links, config.find_links(), of_uv.find_links);
     if (config.no_index()) {
         return;
     }
-    for (const auto& location : config.extra_indexes()) {
-        extra_indexes.push_back({.mirrors = {location}});
+    add_new(extra_indexes, config.extra_indexes(), of_uv.extra);
+    std::string index = config.index();
+    if (index.empty()) {
+        index = of_uv.main.empty() ? uv_default_index() : of_uv.main;
     }
-    const std::string index = config.index();
     if (!index.empty()) {
         add_unique(index_mirrors, index);
     }
@@ -113,6 +162,7 @@ Strings Sources::pip_locations() const {
 
 Strings Sources::written_urls() const {
     Strings locations = pip_locations();
+    append(locations, m_foreign_locations);
     for (const Channel& channel : channels) {
         append(locations, channel.mirrors);
     }
@@ -151,7 +201,9 @@ std::string Sources::location_of(std::string_view hint) const {
 
 std::string Sources::repository_of(const PipPin& pin) const {
     const std::string pinned = lower(hint_for(location_of(pin.url)));
-    for (const auto& location : direct_locations(m_manifest.pip)) {
+    Strings written = direct_locations(m_manifest.pip);
+    append(written, m_foreign_locations);
+    for (const auto& location : written) {
         if (url::is_remote(location) && lower(hint_for(location)) == pinned) {
             return location;
         }
@@ -160,6 +212,11 @@ std::string Sources::repository_of(const PipPin& pin) const {
 }
 
 Download Sources::download_of(const Artifact& pin, std::vector<DownloadSource> sources) const {
+    for (const auto& location : m_foreign_locations) {
+        if (url::file_name(location) == pin.file) {
+            sources.push_back({.location = location});
+        }
+    }
     const auto is_the_hint = [&](const DownloadSource& source) {
         return hint_for(source.location) == pin.url || source.location == pin.url;
     };
@@ -180,7 +237,7 @@ Download Sources::download_of(const Artifact& pin, std::vector<DownloadSource> s
 Download Sources::download_for(const CondaPin& pin) const {
     // If no channel has the name that the pin remembers, any of them may have the file.
     const auto is_its_channel = [&](const Channel& channel) { return channel.name == pin.channel; };
-    const bool try_every_channel = std::ranges::none_of(channels, is_its_channel);
+    const bool try_every_channel = !pin.channel.empty() && std::ranges::none_of(channels, is_its_channel);
     std::vector<DownloadSource> sources;
     for (const Channel& channel : channels) {
         if (try_every_channel || is_its_channel(channel)) {
@@ -204,7 +261,12 @@ Download Sources::download_for(const PipPin& pin) const {
         sources.push_back({.location = page, .is_page = true});
     }
     if (!pin.direct) {
-        Strings indexes = all_mirrors(extra_indexes);
+        Strings indexes;
+        for (const MirrorList& index : extra_indexes) {
+            if (index.serves(pin.name)) {
+                append(indexes, index.mirrors);
+            }
+        }
         append(indexes, index_mirrors);
         for (const auto& index : indexes) {
             sources.push_back({.location = project_page(index, pin.name), .is_page = true});

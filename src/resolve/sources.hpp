@@ -22,6 +22,7 @@ public:
     std::vector<MirrorList> extra_indexes;
     std::vector<MirrorList> find_links;
 
+    const Manifest& manifest() const { return m_manifest; }
     Http& http() { return *m_http; }
     Downloader& downloader() { return *m_downloader; }
 
@@ -47,6 +48,7 @@ private:
     Download download_of(const Artifact& pin, std::vector<DownloadSource> sources) const;
 
     const Manifest& m_manifest;
+    Strings m_foreign_locations;
     std::optional<Http> m_http;
     std::optional<Downloader> m_downloader;
 };

@@ -4,10 +4,12 @@
 #include "fetch/git.hpp"
 #include "fetch/redaction.hpp"
 #include "fetch/url.hpp"
+#include "resolve/uv_indexes.hpp"
 #include "resolve/uv_output.hpp"
 #include "resolve/uv_variables.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace envpack {
 namespace {
@@ -48,8 +50,8 @@ struct FailedRuns {
     }
 };
 
-bool links_to_a_package(const std::string& link) {
-    const std::string name = url::file_name(link);
+bool links_to_a_package(const PageLink& link) {
+    const std::string& name = link.file;
     return name.ends_with(".whl") || contains(name, ".tar") || name.ends_with(".zip");
 }
 
@@ -215,11 +217,6 @@ void blame_if_no_mirror_helps(std::string_view action, const ProcessResult& outc
     }
 }
 
-/// An index in uv's settings. JSON's strings are TOML's too.
-std::string index_table(const std::string& location) {
-    return fmt::format("[[index]]\nurl = {}\n", json_quoted(location));
-}
-
 } // namespace
 
 std::optional<std::string> Uv::run_on_mirrors(std::string_view action, const Command& command,
@@ -235,11 +232,19 @@ std::optional<std::string> Uv::run_on_mirrors(std::string_view action, const Com
     const auto try_mirror = [&](size_t i) -> DownloadAttempt {
         std::string main_index;
         if (mirrors[i]) {
-            main_index = index_table(http.for_solver(*mirrors[i])) + "default = true\n";
+            const bool lacks_times = lacks_upload_times(m_sources, *mirrors[i], {package});
+            if (lacks_times && m_upload_times == UploadTimes::required) {
+                return {.result = Result::refused,
+                        .reason = "it does not say when its files were uploaded, which as_of needs",
+                        .hint = "add a mirror that does (PEP 700), such as PyPI itself, to pip.mirrors; once "
+                                "the lock is written, any mirror serves"};
+            }
+            main_index = index_table(http.for_solver(*mirrors[i]), lacks_times) + "default = true\n";
         }
         replace_file(settings_file(), settings + main_index);
         const ProcessResult outcome = run_process(command);
         if (outcome.ok()) {
+            m_warnings = outcome.err;
             return {.result = Result::ok};
         }
         const std::string output = http.hide_secrets(failure_output(outcome));
@@ -259,13 +264,14 @@ std::optional<std::string> Uv::run_on_mirrors(std::string_view action, const Com
     }
 }
 
-std::string Uv::choose_extra_locations(const std::string& package) {
+std::string Uv::choose_extra_locations(const std::string& package, const std::string& pages_folder) {
     const Http& http = m_sources.http();
     std::string indexes;
-    for (const MirrorList& index : m_sources.extra_indexes) {
-        const std::string mirror = choose_extra_index(m_sources, index.mirrors, package);
-        m_indexes.push_back(mirror);
-        indexes += index_table(http.for_solver(mirror));
+    for (MirrorList index : m_sources.extra_indexes) {
+        const std::string& asked = index.packages.empty() ? package : index.packages.front();
+        index.mirrors = {choose_extra_index(m_sources, index.mirrors, asked)};
+        indexes += extra_index_tables(m_sources, index, pages_folder);
+        m_indexes.push_back(index);
     }
     Strings pages;
     for (const MirrorList& page : m_sources.find_links) {
@@ -278,28 +284,36 @@ std::string Uv::choose_extra_locations(const std::string& package) {
 // Locations go in a file. A command line shows its passwords to every user of the machine, and a package's
 // metadata could ask uv for a variable.
 void Uv::run(std::string_view action, Command command, const std::string& package) {
-    m_indexes.clear();
+    const std::vector<MirrorList> of_last_run = std::exchange(m_indexes, {});
     const bool keeps_cache = m_sources.http().offline() || !would_cache_a_secret(m_sources);
-    configure_uv(command.environment, m_sources.http(),
-                 keeps_cache ? m_cache.folder("uv") + "/cache" : m_folder / "cache");
+    const std::string cache_folder = keeps_cache ? m_cache.folder("uv") : m_folder.path();
+    configure_uv(command.environment, m_sources.http(), cache_folder + "/cache");
+    if (const std::string& day = m_sources.manifest().as_of; !day.empty()) {
+        command.arguments.push_back(fmt::format("--exclude-newer={}T23:59:59.999Z", day));
+    }
     command.environment["UV_CONFIG_FILE"] = settings_file();
     withhold_variables(command.environment, m_folder / "hooks");
-    const std::string settings = choose_extra_locations(package);
+    const std::string settings = choose_extra_locations(package, cache_folder + "/pages");
     if (m_sources.index_mirrors.empty()) {
         command.arguments.emplace_back("--no-index");
     }
-    const IndexMirror used = run_on_mirrors(action, command, settings, package);
-    if (used) {
-        m_indexes.push_back(*used);
+    try {
+        if (const IndexMirror used = run_on_mirrors(action, command, settings, package)) {
+            m_indexes.push_back({.mirrors = {*used}});
+        }
+    } catch (const UvFailure&) {
+        m_indexes = of_last_run;
+        throw;
     }
 }
 
-Strings Uv::files_of(const std::string& package) {
-    Strings files;
-    for (const auto& index : m_indexes) {
-        const auto page = m_sources.downloader().page(project_page(index, package), /*pinned=*/false);
-        for (const auto& link : page->links) {
-            files.push_back(url::file_name(link));
+std::vector<IndexFiles> Uv::files_of(const std::string& package) const {
+    std::vector<IndexFiles> files;
+    for (const MirrorList& index : m_indexes) {
+        if (index.serves(package)) {
+            const std::string& mirror = index.mirrors.front();
+            const auto page = m_sources.downloader().page(project_page(mirror, package), /*pinned=*/false);
+            files.push_back({.shown_name = m_sources.http().hide_secrets(mirror), .links = page->links});
         }
     }
     return files;

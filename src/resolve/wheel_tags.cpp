@@ -120,13 +120,13 @@ std::optional<size_t> best_place(const Strings& best_first, const Strings& tags)
 
 /// uv has a platform for glibc 2.17, for 2.28, and for each version from 2.31 to 2.40.
 int64_t glibc_known_to_uv(int64_t minor) {
-    if (minor < 28) {
+    if (minor <= 17) {
         return 17;
     }
-    if (minor < 31) {
+    if (minor <= 28) {
         return 28;
     }
-    return std::min<int64_t>(minor, 40);
+    return std::clamp<int64_t>(minor, 31, 40);
 }
 
 } // namespace

@@ -25,7 +25,7 @@ struct WheelTarget {
 
     /// Nothing unless the file is a wheel that fits.
     std::optional<WheelRank> rank(std::string_view file_name) const;
-    /// The closest platform that uv knows and that this one can run.
+    /// The oldest platform that uv knows and that has all of these wheels. It may have more.
     std::string uv_platform() const;
 };
 

@@ -2,6 +2,7 @@
 #include "base/json.hpp"
 #include "cli/builder/manifest_inputs.hpp"
 #include "cli/builder/manifest_steps.hpp"
+#include "cli/offline/shared_options.hpp"
 #include "export/originals.hpp"
 
 namespace envpack::cli {
@@ -32,6 +33,7 @@ Command fetch_command() {
     const Options options{
         required_option("--to", folder_value(), "Gets conda/, wheels/ and archives/"),
         locked_option(),
+        allow_option(),
     };
     return {
         .name = "fetch",

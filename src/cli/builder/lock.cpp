@@ -1,5 +1,6 @@
 #include "base/json.hpp"
 #include "cli/builder/manifest_steps.hpp"
+#include "cli/offline/shared_options.hpp"
 
 namespace envpack::cli {
 namespace {
@@ -41,6 +42,7 @@ Exit run_lock(Invocation& invocation) {
 Command lock_command() {
     const Options options{
         variadic_option("--upgrade", text_value("NAME"), "Forget the pins of these packages, or of all"),
+        allow_option(),
     };
     return {
         .name = "lock",

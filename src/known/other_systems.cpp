@@ -1,0 +1,31 @@
+#include "known/other_systems.hpp"
+
+#include "base/text.hpp"
+
+namespace envpack {
+
+std::string_view only_system_of_conda_package(std::string_view name) {
+    static const Strings for_windows =
+        words("vc ucrt vcomp14 icc_rt libwinpthread winpty pywinpty win_inet_pton wincertstore "
+              "pyreadline pyreadline3 console_shortcut powershell_shortcut msys2-conda-epoch pywin32 "
+              "vswhere vc14_runtime vs2008_runtime vs2015_runtime vs2017_runtime");
+    if (has(for_windows, name) || name.starts_with("m2w64-") || name.starts_with("m2-")) {
+        return "Windows";
+    }
+    if (name == "python.app" || name.starts_with("pyobjc-")) {
+        return "macOS";
+    }
+    return {};
+}
+
+std::string_view only_system_of_wheel(std::string_view name) {
+    if (has({"pywin32", "pypiwin32", "pywinpty", "windows-curses", "tensorflow-intel", "triton-windows"}, name)) {
+        return "Windows";
+    }
+    if (name == "tensorflow-metal" || name.starts_with("pyobjc")) {
+        return "macOS";
+    }
+    return {};
+}
+
+} // namespace envpack

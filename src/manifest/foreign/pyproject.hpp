@@ -1,0 +1,28 @@
+#pragma once
+
+#include "manifest/manifest.hpp"
+#include "manifest/yaml.hpp"
+
+/// pyproject.toml: PEP 621, its dependency groups (PEP 735), and what uv adds to it.
+namespace envpack {
+
+constexpr std::string_view pyproject_name = "pyproject.toml";
+
+/// The one in `folder`. It is empty if there is none.
+Yaml read_pyproject(const std::string& folder);
+
+/// The names of the project's extras, and of its groups.
+Strings pyproject_extras(const Yaml& root);
+Strings pyproject_groups(const Yaml& root);
+
+/// What the project itself depends on, with the selected extras and groups.
+std::vector<Requirement> pyproject_requirements(const Yaml& root, const ProjectSource& source);
+
+/// Adds the indexes under [tool.uv] to the manifest. One that is `explicit` serves only the packages that
+/// [tool.uv.sources] gives it.
+void add_pyproject_indexes(const Yaml& root, const ProjectSource& source, Manifest& manifest);
+
+/// Adds a project that has no lock to the manifest, to be resolved like any other requirements.
+void add_unlocked_project(const Yaml& root, const ProjectSource& source, Manifest& manifest);
+
+} // namespace envpack

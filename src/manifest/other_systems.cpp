@@ -1,0 +1,75 @@
+#include "manifest/other_systems.hpp"
+
+#include "base/report.hpp"
+#include "known/other_systems.hpp"
+
+namespace envpack {
+namespace {
+
+void warn_of_left_out(const std::string& file, std::string_view system, const Strings& names) {
+    if (!names.empty()) {
+        report::warn(fmt::format("{} has {} only for {}, so the bundle goes without: {}", file,
+                                 counted(names.size(), "package"), system, join(names, ", ")));
+    }
+}
+
+/// Of "=1.2=h1234_0", leaves "=1.2". Returns whether there was a build.
+bool drop_build(MatchSpec& spec) {
+    const Strings fields = split(spec.rest, '=');
+    const bool has_build = fields.size() == 3 && fields[0].empty() && !fields[1].empty();
+    if (!has_build || contains(fields[2], "*")) {
+        return false;
+    }
+    spec.rest = "=" + fields[1];
+    return true;
+}
+
+} // namespace
+
+void add_export(Export listed, const std::string& file, Manifest& manifest) {
+    std::string system;
+    Strings left_out;
+    std::erase_if(listed.conda, [&](const MatchSpec& spec) {
+        const std::string_view only_for = only_system_of_conda_package(spec.name);
+        if (!only_for.empty()) {
+            system = only_for;
+            left_out.push_back(spec.name);
+        }
+        return !only_for.empty();
+    });
+    warn_of_left_out(file, system, left_out);
+    if (system.empty() && is_conda_subdir(listed.platform) && listed.platform != manifest.target.subdir) {
+        system = listed.platform;
+    }
+
+    size_t builds = 0;
+    for (MatchSpec& spec : listed.conda) {
+        if (!system.empty() && drop_build(spec)) {
+            ++builds;
+        }
+        manifest.conda_packages.push_back(spec);
+    }
+    if (builds > 0) {
+        report::warn(fmt::format("{} names builds for {}, so only its versions are used", file, system));
+        std::erase(manifest.pip.flags, "--no-deps"); // a package has other dependencies on the target
+    }
+    drop_other_systems_wheels(listed.pip, file);
+    manifest.pip.packages.insert(manifest.pip.packages.end(), listed.pip.begin(), listed.pip.end());
+}
+
+void drop_other_systems_wheels(std::vector<Requirement>& requirements, const std::string& file) {
+    std::string system;
+    Strings left_out;
+    std::erase_if(requirements, [&](const Requirement& requirement) {
+        const std::string_view only_for = only_system_of_wheel(requirement.name);
+        if (only_for.empty() || !requirement.marker.empty()) {
+            return false;
+        }
+        system = only_for;
+        left_out.push_back(requirement.name);
+        return true;
+    });
+    warn_of_left_out(file, system, left_out);
+}
+
+} // namespace envpack

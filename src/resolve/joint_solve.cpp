@@ -1,0 +1,195 @@
+#include "resolve/joint_solve.hpp"
+
+#include "known/packages.hpp"
+#include "manifest/version.hpp"
+
+#include <algorithm>
+
+namespace envpack {
+namespace {
+
+/// A new conda solution may bring other distributions that stand in the way, but not for ever.
+constexpr int max_joint_rounds = 8;
+
+bool asks_conda_for(const Manifest& manifest, const std::string& package) {
+    return std::ranges::count(manifest.conda_packages, package, &MatchSpec::name) > 0;
+}
+
+} // namespace
+
+Strings JointSolve::start_round(const std::vector<CondaPin>& old_conda) {
+    PipProblem problem = m_base;
+    problem.provided = distributions_in(m_conda, m_context);
+    Strings came_along;
+    for (const CondaDistribution& provided : problem.provided) {
+        if (asks_conda_for(m_context.manifest, provided.package)) {
+            continue;
+        }
+        came_along.push_back(provided.distribution.name);
+        const CondaPin* old_pin = find_pin(old_conda, provided.package);
+        if (old_pin != nullptr && old_pin->file == find_pin(m_conda, provided.package)->file) {
+            PipPin preferred;
+            preferred.name = provided.distribution.name;
+            preferred.version = provided.distribution.version;
+            problem.preferred.push_back(preferred);
+        }
+    }
+    m_solver.emplace(m_context.manifest, m_context.sources(), m_context.cache, std::move(problem));
+    return came_along;
+}
+
+JointSolve::Attempt JointSolve::attempt(const Strings& open) {
+    PipQuestion question{.open = open};
+    for (const auto& [name, constraint] : m_constraints) {
+        question.constraints.push_back(constraint);
+    }
+    try {
+        return {.answer = m_solver->solve(question)};
+    } catch (const PipFailure& failure) {
+        return {.failure = failure};
+    } catch (const Error& error) {
+        // Offline, the cache may lack the pages that only the open question needs.
+        if (open.empty() || !m_context.sources().http().offline()) {
+            throw;
+        }
+        return {.failure = PipFailure(error, {})};
+    }
+}
+
+// A frozen list often pins other versions of pip or setuptools than those that came with Python. Taking all of
+// them from the index leaves no conda package without its dependency.
+bool JointSolve::hand_over_pip(const PipFailure& failure) {
+    if (std::ranges::none_of(failure.conda_packages(), comes_with_python) || !m_base.extra_packages.empty()) {
+        return false;
+    }
+    const std::vector<CondaPin> needed = without_implied_pip(m_conda, m_context.manifest.conda_packages);
+    PipProblem problem = m_solver->problem();
+    std::erase_if(problem.provided, [&](const CondaDistribution& provided) {
+        const bool goes = find_pin(needed, provided.package) == nullptr;
+        if (goes) {
+            problem.extra_packages.push_back(provided.distribution.name);
+        }
+        return goes;
+    });
+    if (problem.extra_packages.empty() ||
+        !PipSolver(m_context.manifest, m_context.sources(), m_context.cache, problem).try_compile({})) {
+        return false;
+    }
+    m_base.extra_packages = problem.extra_packages;
+    m_conda = needed;
+    return true;
+}
+
+Strings JointSolve::blockers(const PipAnswer& free, const Attempt& strict) {
+    const Manifest& manifest = m_context.manifest;
+    const PipProblem& problem = m_solver->problem();
+    const std::vector<CondaPin> needed = without_implied_pip(m_conda, manifest.conda_packages);
+    Strings blocking;
+    Strings suspects;
+    bool holds_back = !strict.answer;
+    PipQuestion as_good = free.question;
+    for (const Candidate& candidate : free.candidates) {
+        const CondaDistribution* provided = problem.find_provided(candidate.name);
+        if (provided == nullptr && !candidate.direct) {
+            const Candidate* in_strict = strict.answer ? strict.answer->find(candidate.name) : nullptr;
+            holds_back = holds_back || (in_strict != nullptr && is_older(in_strict->version, candidate.version));
+            as_good.constraints.push_back(fmt::format("{}>={}", candidate.name, before(candidate.version, "+")));
+        }
+        if (provided == nullptr || !has(free.question.open, candidate.name) ||
+            provided->distribution.version == candidate.version) {
+            continue;
+        }
+        // The wheel is itself held back, if the manifest asks for it or if no conda package has a use for it.
+        const bool is_wanted = std::ranges::count(manifest.pip.packages, candidate.name, &Requirement::name) > 0 ||
+                               find_pin(needed, provided->package) == nullptr;
+        const bool is_behind = is_older(provided->distribution.version, candidate.version);
+        (is_wanted && is_behind ? blocking : suspects).push_back(candidate.name);
+    }
+    if (!holds_back) {
+        return blocking;
+    }
+    as_good.open = blocking;
+    append(as_good.open, suspects);
+    for (const auto& name : suspects) {
+        PipQuestion with_condas = as_good;
+        std::erase(with_condas.open, name);
+        if (m_solver->try_compile(with_condas)) {
+            as_good = with_condas;
+        }
+    }
+    return as_good.open;
+}
+
+bool JointSolve::settle(const Strings& blocking, const PipAnswer& free, CondaConcessions::Downgrades downgrades) {
+    bool has_changed = false;
+    for (const auto& name : blocking) {
+        const CondaDistribution& provided = *m_solver->problem().find_provided(name);
+        const std::string& version = free.find(name)->version;
+        const std::string release = name + " " + version;
+        const bool is_new = !has(m_conceded, release);
+        m_conceded.push_back(release);
+        if (is_new && m_concessions.give_way(m_conda, provided.package, version,
+                                             CondaConcessions::Source::conda_or_wheel, downgrades)) {
+            m_constraints[name] = fmt::format("{}=={}", name, version);
+            has_changed = true;
+        } else if (!m_constraints.contains(name)) {
+            m_constraints[name] = range_for_dependents(provided, m_conda);
+            m_unmoved.push_back(m_constraints[name]);
+            has_changed = true;
+        }
+    }
+    return has_changed;
+}
+
+PipAnswer JointSolve::explained(PipAnswer answer) const {
+    if (!m_first_free) {
+        return answer;
+    }
+    for (const Candidate& candidate : answer.candidates) {
+        const Candidate* of_uv = m_first_free->find(candidate.name);
+        if (of_uv == nullptr || of_uv->version == candidate.version || answer.setbacks.contains(candidate.name)) {
+            continue;
+        }
+        std::string reason = "conda's packages have other dependencies than their wheels";
+        if (m_solver->problem().find_provided(candidate.name) != nullptr) {
+            reason = "conda's is in the environment already, and serves as well";
+        }
+        if (!m_unmoved.empty()) {
+            reason = "the conda packages need " + join(m_unmoved, " and ");
+        }
+        answer.setbacks[candidate.name] = {.instead_of = of_uv->version, .reasons = {reason}};
+    }
+    return answer;
+}
+
+PipAnswer JointSolve::solve(const std::vector<CondaPin>& old_conda) {
+    for (int round = 1;; ++round) {
+        const Strings came_along = start_round(old_conda);
+        Attempt free = attempt(came_along);
+        const auto is_open = [&](const Candidate& candidate) { return has(came_along, candidate.name); };
+        if (!m_first_free) {
+            m_first_free = free.answer;
+        }
+        if (free.answer && std::ranges::none_of(free.answer->candidates, is_open)) {
+            free.answer->question.open.clear();
+            return explained(*free.answer);
+        }
+        const Attempt strict = came_along.empty() ? free : attempt({});
+        if (free.answer && round < max_joint_rounds) {
+            using Downgrades = CondaConcessions::Downgrades;
+            const Downgrades downgrades = strict.answer ? Downgrades::refused : Downgrades::allowed;
+            if ((strict.failure && hand_over_pip(*strict.failure)) ||
+                settle(blockers(*free.answer, strict), *free.answer, downgrades)) {
+                continue;
+            }
+        }
+        if (strict.answer) {
+            return explained(*strict.answer);
+        }
+        // If conda's versions are not to blame, the message is clearer without them.
+        const bool is_own_conflict = free.failure && free.failure->code() == Exit::usage && round == 1;
+        throw is_own_conflict ? *free.failure : *strict.failure;
+    }
+}
+
+} // namespace envpack

@@ -1,0 +1,152 @@
+#include "resolve/pip_compiler.hpp"
+
+#include "base/json.hpp"
+#include "fetch/git.hpp"
+#include "fetch/redaction.hpp"
+#include "fetch/url.hpp"
+#include "manifest/foreign/pylock.hpp"
+#include "manifest/project.hpp"
+#include "package/wheel.hpp"
+#include "resolve/pip_files.hpp"
+#include "resolve/solver.hpp"
+
+namespace envpack {
+namespace {
+
+/// A project's copy is named after this much of the hash of its path.
+constexpr size_t project_name_digits = 8;
+
+/// A package that the solve will ask the index for, or else one that every index has.
+std::string package_on_index(const Manifest& manifest) {
+    for (const Requirement& requirement : manifest.pip.packages) {
+        if (requirement.location.empty()) {
+            return requirement.name;
+        }
+    }
+    return "setuptools";
+}
+
+/// A pylock.toml with only names and versions. uv keeps those that it finds in its output file.
+std::string pylock_preferences(const std::vector<PipPin>& pins) {
+    std::string text;
+    for (const PipPin& pin : pins) {
+        if (!pin.direct) {
+            text += fmt::format("{{name = {}, version = {}}},\n", json_quoted(pin.name),
+                                json_quoted(pin.version));
+        }
+    }
+    return fmt::format("lock-version = \"1.0\"\ncreated-by = \"envpack\"\npackages = [\n{}]\n", text);
+}
+
+} // namespace
+
+PipCompiler::PipCompiler(const Manifest& manifest, Sources& sources, const Cache& cache,
+                         const PipProblem& problem)
+    : m_manifest(manifest), m_sources(sources), m_problem(problem), m_uv(sources, cache, UploadTimes::required),
+      m_folder(cache.folder("tmp")) {
+    m_requirements = prepare_requirements(manifest.pip.packages) + join(problem.extra_packages, "\n");
+    m_constraints = prepare_requirements(manifest.pip.constraints);
+    write_file(m_folder / "overrides.txt", prepare_requirements(manifest.pip.overrides));
+    fs::make_folder(m_folder / "conda");
+    for (const CondaDistribution& provided : problem.provided) {
+        m_stubs[provided.distribution.name] = write_stub_wheel(provided.distribution, m_folder / "conda");
+    }
+}
+
+std::string PipCompiler::with_users_paths(std::string text) const {
+    for (const auto& [copy, original] : m_projects) {
+        text = replace_all(text, url::from_path(copy), original);
+        text = replace_all(text, copy, original);
+    }
+    return replace_all(text, url::from_path(m_folder.path()) + "/", "");
+}
+
+std::string PipCompiler::prepare_project(const std::string& original) {
+    const std::string name = "project-" + sha256(original).hex().substr(0, project_name_digits);
+    std::string copy = m_folder / name;
+    if (!m_projects.contains(copy)) {
+        m_projects[copy] = original;
+        copy_project(original, m_manifest, copy);
+    }
+    return copy;
+}
+
+std::string PipCompiler::prepare_location(const Requirement& requirement) {
+    const std::string& location = requirement.location;
+    if (location.empty()) {
+        return {};
+    }
+    if (requirement.is_local()) {
+        return url::from_path(fs::is_folder(location) ? prepare_project(location) : location);
+    }
+    url::Parts parts = url::Parts::of(url::expand(location));
+    parts.fragment = url::pip_fragment(parts.fragment);
+    const Http& http = m_sources.http();
+    if (!requirement.is_git()) {
+        parts.login = url::Parts::of(http.for_solver(location)).login;
+    } else if (const std::string repository = url::git_repository(location); url::is_remote(repository)) {
+        m_repositories.push_back(repository);
+        parts.login = url::Parts::of(git_address(http, repository)).login;
+    }
+    return parts.text();
+}
+
+std::string PipCompiler::prepare_requirements(const std::vector<Requirement>& requirements) {
+    std::string text;
+    for (const Requirement& requirement : requirements) {
+        text += requirement.line(prepare_location(requirement)) + "\n";
+    }
+    return text;
+}
+
+Command PipCompiler::compile_command(const PipQuestion& question) const {
+    Strings arguments{"pip", "compile", "-", "--no-header", "--no-sources"};
+    if (!question.wants_warnings) {
+        arguments.emplace_back("--quiet");
+    }
+    append(arguments, {"--constraints", "constraints.txt", "--overrides", "overrides.txt"});
+    append(arguments, {"--output-file", "pylock.toml"});
+    append(arguments, {"--python-version", m_problem.target.python});
+    append(arguments, {"--python-platform", m_problem.target.uv_platform()});
+    if (!m_problem.interpreter.empty()) {
+        append(arguments, {"--python", m_problem.interpreter});
+    }
+    if (!question.open.empty()) {
+        append(arguments, {"--find-links", "conda"});
+    }
+    append(arguments, m_manifest.pip.flags);
+    std::erase(arguments, "--no-index"); // `Uv` adds it
+    append(arguments, question.flags);
+    Command command = solver_command("uv", arguments);
+    command.folder = m_folder.path();
+    command.input = m_requirements;
+    configure_git(command.environment, m_sources.http(), m_repositories);
+    return command;
+}
+
+std::vector<Candidate> PipCompiler::compile(const PipQuestion& question) {
+    std::string constraints = m_constraints + join(question.constraints, "\n") + "\n";
+    for (const auto& [name, stub] : m_stubs) {
+        if (!has(question.open, name)) {
+            constraints += fmt::format("{} @ {}\n", name, url::from_path(stub));
+        }
+    }
+    replace_file(m_folder / "constraints.txt", constraints);
+    const std::string output = m_folder / "pylock.toml";
+    replace_file(output, pylock_preferences(m_problem.preferred));
+    m_uv.run("resolve the pip packages", compile_command(question), package_on_index(m_manifest));
+    return pylock_candidates(Yaml::parse_toml(read_file(output), "uv's answer"), m_folder.path());
+}
+
+PipPin PipCompiler::pin_for(const Candidate& candidate) const {
+    if (!candidate.commit.empty()) {
+        return pin_commit(candidate, m_sources);
+    }
+    if (!candidate.location.empty()) {
+        const bool is_copy = m_projects.contains(candidate.location);
+        return pin_folder(candidate, is_copy ? m_projects.at(candidate.location) : candidate.location, m_sources);
+    }
+    return pin_pip_file(candidate, m_manifest, m_problem, m_sources);
+}
+
+} // namespace envpack

@@ -1,0 +1,90 @@
+#include "resolve/uv_export.hpp"
+
+#include "base/fs.hpp"
+#include "fetch/redaction.hpp"
+#include "manifest/foreign/pylock.hpp"
+#include "manifest/foreign/pyproject.hpp"
+#include "resolve/solver.hpp"
+
+namespace envpack {
+namespace {
+
+/// uv wants a project around its lock, and takes all else from the lock itself.
+constexpr std::string_view empty_workspace = "[tool.uv.workspace]\nmembers = []\n";
+
+bool is_in_workspace(const Yaml& package, const Strings& members) {
+    const Yaml source = package["source"];
+    return has(members, package["name"].text()) || source["editable"].text() == "." ||
+           source["virtual"].text() == ".";
+}
+
+/// uv would refuse the same, but without saying what there is.
+void check_uv_selection(const Yaml& root, const ProjectSource& source) {
+    Strings groups = root["manifest"]["dependency-groups"].keys();
+    Strings extras;
+    const Strings members = root["manifest"]["members"].texts();
+    for (const Yaml& package : root["package"].items()) {
+        if (!is_in_workspace(package, members)) {
+            continue;
+        }
+        for (const Yaml& table : {package["dev-dependencies"], package["metadata"]["requires-dev"]}) {
+            for (const auto& group : table.keys()) {
+                add_unique(groups, group);
+            }
+        }
+        Strings own = package["optional-dependencies"].keys();
+        append(own, package["metadata"]["provides-extras"].texts());
+        for (const auto& extra : own) {
+            add_unique(extras, extra);
+        }
+    }
+    source.check_selection(groups, extras);
+}
+
+} // namespace
+
+ForeignLock export_uv_lock(BuildContext& context) {
+    const ProjectSource& source = *context.manifest.from;
+    const std::string text = read_user_text(source.file, largest_foreign_lock);
+    const Yaml root = Yaml::parse_toml(text, source.file);
+    if (root["version"].required_text() != "1") {
+        throw unknown_format_version(root["version"].origin(), root["version"].text(), "1");
+    }
+    check_uv_selection(root, source);
+
+    const fs::TempFolder folder(context.cache.folder("tmp"));
+    write_file(folder / "uv.lock", without_foreign_comments(text, source.file));
+    write_file(folder / pyproject_name, empty_workspace);
+    Command command = solver_command("uv", {"export", "--frozen", "--offline", "--no-config", "--no-cache", "--quiet",
+                                            "--no-python-downloads", "--all-packages", "--no-default-groups",
+                                            "--output-file", "pylock.toml"});
+    for (const auto& group : source.groups) {
+        command.arguments.push_back("--group=" + group);
+    }
+    for (const auto& extra : source.extras) {
+        command.arguments.push_back("--extra=" + extra);
+    }
+    command.folder = folder.path();
+    const ProcessResult outcome = run_process(command);
+    if (!outcome.ok()) {
+        throw Error(Exit::usage,
+                    fmt::format("cannot read {}: uv {}", source.file, url::redacted_text(outcome.summary())),
+                    "check it with `uv export --frozen`; a newer uv may have written it");
+    }
+
+    const Yaml exported = Yaml::parse_toml(read_file(folder / "pylock.toml"), source.file);
+    const Platform& platform = context.manifest.target.platform();
+    ForeignLock lock = read_pylock(exported, source.folder(), ProjectSource{.file = source.file}, platform);
+    const Yaml supported = root["supported-markers"];
+    lock.pip_for = [of_export = lock.pip_for, supported, &platform, file = source.file](const std::string& python) {
+        require_environment(supported, {.platform = &platform, .python = python});
+        std::vector<Candidate> candidates = of_export(python);
+        for (Candidate& candidate : candidates) {
+            candidate.origin = file; // the export's lines are not the lock's
+        }
+        return candidates;
+    };
+    return lock;
+}
+
+} // namespace envpack
