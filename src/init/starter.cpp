@@ -1,8 +1,8 @@
 #include "init/starter.hpp"
 
 #include "base/error.hpp"
-#include "known/stacks.hpp"
-#include "manifest/yaml.hpp"
+#include "base/report.hpp"
+#include "init/starter_text.hpp"
 
 #include <algorithm>
 
@@ -11,12 +11,6 @@ namespace {
 
 /// For a server that was not probed: the oldest that is still common.
 constexpr const char* guessed_glibc = "2.17";
-
-/// A framework that was asked for, and its build in a stack.
-struct Choice {
-    const Framework* framework;
-    const StackBuild* build;
-};
 
 /// Leaves out the frameworks that the stack lacks.
 std::vector<Choice> choices_in(const Stack& stack, const StarterOptions& options) {
@@ -31,48 +25,13 @@ std::vector<Choice> choices_in(const Stack& stack, const StarterOptions& options
     return choices;
 }
 
-/// The lines of `exclude` that leave one OpenMP library in the environment.
-std::string openmp_exclusions(const Stack& stack, const std::vector<Choice>& choices) {
-    const auto keeper = std::ranges::find_if(
-        choices, [](const Choice& choice) { return choice.framework->own_openmp.empty(); });
-    if (!stack.openmp_clashes || keeper == choices.end()) {
-        return {};
-    }
-    std::string lines;
-    for (const Choice& choice : choices) {
-        if (!choice.framework->own_openmp.empty()) {
-            lines += fmt::format("  - \"{}\"  # beside {}'s OpenMP, it makes Python hang at exit\n",
-                                 choice.framework->own_openmp, keeper->framework->title);
-        }
-    }
-    return lines;
-}
-
-bool has_stack(const Framework& framework) {
-    return std::ranges::any_of(stacks(), [&](const Stack& stack) {
-        return std::ranges::any_of(
-            stack.builds, [&](const StackBuild& build) { return build.framework == framework.module; });
-    });
-}
-
-void require_stacks(const StarterOptions& options, const std::string& action) {
-    for (const Framework* framework : options.frameworks) {
-        if (!has_stack(*framework)) {
-            throw Error(Exit::usage, "envpack has no tested set of versions of " + framework->title,
-                        "write the manifest by hand, with its package under pip.packages; the build and the "
-                        "self-check find it by themselves")
-                .during(action);
-        }
-    }
-}
-
 void require_avx(const StarterOptions& options, const Target& server, const std::string& action) {
     if (server.cpu_features.empty() || has(server.cpu_features, "avx")) {
         return;
     }
     Strings alternatives;
     for (const Framework& framework : frameworks()) {
-        if (!framework.avx && has_stack(framework)) {
+        if (!framework.avx && framework.is_in_starter) {
             alternatives.push_back("--framework " + framework.module);
         }
     }
@@ -83,15 +42,6 @@ void require_avx(const StarterOptions& options, const Target& server, const std:
                 .during(action);
         }
     }
-}
-
-std::string summary_of(const Stack& stack, const std::vector<Choice>& choices) {
-    Strings titles;
-    for (const Choice& choice : choices) {
-        titles.push_back(choice.framework->title + " " + choice.build->version);
-    }
-    const std::string device = stack.cuda.empty() ? "the CPU" : "CUDA " + stack.cuda;
-    return fmt::format("{} on {}", join(titles, " and "), device);
 }
 
 bool runs_on(const StackBuild& build, const std::string& capability) {
@@ -122,120 +72,84 @@ std::optional<std::string> unmet_need(const Stack& stack, const std::vector<Choi
     return std::nullopt;
 }
 
-std::string package_list(const Strings& packages) {
-    if (packages.empty()) {
-        return "  packages: []\n";
+enum class Untried { no, yes };
+
+/// The first stack that suits, or else what each of the others needs.
+struct Search {
+    std::optional<Starter> starter;
+    std::string reasons;
+};
+
+Search find_stack(const StarterOptions& options, const Target& server, Untried untried) {
+    const bool may_have_gpu = !options.server || server.has_gpu();
+    const bool wants_gpu = may_have_gpu && !options.cpu_only;
+    Strings reasons;
+    for (const Stack& stack : stacks()) {
+        const std::vector<Choice> choices = choices_in(stack, options);
+        const bool is_untried =
+            std::ranges::any_of(choices, [](const Choice& choice) { return !choice.build->makers_cuda.empty(); });
+        const bool has_idle_override = !stack.overrides.empty() && choices.size() < stack.builds.size();
+        if (stack.cuda.empty() == wants_gpu || choices.size() < options.frameworks.size() || has_idle_override ||
+            (is_untried && untried == Untried::no)) {
+            continue;
+        }
+        const std::optional<std::string> need = unmet_need(stack, choices, server);
+        if (!need) {
+            return {.starter = Starter{.summary = summary_of(stack, choices),
+                                       .text = manifest_text(stack, choices, options, server)}};
+        }
+        add_unique(reasons, fmt::format("{}: needs {}", summary_of(stack, choices), *need));
     }
-    std::string text = "  packages:\n";
-    for (const auto& package : packages) {
-        text += fmt::format("    - {}\n", package);
-    }
-    return text;
+    return {.reasons = join(reasons, "\n")};
 }
 
-std::string target_comment(const StarterOptions& options) {
-    if (options.server) {
-        return "# The server, as `probe` described it.\n";
-    }
-    return "# The server. These are guesses: run `envpack-offline probe > server.json` there, and put\n"
-           "# `host: server.json` in their place, so that the build can tell whether it will run.\n";
+Search find_stack_of(const Framework* framework, StarterOptions options, const Target& server) {
+    options.frameworks = {framework};
+    return find_stack(options, server, Untried::yes);
 }
 
-std::string target_section(const Stack& stack, const Target& server) {
-    std::string text = fmt::format("target:\n  glibc: \"{}\"\n", server.glibc);
-    if (!server.cpu_features.empty()) {
-        text += fmt::format("  cpu_features: [{}]\n", join(server.cpu_features, ", "));
+/// A line for each of the other frameworks: how to get it alone, or what it lacks.
+std::string about_each_alone(const StarterOptions& options, const Target& server, const Framework* except) {
+    Strings lines;
+    for (const Framework* framework : options.frameworks) {
+        const Search alone = framework == except ? Search() : find_stack_of(framework, options, server);
+        if (alone.starter) {
+            lines.push_back(fmt::format("--framework {} gives {}, in an environment of its own", framework->module,
+                                        alone.starter->summary));
+        } else if (framework != except) {
+            lines.push_back(fmt::format("envpack knows no build of {} for this server", framework->title));
+        }
     }
-    if (stack.cuda.empty()) {
-        return text;
-    }
-    if (!server.driver.empty()) {
-        text += fmt::format("  driver: \"{}\"\n", server.driver);
-    }
-    if (server.driver_cuda.empty()) {
-        text += fmt::format("  driver_cuda: \"{}\"  # a guess: nvidia-smi shows it\n", stack.cuda);
-    } else {
-        text += fmt::format("  driver_cuda: \"{}\"\n", server.driver_cuda);
-    }
-    if (!server.gpus.empty()) {
-        text += fmt::format("  gpus: [\"{}\"]  # compute capabilities\n", join(server.gpus, "\", \""));
-    }
-    return text;
-}
-
-constexpr std::string_view manifest_template =
-    R"(# {summary}. `envpack build` turns this file into one bundle.
-name: {name}
-python: "{python}"
-
-{target}
-# Mirrors come from your .condarc and pip.conf. To name others, fill in the commented lines.
-conda:
-  # channels: [{{name: conda-forge, mirrors: [https://mirror.example/conda-forge]}}]
-{conda}
-pip:
-  # mirrors: [https://mirror.example/simple, default]
-  # requirements: [requirements.txt]
-{pip}
-# Your own files travel too, and `env` is set on activation.
-# files: [{{path: models/, into: {data}/models}}]
-# env: {{HF_HOME: "{{prefix}}/{data}/models"}}
-
-exclude:
-  - "**/*.a"  # static libraries are large, and serve only to compile against
-{openmp}
-# The install imports these, and then runs them on every GPU.
-check:
-  imports: [{modules}]
-)";
-
-std::string manifest_text(const Stack& stack, const std::vector<Choice>& choices,
-                          const StarterOptions& options, const Target& server) {
-    Strings conda;
-    Strings pip;
-    Strings modules;
-    for (const Choice& choice : choices) {
-        append(conda, choice.build->conda);
-        append(pip, choice.build->pip);
-        modules.push_back(choice.framework->module);
-    }
-    append(conda, stack.conda);
-    return fmt::format(manifest_template, fmt::arg("summary", summary_of(stack, choices)),
-                       fmt::arg("name", yaml_scalar(options.name)), fmt::arg("python", stack.python),
-                       fmt::arg("target", target_comment(options) + target_section(stack, server)),
-                       fmt::arg("conda", package_list(conda)), fmt::arg("pip", package_list(pip)),
-                       fmt::arg("data", server.layout().data),
-                       fmt::arg("openmp", openmp_exclusions(stack, choices)),
-                       fmt::arg("modules", join(modules, ", ")));
+    return join(lines, "\n");
 }
 
 } // namespace
 
 Starter starter_manifest(const StarterOptions& options) {
-    const Target server = options.server.value_or(Target{.glibc = guessed_glibc});
-    const std::string action = "choose versions for " + server.describe();
-    require_stacks(options, action);
-    require_avx(options, server, action);
-    const bool may_have_gpu = !options.server || server.has_gpu();
-    const bool wants_gpu = may_have_gpu && !options.cpu_only;
-    std::string reasons;
-    for (const Stack& stack : stacks()) {
-        const bool is_for_gpu = !stack.cuda.empty();
-        const std::vector<Choice> choices = choices_in(stack, options);
-        if (is_for_gpu != wants_gpu || choices.size() < options.frameworks.size()) {
-            continue;
-        }
-        const std::optional<std::string> need = unmet_need(stack, choices, server);
-        if (!need) {
-            return {.summary = summary_of(stack, choices),
-                    .text = manifest_text(stack, choices, options, server)};
-        }
-        reasons += fmt::format("{}: needs {}\n", summary_of(stack, choices), *need);
+    Target server = options.server.value_or(Target{.glibc = guessed_glibc});
+    if (!options.server && !find_stack(options, server, Untried::yes).starter) {
+        server = Target(); // nothing is built for so old a glibc any more
     }
-    throw Error(Exit::unsuited, "none that envpack knows suits it:" + indented(reasons),
-                "try one --framework alone, or --cpu; or write the manifest by hand, with a build from the "
-                "framework's own index")
-        .during(action);
+    const std::string action = "choose versions for " + server.describe();
+    require_avx(options, server, action);
+    const Search together = find_stack(options, server, options.are_defaults ? Untried::no : Untried::yes);
+    if (together.starter) {
+        return *together.starter;
+    }
+    for (const Framework* framework : options.are_defaults ? options.frameworks : std::vector<const Framework*>()) {
+        if (const Search alone = find_stack_of(framework, options, server); alone.starter) {
+            report::warn(fmt::format("no tried set of versions has more than {} for this server", framework->title),
+                         about_each_alone(options, server, framework));
+            return *alone.starter;
+        }
+    }
+    std::string hint = "try --cpu, or write the manifest by hand";
+    if (options.frameworks.size() > 1) {
+        hint = about_each_alone(options, server, nullptr);
+    }
+    const std::string cause = together.reasons.empty() ? "envpack knows no versions of these that go together"
+                                                       : "none that envpack knows suits it:" + indented(together.reasons);
+    throw Error(Exit::unsuited, cause, hint).during(action);
 }
 
 } // namespace envpack

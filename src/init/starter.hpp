@@ -1,18 +1,8 @@
 #pragma once
 
-#include "known/frameworks.hpp"
-#include "platform/target.hpp"
-
-#include <optional>
+#include "init/starter_options.hpp"
 
 namespace envpack {
-
-struct StarterOptions {
-    std::string name;
-    std::vector<const Framework*> frameworks; ///< in the order of their table
-    bool cpu_only = false;
-    std::optional<Target> server = {}; ///< from `probe`
-};
 
 struct Starter {
     std::string summary; ///< "PyTorch 2.5.1 on CUDA 12.4"

@@ -250,7 +250,7 @@ std::optional<Remedy> remedy_for_numpy_abi(const FailureFacts& facts) {
         return Remedy{.cause = fmt::format("{} was built for a later numpy than {}", culprit, numpy),
                       .edit = fmt::format("ask for numpy>{}", numpy)};
     }
-    return Remedy{.cause = fmt::format("{} was built for numpy 1", culprit), .edit = pip_addition("numpy<2")};
+    return Remedy{.cause = fmt::format("{} was built for numpy 1", culprit), .edit = pip_addition("numpy<2"), .is_of_old_code = true};
 }
 
 /// The release of torchvision that was made for a release of torch, without its last field.
@@ -313,7 +313,8 @@ std::optional<Remedy> remedy_for_removal(const FailureFacts& facts) {
         Remedy remedy{.cause = fmt::format("{} uses {}, which {} {} no longer supports",
                                            culprit_of(facts, removal.package), removal.what, removal.package,
                                            removal.version),
-                      .edit = std::string(removal.edit)};
+                      .edit = std::string(removal.edit),
+                      .is_of_old_code = true};
         if (remedy.edit.empty()) {
             remedy.edit = pip_addition(fmt::format("{}<{}", removal.package, removal.version));
         }

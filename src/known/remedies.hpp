@@ -23,6 +23,8 @@ struct Remedy {
     std::string cause;
     /// The change to the manifest: "add numpy<2 to pip.packages".
     std::string edit;
+    /// Whether an old package has met a release from after its time.
+    bool is_of_old_code = false;
 };
 
 /// Nothing unless both the error's text and the installed versions fit a known cause.

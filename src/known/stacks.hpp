@@ -10,6 +10,8 @@ struct StackBuild {
     std::string version;
     Strings conda;
     Strings pip;
+    /// Its CUDA, if it comes from one of `makers_indexes`. No such build has been tried.
+    std::string makers_cuda;
     std::string oldest_gpu; ///< compute capabilities; both are empty for the CPU
     std::string newest_gpu;
 };
@@ -23,10 +25,11 @@ struct Stack {
     std::string python;
     Strings conda; ///< what every framework needs
     std::vector<StackBuild> builds;
+    Strings overrides; ///< settles what its frameworks pin differently
     bool openmp_clashes = false; ///< a framework's `own_openmp` hangs beside another's OpenMP
 };
 
-/// Newest first.
+/// In the order of preference: newest first, but a set that has been tried before one that does no more.
 std::vector<Stack> stacks();
 
 } // namespace envpack

@@ -90,6 +90,23 @@ std::optional<PipQuestion> PipSolver::question_without(const Candidate& candidat
     return question;
 }
 
+std::string PipSolver::why_no_wheel(const std::string& name, const std::string& version) {
+    const WheelTarget& target = m_problem.target;
+    std::string least_glibc;
+    for (const IndexFiles& index : m_compiler.uv().files_of(name)) {
+        for (const PageLink& link : index.links) {
+            const std::string glibc = version_of_file(link.file) == version ? target.newer_glibc_for(link.file) : "";
+            if (!glibc.empty() && (least_glibc.empty() || compare_versions(glibc, least_glibc) < 0)) {
+                least_glibc = glibc;
+            }
+        }
+    }
+    if (least_glibc.empty()) {
+        return fmt::format("{} {} has no wheel for Python {}", name, version, major_minor(target.python));
+    }
+    return fmt::format("{} {} has no wheel for glibc {}, only for {} or later", name, version, target.glibc, least_glibc);
+}
+
 // The newest release often has wheels only for a newer glibc or another Python.
 PipAnswer PipSolver::prefer_wheels(PipAnswer answer) {
     Strings tried;
@@ -105,8 +122,7 @@ PipAnswer PipSolver::prefer_wheels(PipAnswer answer) {
         std::optional<PipAnswer> older = question ? try_compile(*question) : std::nullopt;
         if (older) {
             older->setbacks = answer.setbacks;
-            older->note_setbacks(answer, fmt::format("{} has no wheel for Python {} on glibc {}", release,
-                                                     major_minor(m_problem.target.python), m_problem.target.glibc));
+            older->note_setbacks(answer, why_no_wheel(candidate.name, candidate.version));
             answer = std::move(*older);
             i = 0;
         }
@@ -163,7 +179,13 @@ PipAnswer PipSolver::steer(PipAnswer answer) {
         // A framework that has moved tells more than the library whose limit has moved it.
         const Candidate* first = limited->find(misfits.front().package);
         const bool first_has_moved = first == nullptr || first->version != answer.find(first->name)->version;
-        limited->note_setbacks(answer, (first_has_moved ? misfits.front() : *next).finding.message);
+        const Misfit& cause = first_has_moved ? misfits.front() : *next;
+        limited->note_setbacks(answer, cause.finding.message);
+        std::erase_if(limited->setbacks, [&](const auto& entry) { // the libraries only follow their framework
+            const std::string& name = entry.first;
+            return name != cause.package && !answer.setbacks.contains(name) &&
+                   std::ranges::count(m_manifest.pip.packages, name, &Requirement::name) == 0;
+        });
         answer = prefer_wheels(std::move(*limited));
     }
 }

@@ -38,6 +38,8 @@ public:
     /// Without the distributions that conda provides.
     std::vector<PipPin> pins_of(const PipAnswer& answer) const;
     std::vector<Misfit> misfits_of(const PipAnswer& answer) const;
+    /// For a release that has none which fits.
+    std::string why_no_wheel(const std::string& name, const std::string& version);
 
     const PipProblem& problem() const { return m_problem; }
     PipCompiler& compiler() { return m_compiler; }

@@ -105,8 +105,7 @@ public:
             return std::string(kept_reason);
         }
         if (!has_wheel) { // asking uv could mean building it
-            return fmt::format("{} {} has no wheel for Python {} on glibc {}", candidate.name, releases.newest,
-                               major_minor(target.python), target.glibc);
+            return m_solver.why_no_wheel(candidate.name, releases.newest);
         }
         return ask_uv(candidate.name, releases.newest);
     }
@@ -209,7 +208,9 @@ SolveNotes pip_notes(BuildContext& context, PipSolver& solver, const PipAnswer& 
         const bool is_behind = is_older(candidate.version, note.newest);
         if (const auto setback = answer.setbacks.find(candidate.name); setback != answer.setbacks.end()) {
             note.newest = is_behind ? note.newest : setback->second.instead_of;
-            note.reason = join(setback->second.reasons, "; ");
+            Strings reasons_shown{setback->second.reasons.front()};
+            add_unique(reasons_shown, setback->second.reasons.back());
+            note.reason = join(reasons_shown, ", and further back, ");
         } else if (is_behind && is_asked_for(candidate)) {
             note.reason = reasons.of_requested(candidate, releases[i]);
         } else if (is_behind && !releases[i].shadowing_index.empty() && !pins_exactly(manifest, candidate.name)) {

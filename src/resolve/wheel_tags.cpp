@@ -148,6 +148,13 @@ std::optional<WheelRank> WheelTarget::rank(std::string_view file_name) const {
                      .negated_build = -static_cast<int64_t>(build)};
 }
 
+std::string WheelTarget::newer_glibc_for(std::string_view file_name) const {
+    WheelTarget newer = *this;
+    newer.glibc = fmt::format("2.{}", before(after(file_name, "manylinux_2_"), "_"));
+    const bool is_newer = minor_of(newer.glibc) > minor_of(glibc) && minor_of(newer.glibc) < 100;
+    return is_newer && !rank(file_name) && newer.rank(file_name) ? newer.glibc : "";
+}
+
 std::string WheelTarget::uv_platform() const {
     return fmt::format("{}-manylinux_2_{}", machine, glibc_known_to_uv(minor_of(glibc)));
 }

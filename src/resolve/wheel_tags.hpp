@@ -25,6 +25,8 @@ struct WheelTarget {
 
     /// Nothing unless the file is a wheel that fits.
     std::optional<WheelRank> rank(std::string_view file_name) const;
+    /// The glibc that a wheel needs, if that alone keeps it from fitting. Empty otherwise.
+    std::string newer_glibc_for(std::string_view file_name) const;
     /// The oldest platform that uv knows and that has all of these wheels. It may have more.
     std::string uv_platform() const;
 };

@@ -130,7 +130,7 @@ def add_cuda_13_and_compat(box):
 def test_cuda_compat_is_offered_chosen_for_the_driver_and_accepted(box):
     add_cuda_13_and_compat(box)
     target = {"driver": "550.54.15"}
-    assert "add cuda-compat to conda.packages" in box.refusal(2, conda=["runtime"], target=target)
+    assert 'add "cuda-compat>=13" to conda.packages' in box.refusal(4, conda=["runtime"], target=target)
     archives = archive(box, "nccl", {"lib/libnccl.so.2": nccl(box, "2.28.9+cuda13.0")})
     assert 'add "cuda-compat>=13" to conda.packages' in box.refusal(4, archives=archives, target=target)
     assert "none is known to give" in box.refusal(4, archives=archives, target={"driver": "470"})

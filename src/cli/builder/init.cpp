@@ -84,6 +84,7 @@ StarterOptions starter_options(const Invocation& invocation, const std::string& 
     StarterOptions options{
         .name = new_environment_name(invocation, file),
         .frameworks = chosen_frameworks(invocation),
+        .are_defaults = !invocation.has("--framework"),
         .cpu_only = invocation.has("--cpu"),
     };
     if (invocation.has("--target-host")) {
@@ -130,7 +131,7 @@ Command init_command() {
     framework_names.emplace_back(default_frameworks);
     const Options options{
         optional_positional("manifest", file_value(), "The new file (default: manifest.yaml)"),
-        repeated_option("--framework", choice_value(framework_names), "What it is for (default: both)"),
+        repeated_option("--framework", choice_value(framework_names), "What it is for (default: both, or as much of that as suits)"),
         value_option("--target-host", file_value(),
                      "The server, as `envpack-offline probe` printed it there"),
         flag("--cpu", "Choose builds that use no GPU"),

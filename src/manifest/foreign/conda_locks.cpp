@@ -2,7 +2,9 @@
 
 #include "base/fs.hpp"
 #include "base/path.hpp"
+#include "fetch/redaction.hpp"
 #include "fetch/url.hpp"
+#include "manifest/channel.hpp"
 #include "package/metadata.hpp"
 
 #include <algorithm>
@@ -10,6 +12,32 @@
 
 namespace envpack {
 namespace {
+
+/// Reads a conda package's name, version, build, subdir and channel from its URL or path.
+LockedCondaPackage locked_conda_package(const std::string& location, const std::string& origin) {
+    const std::string name = url::file_name(location);
+    const std::string_view ending = name.ends_with(".conda") ? ".conda" : ".tar.bz2";
+    Strings fields = split(name.substr(0, name.rfind(ending)), '-');
+    if (!name.ends_with(ending) || fields.size() < 3 || has(fields, "") || contains(name, "/")) {
+        throw mistake(origin, fmt::format("'{}' is not a conda package's file", url::redacted(location)),
+                      "its name must be NAME-VERSION-BUILD.conda or .tar.bz2; build a source package first");
+    }
+    LockedCondaPackage package{.file = {.name = name, .location = location}, .origin = origin};
+    package.build = fields.back();
+    fields.pop_back();
+    package.version = fields.back();
+    fields.pop_back();
+    package.name = lower(join(fields, "-"));
+
+    const std::string_view address = url::is_remote(location) ? before(location, "?") : location;
+    const std::string_view folder = path::parent(address);
+    if (is_conda_subdir(path::name(folder))) {
+        package.subdir = path::name(folder);
+        package.channel_location = std::string(path::parent(folder)) + location.substr(address.size());
+        package.channel = channel_name(package.channel_location);
+    }
+    return package;
+}
 
 ForeignLock with_pip_packages(std::vector<LockedCondaPackage> conda, const std::vector<Candidate>& pip) {
     return {.conda = std::move(conda), .pip_for = [pip](const std::string& /*python*/) { return pip; }};
@@ -227,6 +255,10 @@ ForeignLock read_explicit_list(const std::string& text, const ProjectSource& sou
                                       package.subdir, platform.subdir),
                           "give the output of `conda env export --no-builds`, which envpack can resolve");
         }
+    }
+    if (conda.empty()) {
+        throw mistake(origin_of(source.file, lines.size()), "it lists no package after @EXPLICIT",
+                      "write it again with `conda list --explicit --sha256`, or give the output of `conda env export`");
     }
     return with_pip_packages(std::move(conda), pip);
 }

@@ -1,10 +1,8 @@
 #include "manifest/foreign/foreign_lock.hpp"
 
 #include "base/path.hpp"
-#include "fetch/redaction.hpp"
 #include "fetch/url.hpp"
 #include "fetch/url_parts.hpp"
-#include "manifest/channel.hpp"
 
 namespace envpack {
 namespace {
@@ -66,31 +64,6 @@ void CandidateFile::add_hash(std::string_view algorithm, std::string_view digits
     } else {
         other_hashes.push_back(kind + ":" + lower(digits));
     }
-}
-
-LockedCondaPackage locked_conda_package(const std::string& location, const std::string& origin) {
-    const std::string name = url::file_name(location);
-    const std::string_view ending = name.ends_with(".conda") ? ".conda" : ".tar.bz2";
-    Strings fields = split(name.substr(0, name.rfind(ending)), '-');
-    if (!name.ends_with(ending) || fields.size() < 3 || has(fields, "") || !is_one_name(name)) {
-        throw mistake(origin, fmt::format("'{}' is not a conda package's file", url::redacted(location)),
-                      "its name must be NAME-VERSION-BUILD.conda or .tar.bz2; build a source package first");
-    }
-    LockedCondaPackage package{.file = {.name = name, .location = location}, .origin = origin};
-    package.build = fields.back();
-    fields.pop_back();
-    package.version = fields.back();
-    fields.pop_back();
-    package.name = lower(join(fields, "-"));
-
-    const std::string_view address = url::is_remote(location) ? before(location, "?") : location;
-    const std::string_view folder = path::parent(address);
-    if (is_conda_subdir(path::name(folder))) {
-        package.subdir = path::name(folder);
-        package.channel_location = std::string(path::parent(folder)) + location.substr(address.size());
-        package.channel = channel_name(package.channel_location);
-    }
-    return package;
 }
 
 Candidate candidate_at(const std::string& written, const std::string& folder, const std::string& origin) {

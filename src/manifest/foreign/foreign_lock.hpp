@@ -58,9 +58,6 @@ struct ForeignLock {
     std::function<std::vector<Candidate>(const std::string& python)> pip_for;
 };
 
-/// Reads a conda package's name, version, build, subdir and channel from its URL or path.
-LockedCondaPackage locked_conda_package(const std::string& location, const std::string& origin);
-
 /// A pip package as pixi and conda-lock give it: by the URL or path of its file, its folder or its commit.
 Candidate candidate_at(const std::string& written, const std::string& folder, const std::string& origin);
 
