@@ -1,3 +1,4 @@
+import os
 import shutil
 from collections import Counter
 
@@ -47,6 +48,17 @@ def pybox(tmp_path):
     }
     yield sandbox
     shutil.rmtree(tmp_path, ignore_errors=True)
+
+
+@pytest.fixture
+def solvebox(box):
+    """For tests that only resolve. Its Python 3.11 cannot run, which saves installing one."""
+    box.channel.add("python", "3.11.9", files={"bin/python": "not a program"})
+    box.defaults["python"] = "3.11"
+    # uv would otherwise start every Python on PATH, on each run.
+    solvers = [os.path.dirname(shutil.which(name)) for name in ("uv", "micromamba")]
+    box.env["PATH"] = ":".join(["/usr/bin", *solvers])
+    return box
 
 
 @pytest.fixture

@@ -161,7 +161,8 @@ void Composer::add_conda(const CondaPin& pin, const LayerPtr& layer, bool reques
     m_draft.index.packages.push_back(std::move(package));
 }
 
-void Composer::add_wheel(const Artifact& pin, const LayerPtr& layer, bool requested, const std::string& direct_url) {
+void Composer::add_wheel(const Artifact& pin, const LayerPtr& layer, bool requested,
+                         const std::string& direct_url) {
     const Distribution& distribution = layer->facts.distributions.at(0);
     Package package{.kind = PackageKind::wheel,
                     .name = pin.name,

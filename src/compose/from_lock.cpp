@@ -56,8 +56,8 @@ std::vector<const CondaPin*> dependencies_first(const std::vector<CondaPin>& pin
     return closure(pins, names);
 }
 
-/// direct_url.json (PEP 610), for a package that was asked for by its URL. Empty for any other, and for a local
-/// one, whose path means nothing on the server.
+/// direct_url.json (PEP 610), for a package that was asked for by its URL. Empty for any other, and for a
+/// local one, whose path means nothing on the server.
 std::string direct_url_record(const PipPin& pin) {
     if (!pin.direct || !url::is_remote(pin.url)) {
         return {};

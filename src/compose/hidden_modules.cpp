@@ -47,8 +47,8 @@ std::set<std::string> top_modules_in(const std::vector<SiteFile>& files) {
 }
 
 bool has_pip_metadata(const Package& package, const Draft& draft) {
-    return std::ranges::any_of(package.layers,
-                               [&](const LayerUse& use) { return !draft.layer(use).facts.distributions.empty(); });
+    return std::ranges::any_of(
+        package.layers, [&](const LayerUse& use) { return !draft.layer(use).facts.distributions.empty(); });
 }
 
 /// The files that each conda package without pip's metadata has in site-packages.
@@ -72,9 +72,11 @@ void give_module_to(const Package& wheel, const std::string& module, const Packa
             file.use->placement.omit.insert(file.entry->path);
         }
     }
-    report::warn(fmt::format("the conda package {} and the wheel {} both have the module {}; that of {} is kept",
-                             conda.label(), wheel.label(), module, wheel.name),
-                 fmt::format("to keep conda's instead, add \"{}; python_version < '0'\" to pip.overrides", wheel.name));
+    report::warn(
+        fmt::format("the conda package {} and the wheel {} both have the module {}; that of {} is kept",
+                    conda.label(), wheel.label(), module, wheel.name),
+        fmt::format("to keep conda's instead, add \"{}; python_version < '0'\" to pip.overrides",
+                    wheel.name));
 }
 
 } // namespace

@@ -14,7 +14,7 @@ constexpr std::string_view html_blanks = " \t\r\n";
 
 /// Those that indexes use. The ampersand comes last, so that nothing is decoded twice.
 const std::vector<std::pair<std::string_view, std::string_view>> entities{
-    {"&lt;", "<"},  {"&gt;", ">"},   {"&quot;", "\""}, {"&#60;", "<"}, {"&#62;", ">"},
+    {"&lt;", "<"},  {"&gt;", ">"},   {"&quot;", "\""}, {"&#60;", "<"},  {"&#62;", ">"},
     {"&#43;", "+"}, {"&#x2B;", "+"}, {"&#61;", "="},   {"&#x3D;", "="}, {"&amp;", "&"}};
 
 std::string decode_entities(std::string_view text) {

@@ -154,7 +154,7 @@ struct MirrorIndexes {
 
 /// Makes `folder` a local channel of one mirror's indexes. A subdir that is missing gets an empty index.
 MirrorIndexes fetch_from_mirror(const std::string& mirror, const std::string& platform,
-                                  const std::string& folder, Http& http, const Cache& cache) {
+                                const std::string& folder, Http& http, const Cache& cache) {
     fs::remove_tree(folder);
     // Only a hash of this is kept. It has the query, which may tell two channels apart.
     const std::string mirror_without_login = without_credentials(mirror);

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/report.hpp"
 #include "init/starter_text.hpp"
+#include "known/drivers.hpp"
 
 #include <algorithm>
 
@@ -61,6 +62,12 @@ std::optional<std::string> unmet_need(const Stack& stack, const std::vector<Choi
     if (!server.driver_cuda.empty() && compare_versions(server.driver_cuda, stack.driver_cuda) < 0) {
         return fmt::format("a driver for CUDA {} or later", stack.driver_cuda);
     }
+    for (const auto& gpu : server.driver_cuda.empty() ? Strings() : server.gpus) {
+        if (compare_versions(server.driver_cuda, first_cuda_for(gpu)) < 0) {
+            return fmt::format("a driver for CUDA {} or later, as a GPU of compute capability {} does",
+                               first_cuda_for(gpu), gpu);
+        }
+    }
     for (const Choice& choice : choices) {
         const StackBuild& build = *choice.build;
         for (const auto& gpu : server.gpus) {
@@ -86,11 +93,11 @@ Search find_stack(const StarterOptions& options, const Target& server, Untried u
     Strings reasons;
     for (const Stack& stack : stacks()) {
         const std::vector<Choice> choices = choices_in(stack, options);
-        const bool is_untried =
-            std::ranges::any_of(choices, [](const Choice& choice) { return !choice.build->makers_cuda.empty(); });
+        const bool is_untried = std::ranges::any_of(
+            choices, [](const Choice& choice) { return !choice.build->makers_cuda.empty(); });
         const bool has_idle_override = !stack.overrides.empty() && choices.size() < stack.builds.size();
-        if (stack.cuda.empty() == wants_gpu || choices.size() < options.frameworks.size() || has_idle_override ||
-            (is_untried && untried == Untried::no)) {
+        if (stack.cuda.empty() == wants_gpu || choices.size() < options.frameworks.size() ||
+            has_idle_override || (is_untried && untried == Untried::no)) {
             continue;
         }
         const std::optional<std::string> need = unmet_need(stack, choices, server);
@@ -114,8 +121,8 @@ std::string about_each_alone(const StarterOptions& options, const Target& server
     for (const Framework* framework : options.frameworks) {
         const Search alone = framework == except ? Search() : find_stack_of(framework, options, server);
         if (alone.starter) {
-            lines.push_back(fmt::format("--framework {} gives {}, in an environment of its own", framework->module,
-                                        alone.starter->summary));
+            lines.push_back(fmt::format("--framework {} gives {}, in an environment of its own",
+                                        framework->module, alone.starter->summary));
         } else if (framework != except) {
             lines.push_back(fmt::format("envpack knows no build of {} for this server", framework->title));
         }
@@ -136,10 +143,12 @@ Starter starter_manifest(const StarterOptions& options) {
     if (together.starter) {
         return *together.starter;
     }
-    for (const Framework* framework : options.are_defaults ? options.frameworks : std::vector<const Framework*>()) {
+    for (const Framework* framework :
+         options.are_defaults ? options.frameworks : std::vector<const Framework*>()) {
         if (const Search alone = find_stack_of(framework, options, server); alone.starter) {
-            report::warn(fmt::format("no tried set of versions has more than {} for this server", framework->title),
-                         about_each_alone(options, server, framework));
+            report::warn(
+                fmt::format("no tried set of versions has more than {} for this server", framework->title),
+                about_each_alone(options, server, framework));
             return *alone.starter;
         }
     }
@@ -147,8 +156,9 @@ Starter starter_manifest(const StarterOptions& options) {
     if (options.frameworks.size() > 1) {
         hint = about_each_alone(options, server, nullptr);
     }
-    const std::string cause = together.reasons.empty() ? "envpack knows no versions of these that go together"
-                                                       : "none that envpack knows suits it:" + indented(together.reasons);
+    const std::string cause = together.reasons.empty()
+                                  ? "envpack knows no versions of these that go together"
+                                  : "none that envpack knows suits it:" + indented(together.reasons);
     throw Error(Exit::unsuited, cause, hint).during(action);
 }
 

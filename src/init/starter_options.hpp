@@ -10,7 +10,7 @@ namespace envpack {
 struct StarterOptions {
     std::string name;
     std::vector<const Framework*> frameworks; ///< in the order of their table
-    bool are_defaults = false; ///< the user has named none, so one of them will do
+    bool are_defaults = false;                ///< the user has named none, so one of them will do
     bool cpu_only = false;
     std::optional<Target> server = {}; ///< from `probe`
 };

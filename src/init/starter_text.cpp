@@ -98,15 +98,18 @@ std::string pip_settings(const Stack& stack, const std::vector<Choice>& choices)
     for (const Choice& choice : choices) {
         for (const MakersIndex& index : makers_indexes()) {
             if (index.package == choice.framework->gpu_package && index.cuda == choice.build->makers_cuda) {
-                text += fmt::format("    - mirrors: [{}]\n      packages: [{}]\n", index.url, join(index.packages, ", "));
+                text += fmt::format("    - mirrors: [{}]\n      packages: [{}]\n", index.url,
+                                    join(index.packages, ", "));
             }
         }
     }
     if (!text.empty()) {
-        text.insert(0, "  extra_indexes:  # only its makers have this build; the index serves nothing else\n");
+        text.insert(0,
+                    "  extra_indexes:  # only its makers have this build; the index serves nothing else\n");
     }
     if (!stack.overrides.empty()) {
-        text += fmt::format("  overrides: [{}]  # the frameworks pin different releases\n", join(stack.overrides, ", "));
+        text += fmt::format("  overrides: [{}]  # the frameworks pin different releases\n",
+                            join(stack.overrides, ", "));
     }
     return text;
 }
@@ -133,13 +136,13 @@ std::string manifest_text(const Stack& stack, const std::vector<Choice>& choices
         modules.push_back(choice.framework->module);
     }
     append(conda, stack.conda);
-    return fmt::format(manifest_template, fmt::arg("summary", summary_of(stack, choices)),
-                       fmt::arg("name", yaml_scalar(options.name)), fmt::arg("python", stack.python),
-                       fmt::arg("target", target_comment(options) + target_section(stack, server)),
-                       fmt::arg("indexes", pip_settings(stack, choices)), fmt::arg("conda", package_list(conda)), fmt::arg("pip", package_list(pip)),
-                       fmt::arg("data", server.layout().data),
-                       fmt::arg("openmp", openmp_exclusions(stack, choices)),
-                       fmt::arg("modules", join(modules, ", ")));
+    return fmt::format(
+        manifest_template, fmt::arg("summary", summary_of(stack, choices)),
+        fmt::arg("name", yaml_scalar(options.name)), fmt::arg("python", stack.python),
+        fmt::arg("target", target_comment(options) + target_section(stack, server)),
+        fmt::arg("indexes", pip_settings(stack, choices)), fmt::arg("conda", package_list(conda)),
+        fmt::arg("pip", package_list(pip)), fmt::arg("data", server.layout().data),
+        fmt::arg("openmp", openmp_exclusions(stack, choices)), fmt::arg("modules", join(modules, ", ")));
 }
 
 } // namespace envpack

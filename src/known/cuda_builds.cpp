@@ -62,7 +62,11 @@ const std::vector<CudaBuild>& cuda_builds() {
          .cuda = "12",
          .oldest_gpu = "5.0",
          .newest_gpu = "9.0"},
-        {.package = "torch", .from_version = "2.8", .before_version = "2.11", .cuda = "12.8", .oldest_gpu = "7.0"},
+        {.package = "torch",
+         .from_version = "2.8",
+         .before_version = "2.11",
+         .cuda = "12.8",
+         .oldest_gpu = "7.0"},
         {.package = "paddlepaddle-gpu",
          .from_version = "2.0",
          .before_version = "2.5",
@@ -84,8 +88,14 @@ const std::vector<CudaBuild>& cuda_builds() {
          .needs_nvidia_wheels = false,
          .oldest_gpu = "6.1",
          .newest_gpu = "8.9"},
-        {.package = "nvidia-cublas-cu12", .from_version = "12.8", .is_compressed = true, .conda_package = "libcublas"},
-        {.package = "nvidia-cudnn-cu12", .from_version = "9.11", .oldest_gpu = "7.5", .conda_package = "cudnn"},
+        {.package = "nvidia-cublas-cu12",
+         .from_version = "12.8",
+         .is_compressed = true,
+         .conda_package = "libcublas"},
+        {.package = "nvidia-cudnn-cu12",
+         .from_version = "9.11",
+         .oldest_gpu = "7.5",
+         .conda_package = "cudnn"},
         {.package = "nvidia-nccl-cu12", .from_version = "2.28", .oldest_gpu = "6.0"},
     };
     return rows;
@@ -93,8 +103,9 @@ const std::vector<CudaBuild>& cuda_builds() {
 
 const CudaBuild* find_cuda_build(std::string_view package, std::string_view version) {
     for (const CudaBuild& row : cuda_builds()) {
-        const bool is_in_range = compare_versions(version, row.from_version) >= 0 &&
-                                 (row.before_version.empty() || compare_versions(version, row.before_version) < 0);
+        const bool is_in_range =
+            compare_versions(version, row.from_version) >= 0 &&
+            (row.before_version.empty() || compare_versions(version, row.before_version) < 0);
         if (row.package == package && is_in_range) {
             return &row;
         }
@@ -112,8 +123,9 @@ std::optional<CudaMark> cuda_mark_of(std::string_view package, std::string_view 
         return CudaMark{.cuda = cuda, .without_it = std::string(no_release), .is_library = is_library};
     }
     // From CUDA 13 on, NVIDIA's wheels have no suffix. These have CUDA's major version as their own.
-    static const Strings versioned = words("cuda-toolkit cuda-python cuda-bindings nvidia-cuda-runtime nvidia-cublas "
-                                           "nvidia-cuda-nvrtc nvidia-cuda-cupti nvidia-nvjitlink");
+    static const Strings versioned =
+        words("cuda-toolkit cuda-python cuda-bindings nvidia-cuda-runtime nvidia-cublas "
+              "nvidia-cuda-nvrtc nvidia-cuda-cupti nvidia-nvjitlink");
     if (has(versioned, package) && compare_versions(version, "11") >= 0) {
         const std::string major(before(version, "."));
         return CudaMark{.cuda = major, .without_it = "<" + major, .is_library = is_library};
@@ -128,8 +140,14 @@ bool has_version_of_cuda(std::string_view conda_package) {
 const std::vector<MakersIndex>& makers_indexes() {
     const Strings of_torch{"torch", "torchvision", "torchaudio"};
     static const std::vector<MakersIndex> rows{
-        {.package = "torch", .cuda = "12.6", .url = "https://download.pytorch.org/whl/cu126", .packages = of_torch},
-        {.package = "torch", .cuda = "11.8", .url = "https://download.pytorch.org/whl/cu118", .packages = of_torch},
+        {.package = "torch",
+         .cuda = "12.6",
+         .url = "https://download.pytorch.org/whl/cu126",
+         .packages = of_torch},
+        {.package = "torch",
+         .cuda = "11.8",
+         .url = "https://download.pytorch.org/whl/cu118",
+         .packages = of_torch},
         {.package = "paddlepaddle-gpu",
          .cuda = "12.9",
          .url = "https://www.paddlepaddle.org.cn/packages/stable/cu129",

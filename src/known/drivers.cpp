@@ -189,6 +189,11 @@ std::string cuda_range_for(std::string_view capability) {
     return "CUDA 10.2 or older";
 }
 
+std::string first_cuda_for(std::string_view capability) {
+    const std::string range = cuda_range_for(capability);
+    return range.ends_with("or later") ? words(range).at(1) : "";
+}
+
 bool may_not_unpack_gpu_code(std::string_view driver_cuda) {
     return before(driver_cuda, ".") == "12" && compare_versions(driver_cuda, "12.4") < 0;
 }

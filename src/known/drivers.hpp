@@ -46,6 +46,9 @@ bool has_dropped(std::string_view cuda, std::string_view capability);
 /// The versions that build for a compute capability: "CUDA 11.8 or later", "CUDA 12.9 or older".
 std::string cuda_range_for(std::string_view capability);
 
+/// The first CUDA whose driver knows GPUs of this compute capability. Empty if every driver in use does.
+std::string first_cuda_for(std::string_view capability);
+
 /// Whether a driver for this CUDA may be given GPU code from `nvcc --compress-mode`, and fail to unpack it.
 bool may_not_unpack_gpu_code(std::string_view driver_cuda);
 constexpr std::string_view compressed_gpu_code_remedy =

@@ -19,7 +19,8 @@ std::string_view only_system_of_conda_package(std::string_view name) {
 }
 
 std::string_view only_system_of_wheel(std::string_view name) {
-    if (has({"pywin32", "pypiwin32", "pywinpty", "windows-curses", "tensorflow-intel", "triton-windows"}, name)) {
+    if (has({"pywin32", "pypiwin32", "pywinpty", "windows-curses", "tensorflow-intel", "triton-windows"},
+            name)) {
         return "Windows";
     }
     if (name == "tensorflow-metal" || name.starts_with("pyobjc")) {

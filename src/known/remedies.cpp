@@ -250,7 +250,9 @@ std::optional<Remedy> remedy_for_numpy_abi(const FailureFacts& facts) {
         return Remedy{.cause = fmt::format("{} was built for a later numpy than {}", culprit, numpy),
                       .edit = fmt::format("ask for numpy>{}", numpy)};
     }
-    return Remedy{.cause = fmt::format("{} was built for numpy 1", culprit), .edit = pip_addition("numpy<2"), .is_of_old_code = true};
+    return Remedy{.cause = fmt::format("{} was built for numpy 1", culprit),
+                  .edit = pip_addition("numpy<2"),
+                  .is_of_old_code = true};
 }
 
 /// The release of torchvision that was made for a release of torch, without its last field.

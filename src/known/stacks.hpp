@@ -25,7 +25,7 @@ struct Stack {
     std::string python;
     Strings conda; ///< what every framework needs
     std::vector<StackBuild> builds;
-    Strings overrides; ///< settles what its frameworks pin differently
+    Strings overrides;           ///< settles what its frameworks pin differently
     bool openmp_clashes = false; ///< a framework's `own_openmp` hangs beside another's OpenMP
 };
 

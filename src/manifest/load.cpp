@@ -49,7 +49,8 @@ void read_as_yaml(const std::string& text, const std::string& file, Manifest& ma
 void read_given_file(const std::string& file, Manifest& manifest) {
     // Only a lock may be large. Its name tells that before it is read.
     const std::string name = lower(path::name(file));
-    const std::string text = contains(name, "lock") ? read_user_text(file, largest_foreign_lock) : read_user_text(file);
+    const std::string text =
+        contains(name, "lock") ? read_user_text(file, largest_foreign_lock) : read_user_text(file);
     if (!name.ends_with(own_lock_ending) && is_project_or_lock(file, text)) {
         manifest.is_other_tools_file = true;
         manifest.from = {.file = manifest.file};
@@ -68,9 +69,10 @@ void apply_selection(const ManifestOverrides& overrides, Manifest& manifest) {
         return;
     }
     if (!manifest.from) {
-        throw Error(Exit::usage,
-                    fmt::format("cannot select a group, an extra or an environment: {} has none", manifest.file),
-                    "give a project or its lock, or name one under `from` in the manifest");
+        throw Error(
+            Exit::usage,
+            fmt::format("cannot select a group, an extra or an environment: {} has none", manifest.file),
+            "give a project or its lock, or name one under `from` in the manifest");
     }
     for (const auto& group : overrides.groups) {
         add_unique(manifest.from->groups, normal_name(group));
@@ -113,7 +115,8 @@ void choose_python(const std::string& version, Manifest& manifest) {
         std::erase_if(specs, is_python);
         specs.push_back(python_spec(version, "--python"));
     }
-    const bool lock_has_python = manifest.has_foreign_lock() && manifest.from->format >= ProjectFormat::pixi_lock;
+    const bool lock_has_python =
+        manifest.has_foreign_lock() && manifest.from->format >= ProjectFormat::pixi_lock;
     if (!manifest.pip.packages.empty() && !lock_has_python && std::ranges::none_of(specs, is_python)) {
         specs.push_back({.name = "python"});
     }

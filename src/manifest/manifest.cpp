@@ -20,9 +20,8 @@ std::string Manifest::folder() const {
 
 std::string Manifest::lock_file() const {
     const std::string start = path::join(folder(), path::stem(file));
-    const bool may_be_another_tools =
-        from && (is_other_tools_file || from->file == start + ".lock" ||
-                 has({"uv", "poetry", "pixi", "pdm"}, lower(path::stem(file))));
+    const bool may_be_another_tools = from && (is_other_tools_file || from->file == start + ".lock" ||
+                                               has({"uv", "poetry", "pixi", "pdm"}, lower(path::stem(file))));
     return start + (may_be_another_tools ? std::string(own_lock_ending) : ".lock");
 }
 

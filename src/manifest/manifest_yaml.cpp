@@ -101,7 +101,8 @@ void read_conda(const Yaml& section, Manifest& manifest) {
         if (!manifest.conda_packages.empty() && continues_last_item(item)) {
             manifest.conda_packages.back().rest += "," + join(words(item.text()), "");
         } else {
-            manifest.conda_packages.push_back(parse_conda_package(item.required_text(), item.origin(), manifest));
+            manifest.conda_packages.push_back(
+                parse_conda_package(item.required_text(), item.origin(), manifest));
         }
     }
 }
@@ -255,7 +256,8 @@ MatchSpec python_spec(std::string_view version, const std::string& origin) {
 }
 
 void read_envpack_yaml(const Yaml& root, Manifest& manifest) {
-    root.only({"name", "python", "target", "from", "as_of", "conda", "pip", "archives", "files", "exclude", "env", "tls", "check"});
+    root.only({"name", "python", "target", "from", "as_of", "conda", "pip", "archives", "files", "exclude",
+               "env", "tls", "check"});
     manifest.name = root["name"].required_text();
     if (!is_environment_name(manifest.name)) {
         throw root["name"].error(fmt::format("'{}' cannot be a name", manifest.name),

@@ -38,7 +38,8 @@ LocalFiles project_files(const std::string& folder, const Manifest& manifest) {
     const auto skip = [&](const std::string& name) {
         const std::string file = path::join(folder, name);
         const bool is_pixis = manifest.from && name == ".pixi"; // an older lock's hash may include that
-        return is_litter(name) || is_pixis || is_manifest_or_lock(file, manifest) || is_environment_or_cache(file);
+        return is_litter(name) || is_pixis || is_manifest_or_lock(file, manifest) ||
+               is_environment_or_cache(file);
     };
     return {folder, skip};
 }

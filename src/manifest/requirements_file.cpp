@@ -14,8 +14,9 @@ namespace {
 constexpr size_t max_files = 256;
 
 const Strings flag_options{"--pre", "--no-index", "--editable", "--prefer-binary", "--require-hashes"};
-const Strings value_options{"--requirement",  "--constraint", "--index-url",   "--extra-index-url", "--find-links",
-                            "--trusted-host", "--no-binary",  "--only-binary", "--use-feature"};
+const Strings value_options{"--requirement",     "--constraint",  "--index-url",
+                            "--extra-index-url", "--find-links",  "--trusted-host",
+                            "--no-binary",       "--only-binary", "--use-feature"};
 
 constexpr std::string_view full_width_space = "\u3000";
 

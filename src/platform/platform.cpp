@@ -66,14 +66,15 @@ bool is_supported_elf_machine(uint16_t machine) {
 }
 
 bool is_conda_subdir(std::string_view name) {
-    static const Strings others =
-        words("noarch win-64 win-32 win-arm64 osx-64 osx-arm64 linux-32 linux-aarch64 linux-ppc64le linux-s390x");
+    static const Strings others = words(
+        "noarch win-64 win-32 win-arm64 osx-64 osx-arm64 linux-32 linux-aarch64 linux-ppc64le linux-s390x");
     return find_platform(name) != nullptr || has(others, name);
 }
 
 bool is_conda_selector(std::string_view word) {
-    static const Strings all = words("linux linux32 linux64 unix osx osx64 win win32 win64 x86 x86_64 x64 arm64 "
-                                     "aarch64 armv6l armv7l ppc64le s390x");
+    static const Strings all =
+        words("linux linux32 linux64 unix osx osx64 win win32 win64 x86 x86_64 x64 arm64 "
+              "aarch64 armv6l armv7l ppc64le s390x");
     return has(all, word);
 }
 

@@ -21,12 +21,12 @@ struct Platform {
     uint64_t page_size = 0;   ///< the largest that its kernels use
     std::string oci_os;       ///< these two are what container images have
     std::string oci_architecture;
-    std::string multiarch;     ///< Debian's folder below lib/
-    std::string cuda_target;   ///< NVIDIA's folder below targets/
-    std::string conda_triplet; ///< the start of the names of conda's compilers
-    Strings system_libraries;  ///< the folders that the loader searches last
-    std::string installer;     ///< the file name of the program that each bundle carries
-    Strings selectors;         ///< those of an environment.yml that hold for it
+    std::string multiarch;            ///< Debian's folder below lib/
+    std::string cuda_target;          ///< NVIDIA's folder below targets/
+    std::string conda_triplet;        ///< the start of the names of conda's compilers
+    Strings system_libraries;         ///< the folders that the loader searches last
+    std::string installer;            ///< the file name of the program that each bundle carries
+    Strings selectors;                ///< those of an environment.yml that hold for it
     std::vector<CpuLevel> cpu_levels; ///< lowest first
     Layout layout;
 };

@@ -184,7 +184,8 @@ private:
             remark.claim = "fails, because " + cause.remedy->cause;
             remark.hint = cause.remedy->edit;
             if (cause.remedy->is_of_old_code) {
-                remark.hint += "\nor set as_of in the manifest to a day when the project worked, which settles all its dependencies";
+                remark.hint += "\nor set as_of in the manifest to a day when the project worked, which "
+                               "settles all its dependencies";
             }
         } else if (!module.empty()) {
             remark.hint = remedy_for_missing_module(module);

@@ -81,7 +81,8 @@ std::string conda_conflict_hint(const Manifest& manifest, const std::string& exp
         hints.push_back(fmt::format("as_of leaves out all that was published after {}", manifest.as_of));
     }
     if (manifest.has_foreign_lock() && manifest.from->format >= ProjectFormat::pixi_lock) {
-        hints.push_back(fmt::format("the versions in {} cannot change: ask only for what goes with them", manifest.from->file));
+        hints.push_back(fmt::format("the versions in {} cannot change: ask only for what goes with them",
+                                    manifest.from->file));
     }
     if (hints.empty()) {
         return "loosen or remove one of the versions above, or add the channel that has it";

@@ -31,7 +31,8 @@ std::optional<Strings> as_pip_clauses(std::string_view range) {
             return std::nullopt;
         }
         const bool is_bound = sign.find_first_of("<>~") == 0;
-        clauses.push_back(is_bound ? sign + std::string(before(version, ".*")) : (sign == "!=" ? "!=" : "==") + version);
+        clauses.push_back(is_bound ? sign + std::string(before(version, ".*"))
+                                   : (sign == "!=" ? "!=" : "==") + version);
     }
     return clauses;
 }
@@ -64,7 +65,8 @@ std::vector<CondaDistribution> distributions_in(const std::vector<CondaPin>& pin
     return provided;
 }
 
-std::vector<CondaPin> without_implied_pip(const std::vector<CondaPin>& pins, const std::vector<MatchSpec>& specs) {
+std::vector<CondaPin> without_implied_pip(const std::vector<CondaPin>& pins,
+                                          const std::vector<MatchSpec>& specs) {
     Strings roots;
     for (const MatchSpec& spec : specs) {
         roots.push_back(spec.name);

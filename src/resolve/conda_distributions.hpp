@@ -10,7 +10,8 @@ namespace envpack {
 std::vector<CondaDistribution> distributions_in(const std::vector<CondaPin>& pins, BuildContext& context);
 
 /// The pins that `specs` would need if Python did not depend on pip, sorted by name.
-std::vector<CondaPin> without_implied_pip(const std::vector<CondaPin>& pins, const std::vector<MatchSpec>& specs);
+std::vector<CondaPin> without_implied_pip(const std::vector<CondaPin>& pins,
+                                          const std::vector<MatchSpec>& specs);
 
 /// As a constraint for pip, the versions of the distribution that the other conda packages accept.
 std::string range_for_dependents(const CondaDistribution& provided, const std::vector<CondaPin>& pins);

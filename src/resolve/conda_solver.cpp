@@ -57,7 +57,8 @@ Strings pins_for(const CondaRequest& request, const std::vector<CondaPin>& kept,
 } // namespace
 
 StandIn stand_in_for(const CondaPin& pin, const std::vector<CondaPin>& locked) {
-    StandIn stand_in{.name = pin.name, .version = pin.version, .build = pin.build, .constrains = pin.constrains};
+    StandIn stand_in{
+        .name = pin.name, .version = pin.version, .build = pin.build, .constrains = pin.constrains};
     std::erase_if(stand_in.constrains, [&](const std::string& spec) {
         return spec.starts_with("__") || find_pin(locked, before(spec, " ")) != nullptr;
     });

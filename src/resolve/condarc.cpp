@@ -59,7 +59,8 @@ Strings files_of_conda_root() {
 /// The first has the last word.
 std::vector<Condarc> condarc_files(const std::string& micromamba) {
     std::vector<Condarc> files = files_of_micromamba(micromamba);
-    auto place = std::ranges::find_if(files, [](const Condarc& one) { return one.file.starts_with("/etc/"); });
+    auto place =
+        std::ranges::find_if(files, [](const Condarc& one) { return one.file.starts_with("/etc/"); });
     for (const auto& file : files_of_conda_root()) {
         if (std::ranges::find(files, file, &Condarc::file) == files.end()) {
             place = std::next(files.insert(place, {.file = file}));
@@ -68,7 +69,8 @@ std::vector<Condarc> condarc_files(const std::string& micromamba) {
     return files;
 }
 
-Json read_conda_settings(const std::string& micromamba, const std::vector<Condarc>& files, Defaults defaults) {
+Json read_conda_settings(const std::string& micromamba, const std::vector<Condarc>& files,
+                         Defaults defaults) {
     Strings arguments{micromamba, "config", "list", "--json"};
     if (defaults == Defaults::with) {
         arguments.emplace_back("--all");

@@ -28,7 +28,8 @@ std::vector<VersionLimit> limits_for_server(const Target& target, std::string_vi
         }
     }
     for (const CudaBuild& build : cuda_builds()) {
-        const bool lacks_code = any_gpu([&](const auto& gpu) { return compare_versions(gpu, build.oldest_gpu) < 0; });
+        const bool lacks_code =
+            any_gpu([&](const auto& gpu) { return compare_versions(gpu, build.oldest_gpu) < 0; });
         const bool may_not_unpack = build.is_compressed && may_not_unpack_gpu_code(driver_cuda);
         if (!build.conda_package.empty() && (lacks_code || may_not_unpack)) {
             limits.push_back({.name = build.conda_package, .below = build.from_version});

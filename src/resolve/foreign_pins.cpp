@@ -35,7 +35,8 @@ void hash_by_download(std::vector<UnhashedPin> unhashed, BuildContext& context) 
         one.download.sha256.reset();
         downloads.push_back(one.download);
     }
-    const std::vector<Digest> digests = context.sources().downloader().fetch_all(downloads, context.workers.count());
+    const std::vector<Digest> digests =
+        context.sources().downloader().fetch_all(downloads, context.workers.count());
     for (size_t i = 0; i < unhashed.size(); ++i) {
         const std::string file = context.cache.download(digests[i]);
         for (const auto& given : unhashed[i].other_hashes) {
@@ -43,8 +44,8 @@ void hash_by_download(std::vector<UnhashedPin> unhashed, BuildContext& context) 
             const std::string actual = hash_of_file(file, algorithm);
             if (actual != after(given, ":")) {
                 throw Error(Exit::damaged,
-                            fmt::format("{}: {} has the hash {}:{}, and not the locked one", unhashed[i].origin,
-                                        unhashed[i].pin->file, algorithm, actual),
+                            fmt::format("{}: {} has the hash {}:{}, and not the locked one",
+                                        unhashed[i].origin, unhashed[i].pin->file, algorithm, actual),
                             "try another mirror; if the file has rightly changed, lock the project again");
             }
         }
@@ -81,13 +82,16 @@ void complete_from_files(std::vector<CondaPin>& pins, const ForeignLock& lock, B
     }
     layers.make();
     for (CondaPin* pin : incomplete) {
-        read_json(layers.of(*pin)->facts.conda_index, "the index of " + pin->file, Exit::damaged, [&](const Json& index) {
-            pin->depends = strings_at(index, "depends");
-            pin->constrains = strings_at(index, "constrains");
-            if (pin->subdir.empty()) {
-                pin->subdir = string_at(index, "subdir") == "noarch" ? "noarch" : context.manifest.target.subdir;
-            }
-        });
+        read_json(layers.of(*pin)->facts.conda_index, "the index of " + pin->file, Exit::damaged,
+                  [&](const Json& index) {
+                      pin->depends = strings_at(index, "depends");
+                      pin->constrains = strings_at(index, "constrains");
+                      if (pin->subdir.empty()) {
+                          pin->subdir = string_at(index, "subdir") == "noarch"
+                                            ? "noarch"
+                                            : context.manifest.target.subdir;
+                      }
+                  });
     }
 }
 
@@ -105,8 +109,9 @@ void refuse_repeats(const std::vector<Package>& packages) {
 }
 
 bool is_in_ranges(const std::string& python, const Strings& ranges) {
-    return ranges.empty() ||
-           std::ranges::any_of(ranges, [&](const std::string& range) { return version_meets(python, range); });
+    return ranges.empty() || std::ranges::any_of(ranges, [&](const std::string& range) {
+               return version_meets(python, range);
+           });
 }
 
 Error nothing_for_target(const Candidate& candidate, const WheelTarget& target) {
@@ -117,15 +122,17 @@ Error nothing_for_target(const Candidate& candidate, const WheelTarget& target) 
             add_unique(tags, join(Strings(fields.end() - 3, fields.end()), "-"));
         }
     }
-    std::ranges::stable_partition(tags, [&](const std::string& tag) { return contains(tag, target.machine); });
+    std::ranges::stable_partition(tags,
+                                  [&](const std::string& tag) { return contains(tag, target.machine); });
     std::string cause = fmt::format("{} {} has no locked file for Python {} on glibc {}", candidate.name,
                                     candidate.version, major_minor(target.python), target.glibc);
     if (!tags.empty()) {
         cause += ", only for " + join_some(tags);
     }
-    return mistake(candidate.origin, cause,
-                   "choose another Python with --python, raise target.glibc if the server's is newer, or lock "
-                   "a version that has a wheel for the server");
+    return mistake(
+        candidate.origin, cause,
+        "choose another Python with --python, raise target.glibc if the server's is newer, or lock "
+        "a version that has a wheel for the server");
 }
 
 /// How badly the lock suits one version of Python. Earlier fields count first.
@@ -177,11 +184,12 @@ std::vector<CondaPin> foreign_conda_pins(const ForeignLock& lock, BuildContext& 
     return pins;
 }
 
-std::vector<PipPin> foreign_pip_pins(const ForeignLock& lock, const WheelTarget& target, BuildContext& context) {
+std::vector<PipPin> foreign_pip_pins(const ForeignLock& lock, const WheelTarget& target,
+                                     BuildContext& context) {
     if (!is_in_ranges(target.python, lock.python_ranges)) {
         throw Error(Exit::usage,
-                    fmt::format("cannot use {}: it is for Python {}, and not for {}", context.manifest.from->file,
-                                join(lock.python_ranges, " or "), target.python),
+                    fmt::format("cannot use {}: it is for Python {}, and not for {}",
+                                context.manifest.from->file, join(lock.python_ranges, " or "), target.python),
                     "choose another with --python, or with `python:` in a manifest");
     }
     const std::vector<Candidate> candidates = lock.pip_for(target.python);
@@ -209,7 +217,8 @@ std::vector<PipPin> foreign_pip_pins(const ForeignLock& lock, const WheelTarget&
             pin.version = version_of_file(file->name);
         }
         if (!file->location.empty()) {
-            pin.url = url::is_remote(file->location) ? url::without_login(file->location) : sources.hint_for(file->location);
+            pin.url = url::is_remote(file->location) ? url::without_login(file->location)
+                                                     : sources.hint_for(file->location);
         }
         pin.sha256 = file->sha256.value_or(Digest());
         if (!file->sha256) {
@@ -217,7 +226,10 @@ std::vector<PipPin> foreign_pip_pins(const ForeignLock& lock, const WheelTarget&
             if (file->other_hashes.empty() && !pin.url.empty()) { // nothing could tell a namesake from it
                 download.sources = {{.location = file->location}};
             }
-            unhashed.push_back({.pin = &pin, .download = download, .other_hashes = file->other_hashes, .origin = candidate.origin});
+            unhashed.push_back({.pin = &pin,
+                                .download = download,
+                                .other_hashes = file->other_hashes,
+                                .origin = candidate.origin});
         }
     }
     hash_by_download(std::move(unhashed), context);
@@ -234,7 +246,8 @@ std::string pythons_for(const ForeignLock& lock, const Target& target) {
         while (patch >= 0 && !is_in_ranges(version(patch), lock.python_ranges)) {
             --patch;
         }
-        const WheelTarget wheels{.python = version(patch), .glibc = target.glibc, .machine = target.platform().machine};
+        const WheelTarget wheels{
+            .python = version(patch), .glibc = target.glibc, .machine = target.platform().machine};
         const std::optional<PythonCost> cost = patch < 0 ? std::nullopt : cost_of(lock, wheels);
         if (!cost || (lowest && *cost > *lowest)) {
             continue;

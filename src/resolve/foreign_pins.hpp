@@ -10,7 +10,8 @@ namespace envpack {
 std::vector<CondaPin> foreign_conda_pins(const ForeignLock& lock, BuildContext& context);
 
 /// For each package that the lock has for this Python, the best of its files. Sorted by name.
-std::vector<PipPin> foreign_pip_pins(const ForeignLock& lock, const WheelTarget& target, BuildContext& context);
+std::vector<PipPin> foreign_pip_pins(const ForeignLock& lock, const WheelTarget& target,
+                                     BuildContext& context);
 
 /// For a lock that leaves the version of Python open: as a conda spec's version, those for which it has the
 /// most wheels.

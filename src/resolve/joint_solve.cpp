@@ -56,8 +56,8 @@ JointSolve::Attempt JointSolve::attempt(const Strings& open) {
     }
 }
 
-// A frozen list often pins other versions of pip or setuptools than those that came with Python. Taking all of
-// them from the index leaves no conda package without its dependency.
+// A frozen list often pins other versions of pip or setuptools than those that came with Python. Taking all
+// of them from the index leaves no conda package without its dependency.
 bool JointSolve::hand_over_pip(const PipFailure& failure) {
     if (std::ranges::none_of(failure.conda_packages(), comes_with_python) || !m_base.extra_packages.empty()) {
         return false;
@@ -92,18 +92,23 @@ Strings JointSolve::blockers(const PipAnswer& free, const Attempt& strict) {
         const CondaDistribution* provided = problem.find_provided(candidate.name);
         if (provided == nullptr && !candidate.direct) {
             const Candidate* in_strict = strict.answer ? strict.answer->find(candidate.name) : nullptr;
-            holds_back = holds_back || (in_strict != nullptr && is_older(in_strict->version, candidate.version));
-            as_good.constraints.push_back(fmt::format("{}>={}", candidate.name, before(candidate.version, "+")));
+            holds_back =
+                holds_back || (in_strict != nullptr && is_older(in_strict->version, candidate.version));
+            as_good.constraints.push_back(
+                fmt::format("{}>={}", candidate.name, before(candidate.version, "+")));
         }
         if (provided == nullptr || !has(free.question.open, candidate.name) ||
             provided->distribution.version == candidate.version) {
             continue;
         }
         // The wheel is itself held back, if the manifest asks for it or if no conda package has a use for it.
-        const bool is_wanted = std::ranges::count(manifest.pip.packages, candidate.name, &Requirement::name) > 0 ||
-                               find_pin(needed, provided->package) == nullptr;
+        const bool is_wanted =
+            std::ranges::count(manifest.pip.packages, candidate.name, &Requirement::name) > 0 ||
+            find_pin(needed, provided->package) == nullptr;
         const bool is_behind = is_older(provided->distribution.version, candidate.version);
-        (is_wanted && is_behind ? blocking : suspects).push_back(candidate.name);
+        const PipPin* old_pin = find_pin(m_base.preferred, candidate.name);
+        const bool was_locked = old_pin != nullptr && old_pin->version == candidate.version;
+        ((is_wanted && is_behind) || was_locked ? blocking : suspects).push_back(candidate.name);
     }
     if (!holds_back) {
         return blocking;
@@ -120,7 +125,8 @@ Strings JointSolve::blockers(const PipAnswer& free, const Attempt& strict) {
     return as_good.open;
 }
 
-bool JointSolve::settle(const Strings& blocking, const PipAnswer& free, CondaConcessions::Downgrades downgrades) {
+bool JointSolve::settle(const Strings& blocking, const PipAnswer& free,
+                        CondaConcessions::Downgrades downgrades) {
     bool has_changed = false;
     for (const auto& name : blocking) {
         const CondaDistribution& provided = *m_solver->problem().find_provided(name);
@@ -147,7 +153,8 @@ PipAnswer JointSolve::explained(PipAnswer answer) const {
     }
     for (const Candidate& candidate : answer.candidates) {
         const Candidate* of_uv = m_first_free->find(candidate.name);
-        if (of_uv == nullptr || of_uv->version == candidate.version || answer.setbacks.contains(candidate.name)) {
+        if (of_uv == nullptr || of_uv->version == candidate.version ||
+            answer.setbacks.contains(candidate.name)) {
             continue;
         }
         std::string reason = "conda's packages have other dependencies than their wheels";

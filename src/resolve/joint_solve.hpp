@@ -11,7 +11,8 @@ namespace envpack {
 class JointSolve {
 public:
     /// `base` has all of a problem but what conda provides. `conda` may change.
-    JointSolve(BuildContext& context, CondaSolver& conda_solver, PipProblem base, std::vector<CondaPin>& conda)
+    JointSolve(BuildContext& context, CondaSolver& conda_solver, PipProblem base,
+               std::vector<CondaPin>& conda)
         : m_context(context), m_concessions(conda_solver, context.manifest.conda_packages),
           m_base(std::move(base)), m_conda(conda) {}
 
@@ -32,7 +33,8 @@ private:
     Attempt attempt(const Strings& open);
     /// Returns whether pip, and all that only it needs, now come from the index.
     bool hand_over_pip(const PipFailure& failure);
-    /// Those of conda's distributions that stand in the way of `free`, which could choose any version of them.
+    /// Those of conda's distributions that stand in the way of `free`, which could choose any version of
+    /// them.
     Strings blockers(const PipAnswer& free, const Attempt& strict);
     /// Returns whether another round may give a better answer.
     bool settle(const Strings& blocking, const PipAnswer& free, CondaConcessions::Downgrades downgrades);
@@ -44,7 +46,7 @@ private:
     PipProblem m_base;
     std::vector<CondaPin>& m_conda;
     std::optional<PipSolver> m_solver;
-    std::optional<PipAnswer> m_first_free; ///< what uv alone would take
+    std::optional<PipAnswer> m_first_free;            ///< what uv alone would take
     std::map<std::string, std::string> m_constraints; ///< by distribution
     Strings m_conceded; ///< the distributions that conda was asked to give up, each with the version
     Strings m_unmoved;  ///< those that other conda packages keep within a range, each with its version

@@ -57,7 +57,8 @@ LocalChannels copy_channels(Sources& sources, const Cache& cache, const Manifest
         try {
             const std::string mirror = fetch_channel(channel.name, channel.mirrors, subdir,
                                                      path::join(folder, alias), sources.http(), cache);
-            LocalChannel copy{.name = channel.name, .alias = alias, .mirror = mirror, .groups = channel.groups};
+            LocalChannel copy{
+                .name = channel.name, .alias = alias, .mirror = mirror, .groups = channel.groups};
             for (const auto& part : Strings{subdir, "noarch"}) {
                 copy.index_files.push_back(fmt::format("{}/{}/{}/repodata.json", folder, alias, part));
                 if (!manifest.as_of.empty()) {

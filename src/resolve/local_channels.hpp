@@ -22,8 +22,9 @@ struct LocalChannels {
     const LocalChannel* find_by_alias(std::string_view alias) const;
 };
 
-/// Copies each channel's indexes, for the manifest's target and `as_of`, to a folder below `folder`. An optional
-/// channel that cannot be read is left out with a warning, as long as some other channel can be read.
+/// Copies each channel's indexes, for the manifest's target and `as_of`, to a folder below `folder`. An
+/// optional channel that cannot be read is left out with a warning, as long as some other channel can be
+/// read.
 LocalChannels copy_channels(Sources& sources, const Cache& cache, const Manifest& manifest,
                             const std::string& folder);
 

@@ -13,7 +13,8 @@ constexpr std::string_view lock_heading = "# Written by `envpack lock`.";
 
 // Each list is in the order of its enum.
 const Strings pip_source_names{"wheel", "sdist", "folder", "git"};
-const Strings input_keys{"archives", "as_of", "conda", "constraints", "from", "index_packages", "overrides", "pip", "pip_flags", "target"};
+const Strings input_keys{"archives",       "as_of",     "conda", "constraints", "from",
+                         "index_packages", "overrides", "pip",   "pip_flags",   "target"};
 
 const std::string& key_of(InputKind kind) {
     return input_keys.at(static_cast<size_t>(kind));

@@ -40,7 +40,18 @@ struct PipPin : Artifact {
 };
 
 /// The lists under a lock's `requests`. Each has the name of its key there.
-enum class InputKind { archives, as_of, conda, constraints, from, index_packages, overrides, pip, pip_flags, target };
+enum class InputKind {
+    archives,
+    as_of,
+    conda,
+    constraints,
+    from,
+    index_packages,
+    overrides,
+    pip,
+    pip_flags,
+    target
+};
 
 /// What the manifest asked for, as lines of text. A lock is stale when they change, so how a line is spelt is
 /// part of the lock's format.

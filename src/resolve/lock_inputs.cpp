@@ -215,7 +215,9 @@ LockInputs respelt(LockInputs inputs, const Manifest& manifest) {
 }
 
 void forget_outdated_pins(Lock& lock, const LockInputs& inputs) {
-    const auto has_changed = [&](InputKind kind) { return lock.inputs.lines_of(kind) != inputs.lines_of(kind); };
+    const auto has_changed = [&](InputKind kind) {
+        return lock.inputs.lines_of(kind) != inputs.lines_of(kind);
+    };
     if (has_changed(InputKind::as_of)) {
         lock.conda.clear();
     }

@@ -13,7 +13,7 @@ struct LockOptions {
 struct LockResult {
     Lock lock;
     bool written = false;
-    Strings changes = {}; ///< against the lock that was there
+    Strings changes = {};  ///< against the lock that was there
     SolveNotes notes = {}; ///< these two are empty unless it was resolved
     std::string advice = {};
 };

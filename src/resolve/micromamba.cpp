@@ -63,14 +63,16 @@ CondaPin read_conda_record(const Json& record, const std::string& lead, const Lo
     pin.size = record.value("size", uint64_t{0});
     pin.build = string_at(record, "build");
     pin.channel = channel->name;
-    pin.subdir = is_elsewhere ? string_at(record, "subdir") : std::string(before(after(from_alias, "/"), "/"));
+    pin.subdir =
+        is_elsewhere ? string_at(record, "subdir") : std::string(before(after(from_alias, "/"), "/"));
     pin.depends = strings_at(record, "depends");
     pin.constrains = strings_at(record, "constrains");
     pin.url = sources.hint_for(is_elsewhere ? location : conda_package_url(channel->mirror, pin));
     return pin;
 }
 
-CondaPin with_hash(CondaPin pin, const Json& record, const std::vector<CondaPin>& old_pins, Sources& sources) {
+CondaPin with_hash(CondaPin pin, const Json& record, const std::vector<CondaPin>& old_pins,
+                   Sources& sources) {
     const CondaPin* old_pin = find_pin(old_pins, pin.name);
     if (old_pin != nullptr && old_pin->file == pin.file) {
         return *old_pin;
@@ -88,7 +90,8 @@ CondaPin with_hash(CondaPin pin, const Json& record, const std::vector<CondaPin>
 
 } // namespace
 
-Micromamba::Micromamba(const Manifest& manifest, Sources& sources, const Cache& cache, UseChannels use_channels)
+Micromamba::Micromamba(const Manifest& manifest, Sources& sources, const Cache& cache,
+                       UseChannels use_channels)
     : m_manifest(manifest), m_sources(sources), m_folder(cache.folder("tmp")) {
     if (use_channels == UseChannels::yes) {
         m_channels = copy_channels(sources, cache, manifest, channels_folder());
@@ -127,9 +130,11 @@ std::string Micromamba::argument_for(const MatchSpec& spec, std::map<std::string
         }
     }
     if (!groups.contains(group)) {
-        throw Error(Exit::failure,
-                    fmt::format("cannot take {} from {}: that channel could not be read", spec.name, spec.channel),
-                    fmt::format("{}: give it a mirror in .condarc, or leave out \"{}::\"", spec.origin, spec.channel));
+        throw Error(
+            Exit::failure,
+            fmt::format("cannot take {} from {}: that channel could not be read", spec.name, spec.channel),
+            fmt::format("{}: give it a mirror in .condarc, or leave out \"{}::\"", spec.origin,
+                        spec.channel));
     }
     return group + "::" + spec.spec();
 }
@@ -178,7 +183,8 @@ CondaAnswer Micromamba::solve(const CondaQuestion& question, const std::vector<C
     if (!outcome.ok()) {
         const std::string explanation = explanation_in(answer);
         const bool asks_for_pip = std::ranges::count(question.specs, "pip", &MatchSpec::name) > 0;
-        if (contains(on_one_line(explanation), " pip =* * does not exist") && !asks_for_pip && !m_pretends_pip) {
+        if (contains(on_one_line(explanation), " pip =* * does not exist") && !asks_for_pip &&
+            !m_pretends_pip) {
             m_pretends_pip = true;
             return solve(question, old_pins);
         }

@@ -55,7 +55,11 @@ WheelBuild framework_build(const PipPin& pin, const std::set<std::string>& libra
         const bool has_its_libraries = library_cuda.contains(std::string(before(row->cuda, ".")));
         const bool is_from_pypi = !pin.direct && contains(pin.file, "manylinux");
         if (row->needs_nvidia_wheels ? has_its_libraries : is_from_pypi) {
-            return {.pin = &pin, .cuda = row->cuda, .row = row, .older = "<" + row->from_version, .is_certain = true};
+            return {.pin = &pin,
+                    .cuda = row->cuda,
+                    .row = row,
+                    .older = "<" + row->from_version,
+                    .is_certain = true};
         }
     }
     if (library_cuda.size() == 1 && !pin.direct) {
@@ -228,17 +232,21 @@ std::vector<Misfit> conda_misfits(const Manifest& manifest, const std::vector<Co
         if (!driver.cuda.empty() && !driver.may_be_newer && compare_versions(cuda, driver.cuda) > 0) {
             refuse(Rule::cuda_driver, too_new_for(driver, cuda), newer_driver_advice(driver, cuda));
         }
-        if (const std::string glibc = least_asked_of(pin, "__glibc"); compare_versions(glibc, target.glibc) > 0) {
+        if (const std::string glibc = least_asked_of(pin, "__glibc");
+            compare_versions(glibc, target.glibc) > 0) {
             refuse(Rule::glibc, fmt::format("needs glibc {}, and the target has {}", glibc, target.glibc),
                    "lock the project for the server's glibc, or raise target.glibc if the server's is newer");
         }
-        if (const std::string level = missing_cpu_level(pin, target); !level.empty() && !target.cpu_features.empty()) {
-            refuse(Rule::cpu_avx, fmt::format("needs a CPU of level {}, and the target's is {}", level, target.cpu_level()),
+        if (const std::string level = missing_cpu_level(pin, target);
+            !level.empty() && !target.cpu_features.empty()) {
+            refuse(Rule::cpu_avx,
+                   fmt::format("needs a CPU of level {}, and the target's is {}", level, target.cpu_level()),
                    "lock the project for the server's CPU");
         }
         for (const auto& gpu : has_version_of_cuda(pin.name) ? target.gpus : Strings()) {
             if (has_dropped(pin.version, gpu) && is_requested(pin, manifest)) {
-                refuse(Rule::gpu_architecture, dropped_by(major_minor(pin.version), gpu), other_gpu_advice(gpu));
+                refuse(Rule::gpu_architecture, dropped_by(major_minor(pin.version), gpu),
+                       other_gpu_advice(gpu));
             }
         }
     }
@@ -257,7 +265,8 @@ Findings refusals_among(const std::vector<Misfit>& misfits) {
 }
 
 bool suit_cpu(const std::vector<CondaPin>& pins, const Target& target) {
-    return std::ranges::all_of(pins, [&](const CondaPin& pin) { return missing_cpu_level(pin, target).empty(); });
+    return std::ranges::all_of(pins,
+                               [&](const CondaPin& pin) { return missing_cpu_level(pin, target).empty(); });
 }
 
 } // namespace envpack

@@ -12,7 +12,8 @@ struct Misfit {
     std::string package;
     /// A refusal only where the audit is certain to refuse too.
     Finding finding;
-    /// The constraint that keeps a pip solve from choosing it. Empty if its dependencies' constraints do that.
+    /// The constraint that keeps a pip solve from choosing it. Empty if its dependencies' constraints do
+    /// that.
     std::string limit;
 };
 

@@ -62,7 +62,8 @@ std::string pip_name_hint(const Requirement& requirement) {
         return fmt::format("{}: {}", requirement.origin, framework->namesake_advice);
     }
     if (const std::string_view system = only_system_of_wheel(requirement.name); !system.empty()) {
-        return fmt::format("{}: {} is only for {}: leave it out", requirement.origin, requirement.name, system);
+        return fmt::format("{}: {} is only for {}: leave it out", requirement.origin, requirement.name,
+                           system);
     }
     const std::string meant = meant_on_pypi(requirement.name);
     if (meant.empty()) {

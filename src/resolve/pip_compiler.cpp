@@ -42,8 +42,8 @@ std::string pylock_preferences(const std::vector<PipPin>& pins) {
 
 PipCompiler::PipCompiler(const Manifest& manifest, Sources& sources, const Cache& cache,
                          const PipProblem& problem)
-    : m_manifest(manifest), m_sources(sources), m_problem(problem), m_uv(sources, cache, UploadTimes::required),
-      m_folder(cache.folder("tmp")) {
+    : m_manifest(manifest), m_sources(sources), m_problem(problem),
+      m_uv(sources, cache, UploadTimes::required), m_folder(cache.folder("tmp")) {
     m_requirements = prepare_requirements(manifest.pip.packages) + join(problem.extra_packages, "\n");
     m_constraints = prepare_requirements(manifest.pip.constraints);
     write_file(m_folder / "overrides.txt", prepare_requirements(manifest.pip.overrides));
@@ -144,7 +144,8 @@ PipPin PipCompiler::pin_for(const Candidate& candidate) const {
     }
     if (!candidate.location.empty()) {
         const bool is_copy = m_projects.contains(candidate.location);
-        return pin_folder(candidate, is_copy ? m_projects.at(candidate.location) : candidate.location, m_sources);
+        return pin_folder(candidate, is_copy ? m_projects.at(candidate.location) : candidate.location,
+                          m_sources);
     }
     return pin_pip_file(candidate, m_manifest, m_problem, m_sources);
 }

@@ -97,8 +97,10 @@ void note_conda_distribution(PipAdvice& advice, const Manifest& manifest, const 
     const std::string& version = provided.distribution.version;
     if (provided.package.empty()) {
         advice.text += fmt::format("\n{} {} comes from {}.", name, version, manifest.from->file);
-        advice.text = replace_all(advice.text, "there is no version of " + name, "the lock does not give " + name);
-        advice.hints.push_back(fmt::format("choose pip packages that accept {} {}, or add them to the project", name, version));
+        advice.text =
+            replace_all(advice.text, "there is no version of " + name, "the lock does not give " + name);
+        advice.hints.push_back(
+            fmt::format("choose pip packages that accept {} {}, or add them to the project", name, version));
         return;
     }
     add_unique(advice.conda_packages, provided.package);
@@ -149,12 +151,15 @@ void note_conflict(PipAdvice& advice, const Manifest& manifest, const PipProblem
 
 void note_as_of(PipAdvice& advice, const Manifest& manifest, bool is_conflict) {
     const bool names_a_pin = std::ranges::any_of(manifest.pip.packages, [&](const Requirement& requirement) {
-        return requirement.specifier.starts_with("==") && mentions_package(advice.explanation, requirement.name);
+        return requirement.specifier.starts_with("==") &&
+               mentions_package(advice.explanation, requirement.name);
     });
     if (!manifest.as_of.empty() && is_conflict) {
-        advice.hints.push_back(fmt::format("as_of leaves out all that was published after {}", manifest.as_of));
+        advice.hints.push_back(
+            fmt::format("as_of leaves out all that was published after {}", manifest.as_of));
     } else if (manifest.as_of.empty() && names_a_pin) {
-        advice.hints.emplace_back("if these pins worked in the past, set as_of (or --as-of) to a day when they did");
+        advice.hints.emplace_back(
+            "if these pins worked in the past, set as_of (or --as-of) to a day when they did");
     }
 }
 

@@ -101,8 +101,10 @@ PipPin pin_commit(const Candidate& candidate, const Sources& sources) {
 
 PipPin pin_folder(const Candidate& candidate, const std::string& folder, const Sources& sources) {
     if (!fs::is_folder(folder)) {
-        throw mistake(candidate.origin, fmt::format("{} is the project in {}, and there is no such folder", candidate.name, folder),
-                      "use the lock in the project's own folder");
+        throw mistake(
+            candidate.origin,
+            fmt::format("{} is the project in {}, and there is no such folder", candidate.name, folder),
+            "use the lock in the project's own folder");
     }
     PipPin pin = pin_of_candidate(candidate);
     pin.source = PipSource::folder;

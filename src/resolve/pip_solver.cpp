@@ -61,7 +61,9 @@ std::optional<PipQuestion> PipSolver::question_without(const Candidate& candidat
     if (candidate.direct || wants_sdist(candidate.name) || (best != nullptr && best->is_wheel())) {
         return std::nullopt;
     }
-    const auto is_linux_wheel = [](const std::string& file) { return file.ends_with(".whl") && contains(file, "linux"); };
+    const auto is_linux_wheel = [](const std::string& file) {
+        return file.ends_with(".whl") && contains(file, "linux");
+    };
     bool has_linux_wheel =
         std::ranges::any_of(candidate.files, [&](const auto& file) { return is_linux_wheel(file.name); });
     std::set<std::string> unfit;
@@ -69,7 +71,8 @@ std::optional<PipQuestion> PipSolver::question_without(const Candidate& candidat
     for (const IndexFiles& index : m_compiler.uv().files_of(candidate.name)) {
         for (const PageLink& link : index.links) {
             const std::string version = version_of_file(link.file);
-            const bool is_usable = link.file.ends_with(".whl") ? m_problem.target.rank(link.file).has_value() : best == nullptr;
+            const bool is_usable =
+                link.file.ends_with(".whl") ? m_problem.target.rank(link.file).has_value() : best == nullptr;
             (is_usable ? usable : unfit).insert(version);
             has_linux_wheel = has_linux_wheel || (version == candidate.version && is_linux_wheel(link.file));
         }
@@ -95,7 +98,8 @@ std::string PipSolver::why_no_wheel(const std::string& name, const std::string& 
     std::string least_glibc;
     for (const IndexFiles& index : m_compiler.uv().files_of(name)) {
         for (const PageLink& link : index.links) {
-            const std::string glibc = version_of_file(link.file) == version ? target.newer_glibc_for(link.file) : "";
+            const std::string glibc =
+                version_of_file(link.file) == version ? target.newer_glibc_for(link.file) : "";
             if (!glibc.empty() && (least_glibc.empty() || compare_versions(glibc, least_glibc) < 0)) {
                 least_glibc = glibc;
             }
@@ -104,7 +108,8 @@ std::string PipSolver::why_no_wheel(const std::string& name, const std::string& 
     if (least_glibc.empty()) {
         return fmt::format("{} {} has no wheel for Python {}", name, version, major_minor(target.python));
     }
-    return fmt::format("{} {} has no wheel for glibc {}, only for {} or later", name, version, target.glibc, least_glibc);
+    return fmt::format("{} {} has no wheel for glibc {}, only for {} or later", name, version, target.glibc,
+                       least_glibc);
 }
 
 // The newest release often has wheels only for a newer glibc or another Python.
@@ -166,8 +171,9 @@ PipAnswer PipSolver::steer(PipAnswer answer) {
     Strings tried;
     while (true) {
         const std::vector<Misfit> misfits = misfits_of(answer);
-        const auto next = std::ranges::find_if(
-            misfits, [&](const Misfit& misfit) { return !misfit.limit.empty() && !has(tried, misfit.limit); });
+        const auto next = std::ranges::find_if(misfits, [&](const Misfit& misfit) {
+            return !misfit.limit.empty() && !has(tried, misfit.limit);
+        });
         if (next == misfits.end()) {
             return answer;
         }
@@ -195,7 +201,8 @@ PipAnswer PipSolver::solve(const PipQuestion& question) {
         return steer(prefer_wheels({.question = question, .candidates = m_compiler.compile(question)}));
     } catch (const UvFailure& failure) {
         PipProblem as_asked = m_problem;
-        std::erase_if(as_asked.provided, [&](const auto& one) { return has(question.open, one.distribution.name); });
+        std::erase_if(as_asked.provided,
+                      [&](const auto& one) { return has(question.open, one.distribution.name); });
         throw explain_pip_failure(m_manifest, as_asked, m_compiler.with_users_paths(failure.explanation()));
     }
 }

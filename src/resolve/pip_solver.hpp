@@ -23,11 +23,13 @@ struct PipAnswer {
     void note_setbacks(const PipAnswer& earlier, const std::string& reason);
 };
 
-/// Takes what uv would, except that an older wheel beats compiling, and that the server must be able to run it.
+/// Takes what uv would, except that an older wheel beats compiling, and that the server must be able to run
+/// it.
 class PipSolver {
 public:
     PipSolver(const Manifest& manifest, Sources& sources, const Cache& cache, PipProblem problem)
-        : m_manifest(manifest), m_problem(std::move(problem)), m_compiler(manifest, sources, cache, m_problem) {}
+        : m_manifest(manifest), m_problem(std::move(problem)),
+          m_compiler(manifest, sources, cache, m_problem) {}
 
     /// Throws `PipFailure` if uv reached the indexes and still failed. Where nothing suits the server, the
     /// answer is the one that came nearest.

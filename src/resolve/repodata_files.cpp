@@ -55,7 +55,8 @@ std::vector<Strings> versions_in_repodata(const std::string& file, const Strings
         Strings& found = versions.emplace_back();
         const std::string start = "\"" + name + "-";
         const std::boyer_moore_horspool_searcher searcher(start.begin(), start.end());
-        for (auto at = searcher(text.begin(), text.end()); at.first != text.end(); at = searcher(at.second, text.end())) {
+        for (auto at = searcher(text.begin(), text.end()); at.first != text.end();
+             at = searcher(at.second, text.end())) {
             const std::string_view rest = before(std::string_view(at.second, text.end()), "\"");
             const bool is_file = rest.ends_with(".conda") || rest.ends_with(".tar.bz2");
             if (is_file && count_occurrences(rest, "-") == 1) {

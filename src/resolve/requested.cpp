@@ -29,7 +29,8 @@ bool is_requested(const PipPin& pin, const Manifest& manifest) {
         return true;
     }
     // A lock that does not tell counts like a frozen list, in which every line is a request.
-    return manifest.has_foreign_lock() && (!manifest.from->requested || has(*manifest.from->requested, pin.name));
+    return manifest.has_foreign_lock() &&
+           (!manifest.from->requested || has(*manifest.from->requested, pin.name));
 }
 
 } // namespace envpack

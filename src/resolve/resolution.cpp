@@ -31,9 +31,9 @@ bool can_keep_conda_pins(const Lock& old, const LockInputs& inputs, const Manife
     const auto is_unchanged = [&](InputKind kind) {
         return old.inputs.lines_of(kind) == inputs.lines_of(kind);
     };
-    return is_unchanged(InputKind::conda) && is_unchanged(InputKind::target) && is_unchanged(InputKind::from) &&
-           is_whole_conda_solution(old) && pins_all_conda_packages(old, manifest) &&
-           suit_cpu(old.conda, manifest.target);
+    return is_unchanged(InputKind::conda) && is_unchanged(InputKind::target) &&
+           is_unchanged(InputKind::from) && is_whole_conda_solution(old) &&
+           pins_all_conda_packages(old, manifest) && suit_cpu(old.conda, manifest.target);
 }
 
 WheelTarget wheel_target_for(const CondaPin& python, const Target& target) {
@@ -110,7 +110,8 @@ private:
     /// Returns whether it had to solve.
     bool lock_conda(const std::vector<MatchSpec>& specs) {
         const bool can_keep = can_keep_conda_pins(m_old, lock().inputs, m_manifest);
-        lock().conda = can_keep ? m_old.conda : m_conda_solver.solve({.specs = specs, .preferred = m_old.conda});
+        lock().conda =
+            can_keep ? m_old.conda : m_conda_solver.solve({.specs = specs, .preferred = m_old.conda});
         enforce_fit(conda_misfits(m_manifest, lock().conda), m_manifest, m_allowed,
                     [&](const Misfit&) { return conda_remedies(m_manifest, m_conda_solver, lock().conda); });
         return !can_keep;
@@ -120,8 +121,10 @@ private:
     PipProblem bare_pip_problem() {
         const CondaPin* python = find_pin(lock().conda, "python");
         if (python == nullptr) {
-            throw Error(Exit::usage, fmt::format("cannot use {}: it has no Python for the pip packages", m_manifest.from->file),
-                        "add python to the project, and lock it again");
+            throw Error(
+                Exit::usage,
+                fmt::format("cannot use {}: it has no Python for the pip packages", m_manifest.from->file),
+                "add python to the project, and lock it again");
         }
         return {.target = wheel_target_for(*python, m_manifest.target),
                 .driver = driver_for_solve(m_manifest, lock().conda),
@@ -138,7 +141,9 @@ private:
 
     void refuse_pip_misfits(const PipProblem& problem) {
         enforce_fit(pip_misfits(m_manifest, problem.driver, lock().pip), m_manifest, m_allowed,
-                    [&](const Misfit& misfit) { return pip_remedies(m_context, problem, lock().pip, misfit.package); });
+                    [&](const Misfit& misfit) {
+                        return pip_remedies(m_context, problem, lock().pip, misfit.package);
+                    });
     }
 
     void add_pip_answer(PipSolver& solver, const PipAnswer& answer) {
@@ -177,12 +182,14 @@ private:
             }
             const bool adds_nothing = pins_all_conda_packages(lock(), m_manifest);
             CondaSolver solver(m_context, adds_nothing ? UseChannels::no : UseChannels::yes);
-            for (const CondaPin& pin : without_implied_pip(solver.solve(request), m_manifest.conda_packages)) {
+            for (const CondaPin& pin :
+                 without_implied_pip(solver.solve(request), m_manifest.conda_packages)) {
                 lock().conda.push_back(pin);
             }
             std::ranges::sort(lock().conda, pin_name_less);
         }
-        enforce_fit(conda_misfits(m_manifest, lock().conda), m_manifest, m_allowed, [](const Misfit&) { return Strings(); });
+        enforce_fit(conda_misfits(m_manifest, lock().conda), m_manifest, m_allowed,
+                    [](const Misfit&) { return Strings(); });
     }
 
     void solve_python_for(const ForeignLock& foreign) {
@@ -203,14 +210,19 @@ private:
             if (wheel == nullptr || find_pin(lock().conda, provided.package) == nullptr) {
                 continue;
             }
-            const bool is_asked_for = std::ranges::count(m_manifest.conda_packages, provided.package, &MatchSpec::name) > 0;
-            const std::string& version = wheel->version.empty() ? provided.distribution.version : wheel->version;
-            if (is_asked_for || !concessions.give_way(lock().conda, provided.package, version, CondaConcessions::Source::wheel,
+            const bool is_asked_for =
+                std::ranges::count(m_manifest.conda_packages, provided.package, &MatchSpec::name) > 0;
+            const std::string& version =
+                wheel->version.empty() ? provided.distribution.version : wheel->version;
+            if (is_asked_for || !concessions.give_way(lock().conda, provided.package, version,
+                                                      CondaConcessions::Source::wheel,
                                                       CondaConcessions::Downgrades::allowed)) {
-                throw Error(Exit::usage,
-                            fmt::format("cannot use {}: it has {} {}, and the conda packages bring {} {}", m_manifest.from->file,
-                                        wheel->name, version, provided.package, provided.distribution.version),
-                            "take that out of conda.packages, or what needs it; or take it out of the project");
+                throw Error(
+                    Exit::usage,
+                    fmt::format("cannot use {}: it has {} {}, and the conda packages bring {} {}",
+                                m_manifest.from->file, wheel->name, version, provided.package,
+                                provided.distribution.version),
+                    "take that out of conda.packages, or what needs it; or take it out of the project");
             }
         }
     }
@@ -219,8 +231,10 @@ private:
     void add_to_locked_wheels() {
         PipProblem problem = start_pip_solve();
         for (const PipPin& pin : lock().pip) {
-            std::erase_if(problem.provided, [&](const auto& one) { return one.distribution.name == pin.name; });
-            problem.provided.push_back({.distribution = {.name = pin.name, .version = pin.version.empty() ? "0" : pin.version}});
+            std::erase_if(problem.provided,
+                          [&](const auto& one) { return one.distribution.name == pin.name; });
+            problem.provided.push_back(
+                {.distribution = {.name = pin.name, .version = pin.version.empty() ? "0" : pin.version}});
         }
         PipSolver solver(m_manifest, m_context.sources(), m_context.cache, problem);
         add_pip_answer(solver, solver.solve({}));
@@ -272,7 +286,8 @@ void refuse_misfits(const Manifest& manifest, const Lock& lock, const AllowedRul
         misfits.push_back(misfit);
     }
     enforce_fit(misfits, manifest, allowed, [&](const Misfit&) {
-        const std::string line = "`envpack lock MANIFEST --upgrade` chooses versions that suit, or names them";
+        const std::string line =
+            "`envpack lock MANIFEST --upgrade` chooses versions that suit, or names them";
         return manifest.has_foreign_lock() ? Strings() : Strings{line};
     });
 }

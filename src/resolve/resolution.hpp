@@ -13,8 +13,8 @@ struct Resolution {
 };
 
 /// Pins the manifest's conda packages, then its pip packages on top of them, then its archives. Those of
-/// another tool's lock are taken as they are. The pins of `old` are kept where they still fit. `inputs` are the
-/// manifest's. Pins that the server cannot run are refused, unless `allowed` says otherwise.
+/// another tool's lock are taken as they are. The pins of `old` are kept where they still fit. `inputs` are
+/// the manifest's. Pins that the server cannot run are refused, unless `allowed` says otherwise.
 Resolution resolve_manifest(BuildContext& context, const PythonProvider& provide_python, const Lock& old,
                             const LockInputs& inputs, const AllowedRules& allowed);
 

@@ -81,7 +81,8 @@ public:
 
     std::string of_requested(const Candidate& candidate, const Releases& releases) {
         for (const Requirement* requirement : m_manifest.pip.all_requirements()) {
-            if (requirement->name == candidate.name && version_meets(candidate.version, requirement->specifier) &&
+            if (requirement->name == candidate.name &&
+                version_meets(candidate.version, requirement->specifier) &&
                 !version_meets(releases.newest_ever, requirement->specifier)) {
                 return asked_in(requirement->origin);
             }
@@ -127,9 +128,12 @@ private:
             candidates = m_solver.compiler().compile(question);
         } catch (const UvFailure& failure) {
             const std::string all = on_one_line(m_solver.compiler().with_users_paths(failure.explanation()));
-            const std::string cause = without_markers(contains(all, "Because ") ? after(all, "Because ") : all);
+            std::string cause = without_markers(contains(all, "Because ") ? after(all, "Because ") : all);
+            const std::string own_question = fmt::format("you require {}=={}", name, newest);
+            cause = replace_all(replace_all(cause, " and " + own_question, ""), own_question + " and ", "");
             const std::string_view first_step = before(before(cause, ", we can conclude"), ". ");
-            return std::string(first_step.substr(0, is_ascii(first_step) ? longest_explanation : first_step.size()));
+            return std::string(
+                first_step.substr(0, is_ascii(first_step) ? longest_explanation : first_step.size()));
         }
         Strings set_back;
         for (const Candidate& candidate : candidates) {
@@ -151,7 +155,8 @@ private:
 
 std::string conda_reason(const Manifest& manifest, CondaSolver& solver, const MatchSpec& spec,
                          const std::string& newest) {
-    CondaRequest request{.specs = manifest.conda_packages, .held = {fmt::format("{} =={}", spec.name, newest)}};
+    CondaRequest request{.specs = manifest.conda_packages,
+                         .held = {fmt::format("{} =={}", spec.name, newest)}};
     const CondaAnswer answer = solver.try_solve(request);
     const std::string release = spec.name + " " + newest;
     if (answer.solution) {
@@ -194,7 +199,8 @@ SolveNotes pip_notes(BuildContext& context, PipSolver& solver, const PipAnswer& 
     std::vector<Releases> releases(candidates.size());
     context.workers.for_each(candidates.size(), [&](size_t i) {
         const Candidate& candidate = candidates[i];
-        const bool is_from_index = !candidate.direct || solver.problem().find_provided(candidate.name) != nullptr;
+        const bool is_from_index =
+            !candidate.direct || solver.problem().find_provided(candidate.name) != nullptr;
         if (is_from_index && (is_asked_for(candidate) || (has_extra_index && !candidate.direct))) {
             releases[i] = releases_in(solver.compiler().uv().files_of(candidate.name), manifest.as_of);
         }
@@ -204,7 +210,8 @@ SolveNotes pip_notes(BuildContext& context, PipSolver& solver, const PipAnswer& 
     SolveNotes notes;
     for (size_t i = 0; i < candidates.size(); ++i) {
         const Candidate& candidate = candidates[i];
-        SolveNote note{.name = candidate.name, .version = candidate.version, .newest = releases[i].newest_ever};
+        SolveNote note{
+            .name = candidate.name, .version = candidate.version, .newest = releases[i].newest_ever};
         const bool is_behind = is_older(candidate.version, note.newest);
         if (const auto setback = answer.setbacks.find(candidate.name); setback != answer.setbacks.end()) {
             note.newest = is_behind ? note.newest : setback->second.instead_of;
@@ -213,7 +220,8 @@ SolveNotes pip_notes(BuildContext& context, PipSolver& solver, const PipAnswer& 
             note.reason = join(reasons_shown, ", and further back, ");
         } else if (is_behind && is_asked_for(candidate)) {
             note.reason = reasons.of_requested(candidate, releases[i]);
-        } else if (is_behind && !releases[i].shadowing_index.empty() && !pins_exactly(manifest, candidate.name)) {
+        } else if (is_behind && !releases[i].shadowing_index.empty() &&
+                   !pins_exactly(manifest, candidate.name)) {
             note.reason = reasons.of_shadowed(candidate, releases[i]);
         }
         if (!note.reason.empty()) {
@@ -234,7 +242,8 @@ SolveNotes conda_notes(const Manifest& manifest, CondaSolver& solver, const std:
         names.push_back(spec.name);
     }
     SolveNotes notes;
-    const std::vector<Strings> versions = names.empty() ? std::vector<Strings>() : solver.micromamba().versions_of(names);
+    const std::vector<Strings> versions =
+        names.empty() ? std::vector<Strings>() : solver.micromamba().versions_of(names);
     for (size_t i = 0; i < specs.size(); ++i) {
         const CondaPin& pin = *find_pin(pins, specs[i].name);
         const CondaPin* old_pin = find_pin(old_pins, pin.name);
@@ -281,9 +290,10 @@ std::string as_of_advice(const Manifest& manifest, const PipAnswer& answer) {
         return {};
     }
     // A release's wheels are often uploaded over some days.
-    return fmt::format("{} {} is from {}, and years older than {}: if they do not work together, set as_of: {}",
-                       last_pinned->name, last_pinned->version, day_text(day), join_some(later),
-                       day_text(day + std::chrono::days(30)));
+    return fmt::format(
+        "{} {} is from {}, and years older than {}: if they do not work together, set as_of: {}",
+        last_pinned->name, last_pinned->version, day_text(day), join_some(later),
+        day_text(day + std::chrono::days(30)));
 }
 
 Strings note_lines(const SolveNotes& notes) {

@@ -14,11 +14,12 @@ struct SolveNote {
 };
 using SolveNotes = std::vector<SolveNote>;
 
-/// For the packages that the manifest asks for, and for any other that uv alone would have chosen otherwise or
-/// that an extra index holds back.
+/// For the packages that the manifest asks for, and for any other that uv alone would have chosen otherwise
+/// or that an extra index holds back.
 SolveNotes pip_notes(BuildContext& context, PipSolver& solver, const PipAnswer& answer);
 
-/// For the packages that the manifest asks for, but for Python. `old_pins` are those of the lock that was there.
+/// For the packages that the manifest asks for, but for Python. `old_pins` are those of the lock that was
+/// there.
 SolveNotes conda_notes(const Manifest& manifest, CondaSolver& solver, const std::vector<CondaPin>& pins,
                        const std::vector<CondaPin>& old_pins);
 

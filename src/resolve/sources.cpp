@@ -47,8 +47,8 @@ Strings direct_locations(const PipSection& pip) {
     return locations;
 }
 
-/// Puts the user's mirrors in the channels that come from another tool's lock. conda's default address must not
-/// be among them, since a private channel may have a namesake there.
+/// Puts the user's mirrors in the channels that come from another tool's lock. conda's default address must
+/// not be among them, since a private channel may have a namesake there.
 std::vector<MirrorList> with_users_mirrors(std::vector<MirrorList> channels) {
     std::optional<CondaConfig> own;
     for (MirrorList& channel : channels) {
@@ -77,7 +77,8 @@ Strings foreign_locations(const Manifest& manifest) {
         }
     }
     for (const Candidate& candidate : manifest.from->lock->pip_for("")) {
-        const std::string location = candidate.files.empty() ? candidate.location : candidate.files[0].location;
+        const std::string location =
+            candidate.files.empty() ? candidate.location : candidate.files[0].location;
         if (url::redacted(location) != location || !url::variables_in(location).empty()) {
             locations.push_back(location);
         }
@@ -88,7 +89,8 @@ Strings foreign_locations(const Manifest& manifest) {
 } // namespace
 
 Sources::Sources(const Manifest& manifest, const Cache& cache, Offline offline)
-    : extra_indexes(manifest.pip.extra_indexes), find_links(manifest.pip.find_links), m_manifest(manifest), m_foreign_locations(foreign_locations(manifest)) {
+    : extra_indexes(manifest.pip.extra_indexes), find_links(manifest.pip.find_links), m_manifest(manifest),
+      m_foreign_locations(foreign_locations(manifest)) {
     NetworkSettings settings{.offline = offline == Offline::yes,
                              .ca_files = manifest.ca_files,
                              .insecure_hosts = manifest.insecure_hosts};

@@ -57,15 +57,17 @@ Strings other_builds(const std::string& package, const DriverInUse& driver) {
     for (const MakersIndex& index : makers_indexes()) {
         const bool may_run = driver.cuda.empty() || compare_versions(before(index.cuda, "."), major) <= 0;
         if (index.package == package && may_run) {
-            lines.push_back(fmt::format("its makers have builds for CUDA {}: add {{mirrors: [{}], packages: [{}]}} to "
-                                        "pip.extra_indexes, as `envpack init` does where they suit",
-                                        index.cuda, index.url, join(index.packages, ", ")));
+            lines.push_back(
+                fmt::format("its makers have builds for CUDA {}: add {{mirrors: [{}], packages: [{}]}} to "
+                            "pip.extra_indexes, as `envpack init` does where they suit",
+                            index.cuda, index.url, join(index.packages, ", ")));
         }
     }
     for (const Framework& framework : frameworks()) {
         const std::vector<CudaRelease> releases = framework.cuda_backend.value_or(CudaBackend()).releases;
         const auto for_driver = std::ranges::find(releases, major, &CudaRelease::cuda);
-        if (std::ranges::count(releases, package, &CudaRelease::package) > 0 && for_driver != releases.end()) {
+        if (std::ranges::count(releases, package, &CudaRelease::package) > 0 &&
+            for_driver != releases.end()) {
             lines.push_back("ask for " + for_driver->with_cuda);
         }
     }

@@ -36,7 +36,8 @@ Strings uv_config_files(const std::string& folder) {
 Strings locations_in_variable(const char* name, std::string_view separators) {
     Strings locations;
     for (const auto& item : words(variable(name), separators)) {
-        const bool has_name = contains(item, "=") && before(item, "=").find_first_of(":/") == std::string::npos;
+        const bool has_name =
+            contains(item, "=") && before(item, "=").find_first_of(":/") == std::string::npos;
         const std::string location = url::locate(has_name ? after(item, "=") : item, fs::absolute("."));
         locations.push_back(with_login_variables(location, "UV_INDEX_", has_name ? before(item, "=") : ""));
     }
@@ -64,7 +65,9 @@ UvIndexes users_uv_indexes(const std::string& folder) {
     if (!mains.empty()) {
         indexes.main = mains.front();
     }
-    const auto is_gone = [](const std::string& place) { return !url::is_remote(place) && !fs::exists(place); };
+    const auto is_gone = [](const std::string& place) {
+        return !url::is_remote(place) && !fs::exists(place);
+    };
     std::erase_if(indexes.extra, is_gone);
     std::erase_if(indexes.find_links, is_gone);
     return indexes;

@@ -1,6 +1,7 @@
 #include "resolve/uv_export.hpp"
 
 #include "base/fs.hpp"
+#include "base/json.hpp"
 #include "fetch/redaction.hpp"
 #include "manifest/foreign/pylock.hpp"
 #include "manifest/foreign/pyproject.hpp"
@@ -9,13 +10,19 @@
 namespace envpack {
 namespace {
 
-/// uv wants a project around its lock, and takes all else from the lock itself.
-constexpr std::string_view empty_workspace = "[tool.uv.workspace]\nmembers = []\n";
+bool is_root_project(const Yaml& package) {
+    return package["source"]["editable"].text() == "." || package["source"]["virtual"].text() == ".";
+}
 
-bool is_in_workspace(const Yaml& package, const Strings& members) {
-    const Yaml source = package["source"];
-    return has(members, package["name"].text()) || source["editable"].text() == "." ||
-           source["virtual"].text() == ".";
+/// uv wants a pyproject.toml beside its lock, though it takes only the project's name from that.
+std::string pyproject_for(const Yaml& root) {
+    for (const Yaml& package : root["package"].items()) {
+        if (is_root_project(package)) {
+            return fmt::format("[project]\nname = {}\nversion = \"0\"\n",
+                               json_quoted(package["name"].text()));
+        }
+    }
+    return "[tool.uv.workspace]\nmembers = []\n";
 }
 
 /// uv would refuse the same, but without saying what there is.
@@ -24,7 +31,7 @@ void check_uv_selection(const Yaml& root, const ProjectSource& source) {
     Strings extras;
     const Strings members = root["manifest"]["members"].texts();
     for (const Yaml& package : root["package"].items()) {
-        if (!is_in_workspace(package, members)) {
+        if (!is_root_project(package) && !has(members, package["name"].text())) {
             continue;
         }
         for (const Yaml& table : {package["dev-dependencies"], package["metadata"]["requires-dev"]}) {
@@ -54,10 +61,10 @@ ForeignLock export_uv_lock(BuildContext& context) {
 
     const fs::TempFolder folder(context.cache.folder("tmp"));
     write_file(folder / "uv.lock", without_foreign_comments(text, source.file));
-    write_file(folder / pyproject_name, empty_workspace);
-    Command command = solver_command("uv", {"export", "--frozen", "--offline", "--no-config", "--no-cache", "--quiet",
-                                            "--no-python-downloads", "--all-packages", "--no-default-groups",
-                                            "--output-file", "pylock.toml"});
+    write_file(folder / pyproject_name, pyproject_for(root));
+    Command command = solver_command("uv", {"export", "--frozen", "--offline", "--no-config", "--no-cache",
+                                            "--quiet", "--no-python-downloads", "--all-packages",
+                                            "--no-default-groups", "--output-file", "pylock.toml"});
     for (const auto& group : source.groups) {
         command.arguments.push_back("--group=" + group);
     }
@@ -76,7 +83,8 @@ ForeignLock export_uv_lock(BuildContext& context) {
     const Platform& platform = context.manifest.target.platform();
     ForeignLock lock = read_pylock(exported, source.folder(), ProjectSource{.file = source.file}, platform);
     const Yaml supported = root["supported-markers"];
-    lock.pip_for = [of_export = lock.pip_for, supported, &platform, file = source.file](const std::string& python) {
+    lock.pip_for = [of_export = lock.pip_for, supported, &platform,
+                    file = source.file](const std::string& python) {
         require_environment(supported, {.platform = &platform, .python = python});
         std::vector<Candidate> candidates = of_export(python);
         for (Candidate& candidate : candidates) {

@@ -12,7 +12,8 @@ namespace {
 
 constexpr size_t pages_name_digits = 32;
 
-void copy_page(Sources& sources, const std::string& index, const std::string& package, const std::string& folder) {
+void copy_page(Sources& sources, const std::string& index, const std::string& package,
+               const std::string& folder) {
     const std::string location = project_page(index, package);
     const std::string copy = fmt::format("{}/{}/index.html", folder, package);
     if (sources.http().offline() && url::is_remote(index)) { // the last run's copy serves
@@ -46,7 +47,8 @@ bool lacks_upload_times(Sources& sources, const std::string& index, const String
     for (const auto& package : sources.manifest().as_of.empty() ? Strings() : packages) {
         const auto page = sources.downloader().page(project_page(index, package), /*pinned=*/false);
         if (!page->links.empty()) {
-            return std::ranges::all_of(page->links, [](const PageLink& link) { return link.upload_time.empty(); });
+            return std::ranges::all_of(page->links,
+                                       [](const PageLink& link) { return link.upload_time.empty(); });
         }
     }
     return false;
@@ -54,7 +56,8 @@ bool lacks_upload_times(Sources& sources, const std::string& index, const String
 
 // JSON's strings are TOML's too.
 std::string index_table(const std::string& location, bool lacks_times) {
-    return fmt::format("[[index]]\nurl = {}\n{}", json_quoted(location), lacks_times ? "exclude-newer = false\n" : "");
+    return fmt::format("[[index]]\nurl = {}\n{}", json_quoted(location),
+                       lacks_times ? "exclude-newer = false\n" : "");
 }
 
 std::string extra_index_tables(Sources& sources, const MirrorList& index, const std::string& pages_folder) {
@@ -68,9 +71,10 @@ std::string extra_index_tables(Sources& sources, const MirrorList& index, const 
     }
     const bool lacks_times = lacks_upload_times(sources, mirror, packages);
     if (lacks_times) {
-        report::warn(fmt::format("{} does not say when its files were uploaded, so as_of does not hold for it",
-                                 http.hide_secrets(mirror)),
-                     "pin the packages that come from there");
+        report::warn(
+            fmt::format("{} does not say when its files were uploaded, so as_of does not hold for it",
+                        http.hide_secrets(mirror)),
+            "pin the packages that come from there");
     }
     if (index.packages.empty()) {
         return index_table(http.for_solver(mirror), lacks_times);
@@ -84,7 +88,8 @@ std::string extra_index_tables(Sources& sources, const MirrorList& index, const 
         copy_page(sources, mirror, package, folder);
     }
     // uv asks an explicit index for nothing, but uses its login for the files on its host.
-    return index_table(url::from_path(folder), lacks_times) + index_table(http.for_solver(mirror), lacks_times) +
+    return index_table(url::from_path(folder), lacks_times) +
+           index_table(http.for_solver(mirror), lacks_times) +
            fmt::format("explicit = true\nname = \"index-{}\"\n", sha256(fs::unique_name()).hex());
 }
 

@@ -1,14 +1,23 @@
 // One libFuzzer program for each parser that envpack has of its own. ENVPACK_FUZZ names the one to run;
 // scripts/fuzz builds and runs them all.
 #include "audit/audit.hpp"
+#include "base/day.hpp"
 #include "base/fs.hpp"
 #include "base/zstd.hpp"
 #include "binary/elf.hpp"
 #include "binary/elf_exports.hpp"
 #include "binary/fatbin.hpp"
 #include "bundle/tar.hpp"
+#include "fetch/index_page.hpp"
 #include "fetch/url.hpp"
 #include "fetch/written_urls.hpp"
+#include "known/cuda_builds.hpp"
+#include "manifest/foreign/conda_list.hpp"
+#include "manifest/foreign/conda_locks.hpp"
+#include "manifest/foreign/poetry_constraint.hpp"
+#include "manifest/foreign/poetry_lock.hpp"
+#include "manifest/foreign/pylock.hpp"
+#include "manifest/foreign/pyproject.hpp"
 #include "manifest/requirements_file.hpp"
 #include "manifest/user_text.hpp"
 #include "pack/existing.hpp"
@@ -21,6 +30,7 @@
 #include "prefix/package_records.hpp"
 #include "prefix/swap_record.hpp"
 #include "rehearse/verdict.hpp"
+#include "resolve/pip_files.hpp"
 
 namespace {
 
@@ -123,6 +133,56 @@ void rehearsal(std::string_view bytes) {
     judge(attempts, Index(), std::nullopt, {});
 }
 
+void page(std::string_view bytes) {
+    const std::vector<PageLink> links = links_on_page(bytes, "https://a.example/simple/b/");
+    links_on_page(page_of_links(links), "file:///c/");
+    for (const PageLink& link : links) {
+        version_of_file(link.file);
+    }
+}
+
+/// The first line is a version. The rest is a specifier, a marker or a selector.
+void markers(std::string_view bytes) {
+    const std::string version(before(bytes, "\n"));
+    const std::string_view rest = after(bytes, "\n");
+    parse_day(version);
+    cuda_mark_of(rest, version);
+    for (const auto& specifier : poetry_specifiers(rest)) {
+        version_meets(version, specifier);
+    }
+    selector_holds(rest, native_platform());
+    marker_holds(rest, {.platform = &native_platform(), .python = version}, "fuzz");
+}
+
+/// Another tool's lock. Its first letter tells which.
+void locks(std::string_view bytes) {
+    const ProjectSource source{.file = "/nonexistent/lock"};
+    const std::string text(after(bytes, "\n"));
+    const Platform& platform = native_platform();
+    ForeignLock lock;
+    if (bytes.starts_with('p')) {
+        const Yaml both = Yaml::parse_toml(text, "fuzz");
+        poetry_indexes(both, "/");
+        pyproject_requirements(both, source);
+        lock = read_poetry_lock(both, both, source, platform);
+    } else if (bytes.starts_with('y')) {
+        lock = read_pylock(Yaml::parse_toml(text, "fuzz"), "/", source, platform);
+    } else if (bytes.starts_with('x')) {
+        lock = read_pixi_lock(Yaml::parse(text, "fuzz"), source, platform);
+    } else if (bytes.starts_with('c')) {
+        lock = read_conda_lock(Yaml::parse(text, "fuzz"), source, platform);
+    } else if (is_conda_list(text)) {
+        Manifest manifest{.file = source.file};
+        read_conda_list(text, "fuzz", manifest);
+        return;
+    } else {
+        lock = read_explicit_list(text, source, platform);
+    }
+    for (const Candidate& candidate : lock.pip_for("3.11.9")) {
+        check_candidate(candidate);
+    }
+}
+
 } // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
@@ -133,6 +193,9 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
         {"fatbin", fatbin},
         {"requirements", requirements},
         {"urls", urls},
+        {"page", page},
+        {"markers", markers},
+        {"locks", locks},
         {"rehearsal", rehearsal},
         {"record", record}}.at(variable("ENVPACK_FUZZ"));
     try {

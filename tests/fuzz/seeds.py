@@ -65,3 +65,39 @@ write(
     "check import.a\nloader libb.so.1: cannot open shared object file\nlinker c\nprogram curl\nhost d.example\n"
     "address 127.0.0.1\ncheck gpu.e\nNo module named 'f' /lib/libg.so: version `G_1' not found\n",
 )
+write(
+    corpus / "page/html",
+    '<base href="/x/"><A data-yanked href=\'a-1.tar.gz#sha256=0\' data-requires-python="&gt;=3">a</a>',
+)
+write(corpus / "page/json", '{"files": [{"filename": "a-1.zip", "url": "b", "hashes": {}, "yanked": "x"}]}')
+write(
+    corpus / "markers/marker", "3.11.0rc1\n('a' in extras or os.name != \"nt\") and python_version ~= '3.9'"
+)
+write(corpus / "markers/range", "1!2.0.post1.dev2+cu118\n^1.2, != 1.5.* || ~2")
+write(
+    corpus / "locks/poetry",
+    'p\n[tool.poetry.dependencies]\na = {version = "^1", extras = ["x"]}\n[metadata]\nlock-version = "2.0"\n'
+    '[[package]]\nname = "a"\nversion = "1"\nfiles = [{file = "a-1.zip", hash = "md5:"}]\n'
+    'dependencies = {a = [{version = "*", optional = true}]}\nextras = {x = ["a (>1)"]}\n'
+    'source = {type = "url", url = "https://h/a.zip"}\n',
+)
+write(
+    corpus / "locks/pylock",
+    'y\nlock-version = "1.0"\n[[packages]]\nname = "a"\nwheels = [{path = "a.whl", hashes = {md5 = ""}}]\n'
+    'vcs = {type = "git", url = "https://h/r", commit-id = "0"}\n',
+)
+write(
+    corpus / "locks/pixi",
+    "x\nversion: 6\nenvironments: {default: {packages: {linux-64: [conda: /c/noarch/a-1-0.conda, pypi: .]}}}\n"
+    "packages: [{conda: /c/noarch/a-1-0.conda}, {pypi: ., name: b}]\n",
+)
+write(
+    corpus / "locks/conda-lock",
+    "c\nmetadata: {platforms: [linux-64]}\n"
+    "package: [{name: a, manager: pip, platform: linux-64, url: 'git+https://h/r@0#subdirectory=s'}]\n",
+)
+write(
+    corpus / "locks/explicit",
+    "e\n@EXPLICIT\nhttps://h/c/noarch/a-1-0.conda?q#sha256:\n# pip b @ https://h/b-1.zip\n",
+)
+write(corpus / "locks/list", "e\n# platform: win-64\nvc=14=h0\na=1=pypi_0\n")

@@ -10,7 +10,7 @@ import time
 import jsonschema
 import pytest
 import yaml
-from support.packages import write
+from support.packages import Index, write
 from support.sandbox import ROOT
 
 SCHEMA = json.loads((ROOT / "share/manifest.schema.json").read_text())
@@ -30,6 +30,9 @@ def server(box, glibc="2.28", driver="", gpus=(), cpu=("avx",)):
         ("both", ("2.35", "570.86", ["8.9"]), "PyTorch 2.1.2 and Paddle 2.6.2 on CUDA 11.8"),
         ("torch", ("2.35", "570.86", ["12.0"]), "PyTorch 2.8.0 on CUDA 12.8"),
         ("PyTorch", ("2.17", "570.86", ["8.0"]), "PyTorch 2.5.1 on CUDA 12.4"),
+        ("both", ("2.17", "470.82", ["3.5"]), "PyTorch 1.6.0 and Paddle 2.3.2 on CUDA 10.2"),
+        ("both", ("2.35", "550.54", ["9.0"]), "PyTorch 2.7.1 and Paddle 3.3.1 on CUDA 12.6"),
+        ("jax", ("2.35", "550.54", ["8.0"]), "JAX 0.10.2 on CUDA 12"),
         ("torch", ("2.28",), "PyTorch 2.5.1 on the CPU"),
     ],
 )
@@ -44,8 +47,49 @@ def test_init_chooses_versions_for_the_server(box, framework, facts, summary):
     assert "no such file" in box.envpack("build", "train.yaml", "--locked", code=2).stderr  # only the lock
 
 
+def test_init_has_something_for_every_gpu_and_says_what_it_leaves_out(box):
+    drivers = dict.fromkeys(["3.5", "3.7"], "470.82")
+    for gpu in "3.5 3.7 5.0 5.2 6.0 6.1 7.0 7.5 8.0 8.6 8.9 9.0 10.0 12.0 12.1".split():
+        facts = server(box, "2.35", drivers.get(gpu, "580.65"), [gpu])
+        done = box.json("init", f"{gpu}.yaml", *facts)
+        assert "extra_indexes" not in (box / f"{gpu}.yaml").read_text()
+        assert ("Paddle" in done["summary"]) == (float(gpu) < 9)
+        assert ("--framework paddle gives Paddle 3" in json.dumps(done["warnings"])) == (float(gpu) >= 9)
+        for framework in ("torch", "paddle"):
+            box.envpack("init", f"{framework}-{gpu}.yaml", "--framework", framework, *facts)
+
+
+@pytest.mark.parametrize(
+    ("framework", "facts", "index", "package", "version"),
+    [
+        ("torch", ("2.28", "470.82", ["8.0"]), "https://download.pytorch.org/whl/cu118", "torch", "2.7.1+cu118"),
+        ("paddle", ("2.35", "550.54", ["9.0"]), "https://www.paddlepaddle.org.cn/packages/stable/cu126", "paddlepaddle-gpu", "3.3.1"),
+    ],
+)  # fmt: skip
+def test_init_names_the_makers_index_for_only_their_packages(
+    solvebox, serve, framework, facts, index, package, version
+):
+    """The makers' indexes are not reached: this is a local one of the same layout."""
+    host, _, folder = index.removeprefix("https://").partition("/")
+    makers = Index(solvebox / "makers" / folder)
+    (
+        makers.add(package, version, requires=["numpy"]),
+        makers.add("numpy", "1.0"),
+        solvebox.index.add("numpy", "2.0"),
+    )
+    solvebox.envpack("init", "--framework", framework, *server(solvebox, *facts))
+    text = (solvebox / "manifest.yaml").read_text()
+    assert f"mirrors: [{index}]" in text
+    write(solvebox / "manifest.yaml", text.replace(f"https://{host}", serve(solvebox / "makers").url))
+    write(solvebox.home / ".condarc", f"mirrored_channels: {{conda-forge: ['{solvebox.channel}']}}")
+    solvebox.envpack("build", "manifest.yaml")
+    assert solvebox.pins(manifest="manifest.yaml") == {"python": "3.11.9", package: version, "numpy": "2.0"}
+
+
 def test_init_says_why_nothing_suits_and_replaces_no_file(box):
-    assert "compute capability" in box.envpack("init", *server(box, "2.35", "570.86", ["9.0"]), code=4).stderr
+    assert "compute capability" in box.envpack("init", *server(box, "2.35", "470.82", ["3.0"]), code=4).stderr
+    blackwell = server(box, "2.35", "580.65", ["12.0"])
+    assert "--framework paddle gives" in box.envpack("init", "--framework", "both", *blackwell, code=4).stderr
     assert "AVX" in box.envpack("init", *server(box, cpu=["sse2"]), code=4).stderr
     assert "--framework torch" in box.envpack("init", "torch", code=2).stderr
     assert not (box / "manifest.yaml").exists()

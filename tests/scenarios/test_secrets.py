@@ -110,7 +110,9 @@ def test_a_secret_in_any_position_reaches_only_its_own_server(pybox, serve):
     for one in ("slash", "token", "query", "vpath"):
         Index(site.folder / f"i{one}").add(f"i{one}", files={f"i{one}.txt": noise})
         indexes.append(site.url(one, f"/i{one}"))
-        Index.listed(make_wheel(site.folder / f"f{one}", f"f{one}", files={f"f{one}.txt": noise}))
+        Index(site.folder / f"f{one}").listed(
+            make_wheel(site.folder / f"f{one}", f"f{one}", files={f"f{one}.txt": noise})
+        )
         links.append(site.url(one, f"/f{one}/"))
         pip += [f"i{one}", f"f{one}"]
     for one, login in {"slash": "ada:{}/x+y", "alone": "{}:", "vpassword": "ada:{}"}.items():

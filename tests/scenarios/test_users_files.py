@@ -117,7 +117,7 @@ prefix: /home/li/miniconda3/envs/train
         ("ok\n-r absent.txt", "no file"),
         ("ok\nnumpy 1.26.4", "numpy==1.26.4"),
         ("ok\n--frobnicate", "no option"),
-        ("#\n@EXPLICIT", "conda env export"),
+        ("#\n@EXPLICIT", "lists no package"),
         ("ok\nnumpy＝＝1.0", "ASCII"),
     ],
 )

@@ -111,13 +111,13 @@ class Channel:
         self.write_index()
         return write(self.folder / subdir / (stem + suffix), data)
 
-    def add_python_package(self, name, version, **options):
+    def add_python_package(self, name, version, depends=(), **options):
         files = {
             f"site-packages/{name}.py": f"__version__ = '{version}'\n",
             f"site-packages/{name}-{version}.dist-info/METADATA": metadata(name, version),
         }
         files |= options.pop("files", {})
-        return self.add(name, version, files, noarch="python", depends=["python"], **options)
+        return self.add(name, version, files, noarch="python", depends=["python", *depends], **options)
 
     def write_index(self):
         for subdir, records in self.records.items():
@@ -181,13 +181,17 @@ class Index:
 
     def __init__(self, folder):
         self.folder = folder
+        self.attributes = {}
         folder.mkdir(parents=True)
 
     def __str__(self):
         return str(self.folder)
 
-    def add(self, name, *arguments, **options):
-        return self.listed(make_wheel(self.folder / name, name, *arguments, **options))
+    def add(self, name, *arguments, day=None, yanked=False, **options):
+        file = make_wheel(self.folder / name, name, *arguments, **options)
+        self.attributes[file] = f' data-upload-time="{day}T12:00:00Z"' if day else ""
+        self.attributes[file] += " data-yanked" * yanked
+        return self.listed(file)
 
     def add_sdist(self, name, version="1.0", files=None):
         files = {
@@ -195,10 +199,23 @@ class Index:
         }
         return self.listed(write(self.folder / name / f"{name}-{version}.tar.gz", tar_bytes(files, "gz")))
 
-    @staticmethod
-    def listed(file):
+    def serve_only_json(self):
+        """Turns each page into its form of PEP 691."""
+        for page in self.folder.glob("*/index.html"):
+            page.unlink()
+            files = [
+                {"filename": one.name, "url": one.name, "hashes": {"sha256": sha256(one)}}
+                for one in sorted(page.parent.iterdir())
+            ]
+            document = {"meta": {"api-version": "1.0"}, "name": page.parent.name, "files": files}
+            write(page.with_name("index.json"), json.dumps(document))
+
+    def listed(self, file):
         files = sorted(one for one in file.parent.iterdir() if one.name != "index.html")
-        links = "".join(f'<a href="{one.name}#sha256={sha256(one)}">{one.name}</a>\n' for one in files)
+        links = "".join(
+            f'<a href="{one.name}#sha256={sha256(one)}"{self.attributes.get(one, "")}>{one.name}</a>\n'
+            for one in files
+        )
         write(file.parent / "index.html", f"<!DOCTYPE html><html><body>{links}</body></html>")
         return file
 

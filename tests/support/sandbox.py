@@ -173,5 +173,15 @@ class Sandbox:
             one["name"]: one["version"] for one in self.json("lock", manifest, *flags, **options)["packages"]
         }
 
+    def solve(self, *flags, code=0, under=None, **keys):
+        """Locks a manifest anew. `solved` then has what it printed."""
+        (self / "demo.lock").unlink(missing_ok=True)
+        self.solved = self.envpack("lock", self.manifest(**keys), "--json", *flags, code=code, env=under)
+        document = json.loads(self.solved.stdout)
+        self.held_back = {one["name"]: one["reason"] for one in document.get("held_back", [])}
+        packages = document.get("packages", [])
+        self.kinds = {one["name"]: one["kind"] for one in packages}
+        return {one["name"]: one["version"] for one in packages if one["name"] != "python"}
+
     def debris(self):
         return [path for path in self.folder.iterdir() if path.name.startswith(".")]

@@ -9,6 +9,7 @@ from urllib.parse import unquote, urlsplit
 
 from support.sandbox import run
 
+JSON_PAGE = "application/vnd.pypi.simple.v1+json"
 LOGIN_PAGE = b"<!DOCTYPE html><html><body><a href='/login'>Please sign in</a></body></html>"
 
 
@@ -42,10 +43,10 @@ class Handler(BaseHTTPRequestHandler):
         path = unquote(urlsplit(self.path).path)  # a proxy is asked for whole URLs
         server.requests.append((path, self.headers.get("Range"), time.monotonic()))
         server.transcript.append(self.as_received())
+        login = server.login(path) if callable(server.login) else server.login
         if (
-            server.login
-            and self.headers.get("Authorization")
-            != "Basic " + base64.b64encode(server.login.encode()).decode()
+            login
+            and self.headers.get("Authorization") != "Basic " + base64.b64encode(login.encode()).decode()
         ):
             return self.answer(401, headers={"WWW-Authenticate": 'Basic realm="mirror"'})
         fault = server.fault(path) if callable(server.fault) else server.fault
@@ -58,6 +59,10 @@ class Handler(BaseHTTPRequestHandler):
         if fault == "login":
             return self.answer(200, LOGIN_PAGE, {"Content-Type": "text/html"})
         file = server.folder / path.lstrip("/")
+        if (file / "index.json").is_file():
+            if JSON_PAGE not in self.headers.get("Accept", ""):
+                return self.answer(406)
+            return self.answer(200, (file / "index.json").read_bytes(), {"Content-Type": JSON_PAGE})
         file = file / "index.html" if file.is_dir() else file
         if not file.is_file():
             return self.answer(404)

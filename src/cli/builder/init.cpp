@@ -131,7 +131,8 @@ Command init_command() {
     framework_names.emplace_back(default_frameworks);
     const Options options{
         optional_positional("manifest", file_value(), "The new file (default: manifest.yaml)"),
-        repeated_option("--framework", choice_value(framework_names), "What it is for (default: both, or as much of that as suits)"),
+        repeated_option("--framework", choice_value(framework_names),
+                        "What it is for (default: both, or as much of that as suits)"),
         value_option("--target-host", file_value(),
                      "The server, as `envpack-offline probe` printed it there"),
         flag("--cpu", "Choose builds that use no GPU"),

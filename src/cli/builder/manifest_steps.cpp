@@ -10,7 +10,8 @@ namespace envpack::cli {
 namespace {
 
 LockOptions lock_options(const Invocation& invocation) {
-    LockOptions options{.must_be_current = invocation.has("--locked"), .allowed = allowed_refusals(invocation)};
+    LockOptions options{.must_be_current = invocation.has("--locked"),
+                        .allowed = allowed_refusals(invocation)};
     if (invocation.has("--upgrade")) {
         options.upgrade = invocation.comma_separated("--upgrade");
     }
@@ -20,7 +21,10 @@ LockOptions lock_options(const Invocation& invocation) {
 void report_choices(Invocation& invocation, const LockResult& locked) {
     Json notes = Json::array();
     for (const SolveNote& note : locked.notes) {
-        notes.push_back({{"name", note.name}, {"version", note.version}, {"newest", note.newest}, {"reason", note.reason}});
+        notes.push_back({{"name", note.name},
+                         {"version", note.version},
+                         {"newest", note.newest},
+                         {"reason", note.reason}});
     }
     invocation.document["held_back"] = std::move(notes);
     if (!locked.notes.empty()) {
@@ -35,7 +39,8 @@ void report_choices(Invocation& invocation, const LockResult& locked) {
 
 Options with_manifest_options(const Options& own) {
     const Options first{
-        positional("manifest", file_value(), "A manifest, or another tool's project, lock or list of packages"),
+        positional("manifest", file_value(),
+                   "A manifest, or another tool's project, lock or list of packages"),
     };
     const Options last{
         flag("--offline", "Use only the cache and local files"),
@@ -44,7 +49,8 @@ Options with_manifest_options(const Options& own) {
         value_option("--as-of", text_value("DATE"), "Take nothing that was published after this day"),
         repeated_option("--group", text_value("NAME"), "Add this dependency group of the project"),
         repeated_option("--extra", text_value("NAME"), "Add this extra of the project"),
-        value_option("--environment", text_value("NAME"), "The environment in a pixi.lock (default: default)"),
+        value_option("--environment", text_value("NAME"),
+                     "The environment in a pixi.lock (default: default)"),
     };
     return concatenated(concatenated(first, own), last);
 }

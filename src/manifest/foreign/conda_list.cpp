@@ -11,7 +11,8 @@ namespace {
 /// pip has no single "=", and no line with two of them apart.
 bool is_exported_line(std::string_view line) {
     const Strings fields = split(line, '=');
-    return fields.size() == 3 && !has(fields, "") && line.find_first_of(" <>!~;@/,") == std::string_view::npos;
+    return fields.size() == 3 && !has(fields, "") &&
+           line.find_first_of(" <>!~;@/,") == std::string_view::npos;
 }
 
 Strings lines_without_comments(std::string_view text) {

@@ -66,7 +66,8 @@ Error other_platforms_only(const Yaml& where, const Platform& platform, const St
     if (!others.empty()) {
         cause += ", only for " + join(others, " and ");
     }
-    return where.error(cause, fmt::format("add {} to the project's platforms, and lock it again", platform.subdir));
+    return where.error(cause,
+                       fmt::format("add {} to the project's platforms, and lock it again", platform.subdir));
 }
 
 /// Each record under `packages`, by its location. Until version 6, that was under `url` or `path`.
@@ -207,7 +208,8 @@ ForeignLock read_conda_lock(const Yaml& root, const ProjectSource& source, const
     for (const Yaml& record : root["package"].items()) {
         add_unique(categories, category_of(record));
         const std::string key = record["manager"].required_text() + " " + record["name"].text();
-        const bool is_wanted = record["platform"].text() == platform.subdir && has(selected, category_of(record));
+        const bool is_wanted =
+            record["platform"].text() == platform.subdir && has(selected, category_of(record));
         if (!is_wanted || has(taken, key)) {
             continue;
         }
@@ -257,8 +259,9 @@ ForeignLock read_explicit_list(const std::string& text, const ProjectSource& sou
         }
     }
     if (conda.empty()) {
-        throw mistake(origin_of(source.file, lines.size()), "it lists no package after @EXPLICIT",
-                      "write it again with `conda list --explicit --sha256`, or give the output of `conda env export`");
+        throw mistake(
+            origin_of(source.file, lines.size()), "it lists no package after @EXPLICIT",
+            "write it again with `conda list --explicit --sha256`, or give the output of `conda env export`");
     }
     return with_pip_packages(std::move(conda), pip);
 }

@@ -19,7 +19,8 @@ std::string next_after(Strings numbers, size_t count) {
 std::string poetry_clause(std::string_view sign, const std::string& version) {
     const Strings numbers = split(version, '.');
     if (sign == "^") {
-        const auto first_above_zero = std::ranges::find_if(numbers, [](const auto& one) { return one != "0"; });
+        const auto first_above_zero =
+            std::ranges::find_if(numbers, [](const auto& one) { return one != "0"; });
         const size_t kept = std::min<size_t>(first_above_zero - numbers.begin() + 1, numbers.size());
         return fmt::format(">={},<{}", version, next_after(numbers, kept));
     }

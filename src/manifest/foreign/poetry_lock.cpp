@@ -132,7 +132,8 @@ ForeignLock read_poetry_lock(const Yaml& root, const Yaml& pyproject, const Proj
         }
         return candidates;
     };
-    return {.python_ranges = poetry_specifiers(root["metadata"]["python-versions"].text()), .pip_for = pip_for};
+    return {.python_ranges = poetry_specifiers(root["metadata"]["python-versions"].text()),
+            .pip_for = pip_for};
 }
 
 std::vector<MirrorList> poetry_indexes(const Yaml& root, const std::string& folder) {

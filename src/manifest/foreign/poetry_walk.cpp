@@ -42,8 +42,8 @@ using PoetryDemands = std::map<std::string, PoetryDemand>;
 bool applies(const Yaml& dependency, const MarkerEnvironment& environment) {
     const std::string platform = dependency["platform"].text();
     const bool is_for_platform =
-        platform.empty() || marker_holds(fmt::format("sys_platform == '{}'", platform), environment,
-                                         dependency.origin());
+        platform.empty() ||
+        marker_holds(fmt::format("sys_platform == '{}'", platform), environment, dependency.origin());
     return is_for_platform && meets_poetry_constraint(environment.python, dependency["python"].text()) &&
            marker_holds(dependency["markers"].text(), environment, dependency.origin());
 }
@@ -55,7 +55,8 @@ void add_demands(PoetryDemands& demands, const Yaml& table, const Strings& optio
         const std::string name = normal_name(entry.key());
         for (const Yaml& dependency : entry.items()) {
             const bool is_table = dependency.is_mapping();
-            const bool is_left_out = is_table && dependency["optional"].text() == "true" && !has(optional, name);
+            const bool is_left_out =
+                is_table && dependency["optional"].text() == "true" && !has(optional, name);
             if (name == "python" || is_left_out || (is_table && !applies(dependency, environment))) {
                 continue;
             }
@@ -80,7 +81,9 @@ std::optional<Yaml> package_for(const std::string& name, const PoetryDemand& dem
     for (auto entry = first; entry != last; ++entry) {
         const Yaml& package = entry->second;
         const std::string version = package["version"].text();
-        const auto is_met = [&](const auto& constraint) { return meets_poetry_constraint(version, constraint); };
+        const auto is_met = [&](const auto& constraint) {
+            return meets_poetry_constraint(version, constraint);
+        };
         const bool fits = std::ranges::all_of(demand.constraints, is_met) &&
                           meets_poetry_constraint(python, package["python-versions"].text());
         if (fits && (!best || is_older((*best)["version"].text(), version))) {

@@ -36,10 +36,12 @@ std::optional<ProjectFormat> format_of(const std::string& file, const std::strin
     if ((name.starts_with("pylock.") && name.ends_with(".toml")) || has_line_starting(text, "lock-version")) {
         return ProjectFormat::pylock;
     }
-    if (name == "uv.lock" || (has_line_starting(text, "version = ") && has_line_starting(text, "source = {"))) {
+    if (name == "uv.lock" ||
+        (has_line_starting(text, "version = ") && has_line_starting(text, "source = {"))) {
         return ProjectFormat::uv_lock;
     }
-    if (name == "pixi.lock" || (has_line_starting(text, "version:") && has_line_starting(text, "environments:"))) {
+    if (name == "pixi.lock" ||
+        (has_line_starting(text, "version:") && has_line_starting(text, "environments:"))) {
         return ProjectFormat::pixi_lock;
     }
     if (has_line_starting(text, "metadata:") && has_line_starting(text, "package:")) {
@@ -57,8 +59,8 @@ std::optional<ProjectFormat> format_of(const std::string& file, const std::strin
 void refuse_unread_lock(const std::string& file) {
     const std::string name = lower(path::name(file));
     if (name == "pdm.lock" || name == "pipfile.lock") {
-        const std::string_view command =
-            name == "pdm.lock" ? "pdm export -f pylock -o pylock.toml" : "pipenv requirements --hash > requirements.txt";
+        const std::string_view command = name == "pdm.lock" ? "pdm export -f pylock -o pylock.toml"
+                                                            : "pipenv requirements --hash > requirements.txt";
         throw Error(Exit::usage, fmt::format("cannot use {}: envpack does not read this tool's locks", file),
                     fmt::format("run `{}`, and give that file", command));
     }
@@ -69,7 +71,8 @@ std::string lock_of_project(const std::string& file) {
     const std::string folder(path::parent(file));
     if (lower(path::name(file)) == "pixi.toml") {
         if (!fs::exists(path::join(folder, "pixi.lock"))) {
-            throw Error(Exit::usage, fmt::format("cannot use {}: it has no pixi.lock", file), "run `pixi lock`");
+            throw Error(Exit::usage, fmt::format("cannot use {}: it has no pixi.lock", file),
+                        "run `pixi lock`");
         }
         return path::join(folder, "pixi.lock");
     }
@@ -79,7 +82,8 @@ std::string lock_of_project(const std::string& file) {
         std::erase(locks, has(locks, "pdm.lock") ? "pdm.lock" : "pylock.toml");
     }
     if (locks.size() > 1) {
-        throw Error(Exit::usage, fmt::format("cannot use {}: both {} are beside it", file, join(locks, " and ")),
+        throw Error(Exit::usage,
+                    fmt::format("cannot use {}: both {} are beside it", file, join(locks, " and ")),
                     "give the lock that you mean in its place");
     }
     return locks.empty() ? "" : path::join(folder, locks.front());
@@ -132,7 +136,8 @@ Strings requested_by(const Yaml& pyproject, const ProjectSource& source) {
 
 /// Without it, the version is left to the solve.
 void add_python_of_project(const ProjectSource& source, const Yaml& pyproject, Manifest& manifest) {
-    if (std::ranges::any_of(manifest.conda_packages, [](const auto& spec) { return spec.name == "python"; })) {
+    if (std::ranges::any_of(manifest.conda_packages,
+                            [](const auto& spec) { return spec.name == "python"; })) {
         return;
     }
     const std::string file = path::join(source.folder(), ".python-version");
@@ -201,7 +206,8 @@ void read_project_source(Manifest& manifest) {
     }
 
     const bool has_own_python = source.format >= ProjectFormat::pixi_lock;
-    const Yaml pyproject = has_own_python ? Yaml::parse_toml("", source.file) : read_pyproject(source.folder());
+    const Yaml pyproject =
+        has_own_python ? Yaml::parse_toml("", source.file) : read_pyproject(source.folder());
     source.project_name = pyproject["project"]["name"].text();
     if (source.project_name.empty()) {
         source.project_name = pyproject["tool"]["poetry"]["name"].text();

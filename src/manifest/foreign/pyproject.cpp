@@ -33,7 +33,8 @@ public:
                 continue;
             }
             const Requirement requirement = parse_requirement(item.text(), m_folder, item.origin());
-            if (requirement.name != normal_name(m_root["project"]["name"].text()) || requirement.name.empty()) {
+            if (requirement.name != normal_name(m_root["project"]["name"].text()) ||
+                requirement.name.empty()) {
                 all.push_back(requirement);
                 continue;
             }
