@@ -3,7 +3,7 @@
 #include "base/text.hpp"
 
 /// What the name and version of a package tell of the CUDA and the GPUs that it is built for, so that a solve
-/// can know before it downloads anything. tests/large/test_choosing.py compares this with the real files.
+/// can know before it downloads anything. The GPUs and the compression are read from the real files.
 namespace envpack {
 
 /// A range of releases. A field that does not apply stays empty.

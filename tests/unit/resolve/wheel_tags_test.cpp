@@ -31,5 +31,5 @@ TEST_CASE("wheel tags and uv's platform follow the target's machine") {
     const WheelTarget target{.python = "3.11.9", .glibc = "2.30", .machine = "aarch64"};
     CHECK(target.rank("a-1-cp311-cp311-manylinux2014_aarch64.whl").has_value());
     CHECK_FALSE(target.rank("a-1-cp311-cp311-manylinux2014_x86_64.whl").has_value());
-    CHECK(target.uv_platform() == "aarch64-manylinux_2_28");
+    CHECK(target.uv_platform() == "aarch64-manylinux_2_31");
 }
