@@ -81,6 +81,16 @@ std::string get_source(const PipPin& pin, BuildContext& context, const fs::TempF
     return path::join(tree, pin.subdirectory);
 }
 
+std::string build_failure_hint(const PipPin& pin) {
+    if (pin.source == PipSource::folder) {
+        return "see that `uv build` works for it; if it is only scripts and no package, set `package = "
+               "false` under "
+               "[tool.uv], or `package-mode = false` under [tool.poetry]";
+    }
+    return "install the compiler or headers that it lacks; or choose a version that has a wheel, or the "
+           "conda package";
+}
+
 /// Returns the path of the wheel, which is in `scratch`.
 std::string build_wheel(const PipPin& pin, BuildContext& context, const std::string& python,
                         const fs::TempFolder& scratch) {
@@ -102,8 +112,7 @@ std::string build_wheel(const PipPin& pin, BuildContext& context, const std::str
         throw Error(Exit::failure,
                     fmt::format("cannot {}:{}", action,
                                 indented(last_lines(failure.explanation(), build_lines_shown))),
-                    "install the compiler or headers that it lacks; or choose a version that has a wheel, or "
-                    "the conda package");
+                    build_failure_hint(pin));
     }
     for (const auto& name : fs::list(output)) {
         if (name.ends_with(".whl")) {
@@ -145,7 +154,8 @@ std::optional<BuiltWheel> find_built_wheel(const std::string& note, const Cache&
 
 BuiltWheel build_into_cache(const PipPin& pin, BuildContext& context, BuildPython& python,
                             const std::string& note) {
-    const std::string which = pin.version.empty() ? "from " + url::redacted(pin.url) : pin.version;
+    const std::string which =
+        pin.version.empty() ? "from " + url::redacted(context.sources().location_of(pin.url)) : pin.version;
     report::step(fmt::format("Building a wheel for {} {}", pin.name, which));
     const fs::TempFolder scratch(context.cache.folder("tmp"));
     const std::string& interpreter = python.program();

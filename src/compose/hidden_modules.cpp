@@ -65,6 +65,13 @@ std::vector<std::pair<const Package*, std::vector<SiteFile>>> unrecorded_files(D
     return all;
 }
 
+/// Several packages may each put their own Python files in one folder, beside an __init__.py that all have.
+bool may_be_shared(const std::string& module, const std::vector<SiteFile>& files) {
+    return std::ranges::none_of(files, [&](const SiteFile& file) {
+        return top_name_of(file.name) == module && (file.name.ends_with(".so") || !contains(file.name, "/"));
+    });
+}
+
 void give_module_to(const Package& wheel, const std::string& module, const Package& conda,
                     const std::vector<SiteFile>& files) {
     for (const SiteFile& file : files) {
@@ -92,7 +99,7 @@ void leave_out_hidden_modules(Draft& draft) {
                 continue;
             }
             for (const auto& module : top_modules_in(site_files_of(wheel, draft))) {
-                if (of_conda.contains(module)) {
+                if (of_conda.contains(module) && !may_be_shared(module, files)) {
                     give_module_to(wheel, module, *conda, files);
                 }
             }

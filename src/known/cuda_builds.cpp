@@ -67,6 +67,7 @@ const std::vector<CudaBuild>& cuda_builds() {
          .before_version = "2.11",
          .cuda = "12.8",
          .oldest_gpu = "7.0"},
+        {.package = "torch", .from_version = "2.11", .cuda = "13"},
         {.package = "paddlepaddle-gpu",
          .from_version = "2.0",
          .before_version = "2.5",

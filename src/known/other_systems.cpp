@@ -18,6 +18,10 @@ std::string_view only_system_of_conda_package(std::string_view name) {
     return {};
 }
 
+bool is_on_no_other_system(std::string_view conda_package) {
+    return has({"vc", "ucrt", "vc14_runtime", "vs2015_runtime", "python.app", "pyobjc-core"}, conda_package);
+}
+
 std::string_view only_system_of_wheel(std::string_view name) {
     if (has({"pywin32", "pypiwin32", "pywinpty", "windows-curses", "tensorflow-intel", "triton-windows"},
             name)) {

@@ -4,6 +4,7 @@
 #include "base/path.hpp"
 #include "manifest/environment_yaml.hpp"
 #include "manifest/foreign/project_source.hpp"
+#include "manifest/foreign/pyproject.hpp"
 #include "manifest/manifest_yaml.hpp"
 #include "manifest/other_systems.hpp"
 #include "manifest/requirements_file.hpp"
@@ -29,7 +30,12 @@ bool is_yaml(std::string_view file, std::string_view text) {
     });
 }
 
-void read_as_requirements(const std::string& file, Manifest& manifest) {
+void read_as_requirements(const std::string& text, const std::string& file, Manifest& manifest) {
+    if (text.starts_with("# packages in environment at")) {
+        throw mistake(origin_of(file, 1),
+                      "this is conda's table of packages, which is only for people to read",
+                      "give the output of `conda list --explicit --sha256`, or of `conda list --export`");
+    }
     read_requirements_file(file, manifest);
     drop_other_systems_wheels(manifest.pip.packages, file);
     if (manifest.pip.packages.empty()) {
@@ -47,6 +53,9 @@ void read_as_yaml(const std::string& text, const std::string& file, Manifest& ma
 }
 
 void read_given_file(const std::string& file, Manifest& manifest) {
+    if (const std::string project = path::join(file, pyproject_name); fs::exists(project)) {
+        throw Error(Exit::usage, fmt::format("cannot read {}: it is a folder", file), "give its " + project);
+    }
     // Only a lock may be large. Its name tells that before it is read.
     const std::string name = lower(path::name(file));
     const std::string text =
@@ -60,7 +69,7 @@ void read_given_file(const std::string& file, Manifest& manifest) {
     } else if (is_yaml(file, text)) {
         read_as_yaml(text, file, manifest);
     } else {
-        read_as_requirements(file, manifest);
+        read_as_requirements(text, file, manifest);
     }
 }
 
@@ -95,7 +104,8 @@ std::string default_name(const Manifest& manifest) {
         return manifest.from->project_name;
     }
     const bool is_usual = has({"uv", "poetry", "pixi", "pylock", "pyproject", "conda-lock"}, lower(stem));
-    return is_usual ? std::string(path::name(manifest.folder())) : stem;
+    const std::string name = is_usual ? std::string(path::name(manifest.folder())) : stem;
+    return manifest.from->environment.empty() ? name : name + "-" + manifest.from->environment;
 }
 
 /// Only envpack's own manifest must have a proper name. An environment.yml's may be a path.

@@ -2,6 +2,8 @@
 
 #include "base/path.hpp"
 
+#include <algorithm>
+
 namespace envpack {
 
 std::vector<const Requirement*> PipSection::all_requirements() const {
@@ -28,6 +30,10 @@ std::string Manifest::lock_file() const {
 bool ProjectSource::has_lock() const {
     return format != ProjectFormat::requirements && format != ProjectFormat::pyproject &&
            format != ProjectFormat::conda_list;
+}
+
+bool ProjectSource::locks_conda_package(std::string_view name) const {
+    return lock && std::ranges::count(lock->conda, name, &LockedCondaPackage::name) > 0;
 }
 
 std::string ProjectSource::folder() const {

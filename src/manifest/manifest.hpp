@@ -72,13 +72,17 @@ struct ProjectSource {
     // What reading the file has told.
     ProjectFormat format = ProjectFormat::requirements;
     std::string project_name;
+    bool is_one_member = false;      ///< that project alone is wanted of the workspace whose lock `file` is
     std::optional<Digest> digest;    ///< of a lock's text
     std::optional<ForeignLock> lock; ///< but not uv's, which only uv reads
     /// The pip packages that the project asks for by name. Nothing if the lock does not tell.
     std::optional<Strings> requested;
+    std::vector<Requirement> declared; ///< by its pyproject.toml, which may be newer than the lock
+    Strings other_groups;              ///< those that are not selected
 
     /// Whether the file pins its packages, so that they are not resolved.
     bool has_lock() const;
+    bool locks_conda_package(std::string_view name) const;
     std::string folder() const;
     /// Refuses a selected group or extra that is not among these.
     void check_selection(const Strings& known_groups, const Strings& known_extras) const;

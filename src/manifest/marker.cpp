@@ -105,7 +105,8 @@ private:
     bool m_is_malformed = false;
 };
 
-/// Of a string or a variable. The kernel's release and version are not known, and are empty, as in uv.
+/// Of a string or a variable. The server's kernel is not known, and is taken for the oldest that envpack
+/// supports.
 std::optional<std::string> value_of(const std::string& token, const MarkerEnvironment& environment) {
     if (token.starts_with('\'')) {
         return token.substr(1);
@@ -115,7 +116,7 @@ std::optional<std::string> value_of(const std::string& token, const MarkerEnviro
         {"sys_platform", "linux"},
         {"platform_system", "Linux"},
         {"platform_machine", environment.platform->machine},
-        {"platform_release", ""},
+        {"platform_release", "3.10.0"},
         {"platform_version", ""},
         {"platform_python_implementation", "CPython"},
         {"python_implementation", "CPython"},

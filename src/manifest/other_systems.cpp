@@ -24,23 +24,29 @@ bool drop_build(MatchSpec& spec) {
     return true;
 }
 
+/// Empty unless the export was made on another system.
+std::string other_system_of(const Export& listed, const Target& target) {
+    for (const MatchSpec& spec : listed.conda) {
+        if (is_on_no_other_system(spec.name)) {
+            return std::string(only_system_of_conda_package(spec.name));
+        }
+    }
+    return is_conda_subdir(listed.platform) && listed.platform != target.subdir ? listed.platform : "";
+}
+
 } // namespace
 
 void add_export(Export listed, const std::string& file, Manifest& manifest) {
-    std::string system;
+    const std::string system = other_system_of(listed, manifest.target);
     Strings left_out;
     std::erase_if(listed.conda, [&](const MatchSpec& spec) {
-        const std::string_view only_for = only_system_of_conda_package(spec.name);
-        if (!only_for.empty()) {
-            system = only_for;
+        const bool goes = !system.empty() && !only_system_of_conda_package(spec.name).empty();
+        if (goes) {
             left_out.push_back(spec.name);
         }
-        return !only_for.empty();
+        return goes;
     });
     warn_of_left_out(file, system, left_out);
-    if (system.empty() && is_conda_subdir(listed.platform) && listed.platform != manifest.target.subdir) {
-        system = listed.platform;
-    }
 
     size_t builds = 0;
     for (MatchSpec& spec : listed.conda) {

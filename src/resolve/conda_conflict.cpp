@@ -57,7 +57,8 @@ std::string conda_conflict_hint(const Manifest& manifest, const std::string& exp
     Strings hints;
     const std::string absences = lines_about_absent_packages(explanation);
     for (const MatchSpec& spec : manifest.conda_packages) {
-        if (!spec.is_implied() && mentions_package(absences, spec.name)) {
+        const bool is_locked = manifest.from && manifest.from->locks_conda_package(spec.name);
+        if (!spec.is_implied() && !is_locked && mentions_package(absences, spec.name)) {
             hints.push_back(absent_conda_package_hint(spec));
         }
     }

@@ -1,5 +1,6 @@
 #include "resolve/conda_distributions.hpp"
 
+#include "known/packages.hpp"
 #include "manifest/version.hpp"
 #include "resolve/pinned_layers.hpp"
 
@@ -103,7 +104,7 @@ std::string range_for_dependents(const CondaDistribution& provided, const std::v
 bool CondaConcessions::try_request(std::vector<CondaPin>& pins, CondaRequest request, Downgrades downgrades) {
     request.preferred = pins;
     add_unique(request.held, exact_spec(*find_pin(pins, "python"))); // the wheels were chosen for that
-    std::optional<std::vector<CondaPin>> solution = m_solver.try_solve(request).solution;
+    std::optional<std::vector<CondaPin>> solution = m_solver->try_solve(request).solution;
     if (!solution) {
         return false;
     }
@@ -126,19 +127,27 @@ bool CondaConcessions::try_request(std::vector<CondaPin>& pins, CondaRequest req
 
 bool CondaConcessions::give_way(std::vector<CondaPin>& pins, const std::string& package,
                                 const std::string& version, Source source, Downgrades downgrades) {
-    if (find_pin(without_implied_pip(pins, m_request.specs), package) == nullptr) {
+    const CondaPin* pin = find_pin(pins, package);
+    if (pin == nullptr) { // an earlier concession has done away with it
+        return true;
+    }
+    StandIn stand_in{.name = package, .version = version, .depends = pin->dependency_names()};
+    std::erase_if(stand_in.depends, [&](const std::string& name) { return find_pin(pins, name) == nullptr; });
+    const bool only_pip_needs_it = comes_with_python(package) &&
+                                   find_pin(without_implied_pip(pins, m_request.specs), package) == nullptr;
+    if (source != Source::conda && only_pip_needs_it) {
         m_dropped.push_back(package);
-        std::erase_if(pins, [&](const CondaPin& pin) { return pin.name == package; });
+        std::erase_if(pins, [&](const CondaPin& one) { return one.name == package; });
         return true;
     }
     CondaRequest from_channel = m_request;
     from_channel.held.push_back(fmt::format("{} =={}", package, version));
-    if (source == Source::conda_or_wheel && try_request(pins, from_channel, downgrades)) {
+    if (source != Source::wheel && try_request(pins, from_channel, downgrades)) {
         return true;
     }
     CondaRequest from_wheel = m_request;
-    from_wheel.stand_ins.push_back({.name = package, .version = version});
-    return try_request(pins, from_wheel, downgrades);
+    from_wheel.stand_ins.push_back(stand_in);
+    return source != Source::conda && try_request(pins, from_wheel, downgrades);
 }
 
 } // namespace envpack

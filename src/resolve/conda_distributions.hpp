@@ -21,9 +21,9 @@ std::string range_for_dependents(const CondaDistribution& provided, const std::v
 class CondaConcessions {
 public:
     CondaConcessions(CondaSolver& solver, std::vector<MatchSpec> specs)
-        : m_solver(solver), m_request{.specs = std::move(specs)} {}
+        : m_solver(&solver), m_request{.specs = std::move(specs)} {}
 
-    enum class Source { conda_or_wheel, wheel };
+    enum class Source { conda, conda_or_wheel, wheel };
     enum class Downgrades { refused, allowed }; ///< of the conda packages that were asked for
 
     /// Gives `pins` that version from a channel, or takes the package out so that a wheel can have its place.
@@ -34,7 +34,7 @@ public:
 private:
     bool try_request(std::vector<CondaPin>& pins, CondaRequest request, Downgrades downgrades);
 
-    CondaSolver& m_solver;
+    CondaSolver* m_solver;
     CondaRequest m_request;
     Strings m_dropped; ///< those that only Python's pip needed
 };

@@ -2,6 +2,7 @@
 
 #include "base/fs.hpp"
 #include "base/json.hpp"
+#include "base/report.hpp"
 #include "fetch/redaction.hpp"
 #include "fetch/url.hpp"
 #include "manifest/version.hpp"
@@ -135,6 +136,16 @@ Error nothing_for_target(const Candidate& candidate, const WheelTarget& target) 
         "a version that has a wheel for the server");
 }
 
+void warn_if_only_sdist_fits(const Candidate& candidate, const CandidateFile& best,
+                             const WheelTarget& target) {
+    if (!best.is_wheel() && std::ranges::any_of(candidate.files, &CandidateFile::is_wheel)) {
+        report::warn(
+            fmt::format("{} {} has no locked wheel for Python {} on glibc {}, so it is built from its source",
+                        candidate.name, candidate.version, major_minor(target.python), target.glibc),
+            "choose another Python with --python, or lock a version that has a wheel for the server");
+    }
+}
+
 /// How badly the lock suits one version of Python. Earlier fields count first.
 struct PythonCost {
     size_t missing = 0;
@@ -212,6 +223,7 @@ std::vector<PipPin> foreign_pip_pins(const ForeignLock& lock, const WheelTarget&
         if (file == nullptr) {
             throw nothing_for_target(candidate, target);
         }
+        warn_if_only_sdist_fits(candidate, *file, target);
         PipPin& pin = pins.emplace_back(start_pip_pin(candidate, *file));
         if (pin.version.empty()) {
             pin.version = version_of_file(file->name);

@@ -59,7 +59,8 @@ JointSolve::Attempt JointSolve::attempt(const Strings& open) {
 // A frozen list often pins other versions of pip or setuptools than those that came with Python. Taking all
 // of them from the index leaves no conda package without its dependency.
 bool JointSolve::hand_over_pip(const PipFailure& failure) {
-    if (std::ranges::none_of(failure.conda_packages(), comes_with_python) || !m_base.extra_packages.empty()) {
+    if (std::ranges::none_of(failure.conda_packages(), comes_with_python) ||
+        find_pin(m_conda, "pip") == nullptr) {
         return false;
     }
     const std::vector<CondaPin> needed = without_implied_pip(m_conda, m_context.manifest.conda_packages);
@@ -71,7 +72,7 @@ bool JointSolve::hand_over_pip(const PipFailure& failure) {
         }
         return goes;
     });
-    if (problem.extra_packages.empty() ||
+    if (needed.size() == m_conda.size() ||
         !PipSolver(m_context.manifest, m_context.sources(), m_context.cache, problem).try_compile({})) {
         return false;
     }
@@ -98,7 +99,7 @@ Strings JointSolve::blockers(const PipAnswer& free, const Attempt& strict) {
                 fmt::format("{}>={}", candidate.name, before(candidate.version, "+")));
         }
         if (provided == nullptr || !has(free.question.open, candidate.name) ||
-            provided->distribution.version == candidate.version) {
+            (provided->distribution.version == candidate.version && !candidate.direct)) {
             continue;
         }
         // The wheel is itself held back, if the manifest asks for it or if no conda package has a use for it.
@@ -108,7 +109,8 @@ Strings JointSolve::blockers(const PipAnswer& free, const Attempt& strict) {
         const bool is_behind = is_older(provided->distribution.version, candidate.version);
         const PipPin* old_pin = find_pin(m_base.preferred, candidate.name);
         const bool was_locked = old_pin != nullptr && old_pin->version == candidate.version;
-        ((is_wanted && is_behind) || was_locked ? blocking : suspects).push_back(candidate.name);
+        ((is_wanted && is_behind) || was_locked || candidate.direct ? blocking : suspects)
+            .push_back(candidate.name);
     }
     if (!holds_back) {
         return blocking;
@@ -125,26 +127,45 @@ Strings JointSolve::blockers(const PipAnswer& free, const Attempt& strict) {
     return as_good.open;
 }
 
+// `free` needs all of these at once. So if conda cannot give up one, it gives up none, and the next round
+// stays within what it can.
 bool JointSolve::settle(const Strings& blocking, const PipAnswer& free,
                         CondaConcessions::Downgrades downgrades) {
-    bool has_changed = false;
+    using Source = CondaConcessions::Source;
+    const PipProblem& problem = m_solver->problem();
+    CondaConcessions concessions = m_concessions;
+    std::vector<CondaPin> pins = m_conda;
     for (const auto& name : blocking) {
-        const CondaDistribution& provided = *m_solver->problem().find_provided(name);
-        const std::string& version = free.find(name)->version;
-        const std::string release = name + " " + version;
-        const bool is_new = !has(m_conceded, release);
-        m_conceded.push_back(release);
-        if (is_new && m_concessions.give_way(m_conda, provided.package, version,
-                                             CondaConcessions::Source::conda_or_wheel, downgrades)) {
-            m_constraints[name] = fmt::format("{}=={}", name, version);
-            has_changed = true;
-        } else if (!m_constraints.contains(name)) {
-            m_constraints[name] = range_for_dependents(provided, m_conda);
-            m_unmoved.push_back(m_constraints[name]);
-            has_changed = true;
+        const CondaDistribution& provided = *problem.find_provided(name);
+        const Candidate& wanted = *free.find(name);
+        Source source = wanted.direct ? Source::wheel : Source::conda_or_wheel;
+        if (std::ranges::count(problem.provided, provided.package, &CondaDistribution::package) > 1) {
+            source = Source::conda; // one wheel cannot stand for them all
+        }
+        const std::string& version = wanted.version.empty() ? provided.distribution.version : wanted.version;
+        if (!has(m_conceded, name) &&
+            concessions.give_way(pins, provided.package, version, source, downgrades)) {
+            continue;
+        }
+        if (m_constraints.contains(name)) {
+            return false;
+        }
+        m_constraints[name] = range_for_dependents(provided, m_conda);
+        m_unmoved.push_back(m_constraints[name]);
+        return true;
+    }
+
+    for (const auto& name : blocking) {
+        const Candidate& wanted = *free.find(name);
+        m_conceded.push_back(name);
+        m_constraints[name] = wanted.direct ? "" : fmt::format("{}=={}", name, wanted.version);
+        if (find_pin(pins, problem.find_provided(name)->package) == nullptr) {
+            m_base.extra_packages.push_back(name); // other conda packages now count on this wheel
         }
     }
-    return has_changed;
+    m_concessions = std::move(concessions);
+    m_conda = std::move(pins);
+    return !blocking.empty();
 }
 
 PipAnswer JointSolve::explained(PipAnswer answer) const {
@@ -170,6 +191,23 @@ PipAnswer JointSolve::explained(PipAnswer answer) const {
 }
 
 PipAnswer JointSolve::solve(const std::vector<CondaPin>& old_conda) {
+    const std::vector<CondaPin> first_conda = m_conda;
+    try {
+        return solve_in_rounds(old_conda);
+    } catch (const PipFailure&) {
+        if (m_constraints.empty()) {
+            throw;
+        }
+    }
+    // The concessions have led nowhere, so conda's first solution has the last word.
+    m_conda = first_conda;
+    m_constraints.clear();
+    m_base.extra_packages.clear();
+    start_round(old_conda);
+    return explained(m_solver->solve({}));
+}
+
+PipAnswer JointSolve::solve_in_rounds(const std::vector<CondaPin>& old_conda) {
     for (int round = 1;; ++round) {
         const Strings came_along = start_round(old_conda);
         Attempt free = attempt(came_along);

@@ -28,6 +28,7 @@ private:
         std::optional<PipFailure> failure;
     };
 
+    PipAnswer solve_in_rounds(const std::vector<CondaPin>& old_conda);
     /// Makes the solver for today's conda pins, and returns the distributions that only came along.
     Strings start_round(const std::vector<CondaPin>& old_conda);
     Attempt attempt(const Strings& open);
@@ -48,8 +49,8 @@ private:
     std::optional<PipSolver> m_solver;
     std::optional<PipAnswer> m_first_free;            ///< what uv alone would take
     std::map<std::string, std::string> m_constraints; ///< by distribution
-    Strings m_conceded; ///< the distributions that conda was asked to give up, each with the version
-    Strings m_unmoved;  ///< those that other conda packages keep within a range, each with its version
+    Strings m_conceded;                               ///< the distributions that conda has given up
+    Strings m_unmoved; ///< the ranges within which other conda packages keep some
 };
 
 } // namespace envpack

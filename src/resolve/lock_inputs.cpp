@@ -137,17 +137,24 @@ Strings foreign_lock_lines(const Manifest& manifest) {
     for (const auto& extra : source.extras) {
         lines.push_back("extra " + extra);
     }
+    if (source.is_one_member) {
+        lines.push_back("member " + source.project_name);
+    }
     if (!source.environment.empty()) {
         lines.push_back("environment " + source.environment);
     }
     return lines;
 }
 
-/// The packages that an index is limited to. For another tool's lock, an index is only a mirror.
+/// The packages that an index is limited to. As with a channel, the last name in its URL, such as "cu118",
+/// tells it from a mirror of it. For another tool's lock, an index is only a mirror.
 Strings index_package_lines(const Manifest& manifest) {
     Strings names;
     for (const MirrorList& index : manifest.pip.extra_indexes) {
-        append(names, index.packages);
+        for (const auto& package : index.packages) {
+            names.push_back(
+                fmt::format("{} from {}", package, url::file_name(url::redacted(index.mirrors.front()))));
+        }
     }
     return manifest.pip.packages.empty() ? Strings() : names;
 }

@@ -106,8 +106,8 @@ std::string Micromamba::pretended_channel(const std::vector<StandIn>& packages) 
     Json records = Json::object();
     for (const StandIn& package : packages) {
         records[fmt::format("{}-{}-{}.tar.bz2", package.name, package.version, package.build)] = {
-            {"name", package.name}, {"version", package.version},       {"build", package.build},
-            {"build_number", 0},    {"constrains", package.constrains},
+            {"name", package.name}, {"version", package.version}, {"build", package.build},
+            {"build_number", 0},    {"depends", package.depends}, {"constrains", package.constrains},
         };
     }
     ++m_pretended_channels;

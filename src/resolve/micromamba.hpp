@@ -11,6 +11,7 @@ struct StandIn {
     std::string name;
     std::string version;
     std::string build = "pypi_0";
+    Strings depends;
     Strings constrains;
 };
 

@@ -6,7 +6,9 @@
 #include "fetch/url.hpp"
 #include "manifest/foreign/pylock.hpp"
 #include "manifest/project.hpp"
+#include "package/metadata.hpp"
 #include "package/wheel.hpp"
+#include "resolve/explanation.hpp"
 #include "resolve/pip_files.hpp"
 #include "resolve/solver.hpp"
 
@@ -24,6 +26,18 @@ std::string package_on_index(const Manifest& manifest) {
         }
     }
     return "setuptools";
+}
+
+/// Those that uv names in "A depends on B" and "you require B".
+Strings packages_required_in(const std::string& explanation) {
+    const Strings all = explanation_words(explanation);
+    Strings names;
+    for (size_t i = 1; i < all.size(); ++i) {
+        if (all[i - 1] == "on" || all[i - 1] == "require") {
+            add_unique(names, normal_name(package_name_in(all[i])));
+        }
+    }
+    return names;
 }
 
 /// A pylock.toml with only names and versions. uv keeps those that it finds in its output file.
@@ -134,8 +148,21 @@ std::vector<Candidate> PipCompiler::compile(const PipQuestion& question) {
     replace_file(m_folder / "constraints.txt", constraints);
     const std::string output = m_folder / "pylock.toml";
     replace_file(output, pylock_preferences(m_problem.preferred));
-    m_uv.run("resolve the pip packages", compile_command(question), package_on_index(m_manifest));
-    return pylock_candidates(Yaml::parse_toml(read_file(output), "uv's answer"), m_folder.path());
+    try {
+        m_uv.run("resolve the pip packages", compile_command(question), package_on_index(m_manifest));
+    } catch (const UvFailure& failure) {
+        if (!m_uv.finds_undated_index(packages_required_in(failure.explanation()))) {
+            throw;
+        }
+        return compile(question);
+    }
+    std::vector<Candidate> candidates =
+        pylock_candidates(Yaml::parse_toml(read_file(output), "uv's answer"), m_folder.path());
+    Strings names;
+    for (const Candidate& candidate : candidates) {
+        names.push_back(candidate.name);
+    }
+    return m_uv.finds_undated_index(names) ? compile(question) : candidates;
 }
 
 PipPin PipCompiler::pin_for(const Candidate& candidate) const {

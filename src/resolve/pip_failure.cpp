@@ -193,7 +193,7 @@ PipFailure explain_pip_failure(const Manifest& manifest, const PipProblem& probl
     if (advice.hints.empty() && !advice.has_bad_marker) {
         advice.hints.push_back(general_pip_hint(manifest, is_conflict));
     }
-    if (!has_wrong_requirement) {
+    if (!has_wrong_requirement && !manifest.has_foreign_lock()) {
         note_as_of(advice, manifest, is_conflict);
     }
 

@@ -10,7 +10,7 @@ namespace envpack {
 /// A Python distribution that a conda package installs.
 struct CondaDistribution {
     Distribution distribution;
-    std::string package; ///< the conda package's name; empty for a wheel of another tool's lock
+    std::string package; ///< the conda package's name; empty for any package of another tool's lock
 };
 
 /// What a pip solve depends on, beside the manifest.

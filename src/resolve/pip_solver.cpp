@@ -1,6 +1,7 @@
 #include "resolve/pip_solver.hpp"
 
 #include "base/report.hpp"
+#include "known/nvidia_wheels.hpp"
 #include "manifest/version.hpp"
 #include "resolve/pip_files.hpp"
 
@@ -30,7 +31,7 @@ const Candidate* PipAnswer::find(std::string_view name) const {
 void PipAnswer::note_setbacks(const PipAnswer& earlier, const std::string& reason) {
     for (const Candidate& candidate : candidates) {
         const Candidate* former = earlier.find(candidate.name);
-        if (former != nullptr && is_older(candidate.version, former->version)) {
+        if (former != nullptr && candidate.version != former->version) {
             setbacks.try_emplace(candidate.name, Setback{.instead_of = former->version});
             add_unique(setbacks.at(candidate.name).reasons, reason);
         }
@@ -189,7 +190,8 @@ PipAnswer PipSolver::steer(PipAnswer answer) {
         limited->note_setbacks(answer, cause.finding.message);
         std::erase_if(limited->setbacks, [&](const auto& entry) { // the libraries only follow their framework
             const std::string& name = entry.first;
-            return name != cause.package && !answer.setbacks.contains(name) &&
+            return nvidia_wheels::is_nvidia_package(name) && name != cause.package &&
+                   !answer.setbacks.contains(name) &&
                    std::ranges::count(m_manifest.pip.packages, name, &Requirement::name) == 0;
         });
         answer = prefer_wheels(std::move(*limited));

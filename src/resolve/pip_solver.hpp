@@ -6,7 +6,7 @@
 
 namespace envpack {
 
-/// Why a package is older than the one that uv alone would take.
+/// Why a package has another version than uv alone would take.
 struct Setback {
     std::string instead_of;
     Strings reasons;
@@ -19,7 +19,7 @@ struct PipAnswer {
 
     /// Null if it is absent.
     const Candidate* find(std::string_view name) const;
-    /// Records `reason` for each package that is older here than in `earlier`.
+    /// Records `reason` for each package that has another version here than in `earlier`.
     void note_setbacks(const PipAnswer& earlier, const std::string& reason);
 };
 

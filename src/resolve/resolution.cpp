@@ -3,6 +3,7 @@
 #include "base/fs.hpp"
 #include "base/report.hpp"
 #include "fetch/url.hpp"
+#include "package/metadata.hpp"
 #include "resolve/foreign_pins.hpp"
 #include "resolve/joint_solve.hpp"
 #include "resolve/lock_inputs.hpp"
@@ -41,6 +42,16 @@ WheelTarget wheel_target_for(const CondaPin& python, const Target& target) {
             .free_threaded = python.build.ends_with('t'), // as in "h1234567_0_cp313t"
             .glibc = target.glibc,
             .machine = target.platform().machine};
+}
+
+void report_replacements(const std::vector<CondaPin>& first_conda, const Lock& lock) {
+    for (const CondaPin& pin : first_conda) {
+        const PipPin* wheel = find_pin(lock.pip, normal_name(pin.name));
+        if (wheel != nullptr && find_pin(lock.conda, pin.name) == nullptr) {
+            report::step(fmt::format("The wheel of {} takes the place of conda's {} {}", wheel->name,
+                                     pin.name, pin.version));
+        }
+    }
 }
 
 /// `find_remedies` is asked only if the command is going to fail.
@@ -156,14 +167,18 @@ private:
     }
 
     void solve_all() {
-        const bool has_solved = !m_manifest.conda_packages.empty() && lock_conda(m_manifest.conda_packages);
+        bool has_solved = !m_manifest.conda_packages.empty() && lock_conda(m_manifest.conda_packages);
         if (m_manifest.from && m_manifest.from->format == ProjectFormat::conda_list) {
             lock().conda = without_implied_pip(lock().conda, m_manifest.conda_packages);
         }
         if (!m_manifest.pip.packages.empty()) {
+            const std::vector<CondaPin> first_conda = lock().conda;
             JointSolve joint(m_context, m_conda_solver, start_pip_solve(), lock().conda);
             const PipAnswer answer = joint.solve(m_old.conda);
             add_pip_answer(joint.pip_solver(), answer);
+            has_solved = has_solved ||
+                         !std::ranges::equal(first_conda, lock().conda, {}, &CondaPin::file, &CondaPin::file);
+            report_replacements(first_conda, lock());
         }
         if (has_solved) {
             const SolveNotes notes = conda_notes(m_manifest, m_conda_solver, lock().conda, m_old.conda);
@@ -230,6 +245,11 @@ private:
     /// The manifest's own pip packages are solved around the locked ones.
     void add_to_locked_wheels() {
         PipProblem problem = start_pip_solve();
+        for (CondaDistribution& provided : problem.provided) {
+            if (m_manifest.from->locks_conda_package(provided.package)) {
+                provided.package.clear();
+            }
+        }
         for (const PipPin& pin : lock().pip) {
             std::erase_if(problem.provided,
                           [&](const auto& one) { return one.distribution.name == pin.name; });
@@ -242,7 +262,11 @@ private:
 
     void take_foreign_lock() {
         const ProjectSource& source = *m_manifest.from;
-        report::step("Reading " + source.file);
+        report::step(fmt::format("Taking the versions in {} as they are", source.file));
+        if (!source.other_groups.empty()) {
+            report::step("Leaving out the groups that --group does not name: " +
+                         join(source.other_groups, ", "));
+        }
         const ForeignLock foreign = source.lock ? *source.lock : export_uv_lock(m_context);
         const bool has_own_python = source.format >= ProjectFormat::pixi_lock;
         if (has_own_python) {

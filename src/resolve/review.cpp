@@ -2,6 +2,7 @@
 
 #include "base/report.hpp"
 #include "known/packages.hpp"
+#include "manifest/version.hpp"
 #include "resolve/name_hints.hpp"
 
 #include <algorithm>
@@ -27,6 +28,26 @@ void review_python_version(const Manifest& manifest, const Lock& lock) {
         if (spec.is_implied() && python != nullptr) {
             report::warn(fmt::format("no version of Python is given, so the solve chose {}", python->version),
                          "choose one with `python:` in a manifest, or with --python");
+        }
+    }
+}
+
+/// The other tool's lock is used as it is, even if its project has moved on.
+void review_declared(const Manifest& manifest, const Lock& lock) {
+    const CondaPin* python = find_pin(lock.conda, "python");
+    if (!manifest.has_foreign_lock() || python == nullptr) {
+        return;
+    }
+    const MarkerEnvironment environment{
+        .platform = &manifest.target.platform(), .python = python->version, .extras = manifest.from->extras};
+    for (const Requirement& wanted : manifest.from->declared) {
+        const PipPin* pin = find_pin(lock.pip, wanted.name);
+        const bool is_met =
+            pin != nullptr && (pin->version.empty() || version_meets(pin->version, wanted.specifier));
+        if (!is_met && marker_holds(wanted.marker, environment, wanted.origin)) {
+            report::warn(fmt::format("{} asks for {}{}, which {} lacks, and so does the bundle",
+                                     wanted.origin, wanted.name, wanted.specifier, manifest.from->file),
+                         "lock the project again with its own tool");
         }
     }
 }
@@ -102,6 +123,7 @@ void review_pip_cpu_builds(const Lock& lock) {
 void review_solution(const Manifest& manifest, const Lock& lock) {
     review_pip_names(manifest);
     review_python_version(manifest, lock);
+    review_declared(manifest, lock);
     for (const Framework& framework : frameworks()) {
         review_framework(framework, lock);
     }

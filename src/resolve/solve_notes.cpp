@@ -73,6 +73,20 @@ Releases releases_in(const std::vector<IndexFiles>& indexes, const std::string& 
     return releases;
 }
 
+/// uv proves a conflict in steps, each "Because A and B, we can conclude C". This gives the premises of the
+/// first that is about a dependency, without `own_question`, which is not the user's.
+std::string first_dependency_in(const std::string& explanation, const std::string& own_question) {
+    std::string text = without_markers(on_one_line(explanation));
+    text = replace_all(replace_all(text, " and " + own_question, ""), own_question + " and ", "");
+    Strings steps;
+    for (std::string_view rest = after(text, "ecause "); !rest.empty(); rest = after(rest, "ecause ")) {
+        steps.emplace_back(before(before(rest, ", we can conclude"), ". "));
+    }
+    std::ranges::stable_partition(steps, [](const std::string& step) { return contains(step, " depend"); });
+    const std::string step = steps.empty() ? text : steps.front();
+    return is_ascii(step) ? step.substr(0, longest_explanation) : step;
+}
+
 /// Finds the reason for one package at a time.
 class PipReasons {
 public:
@@ -127,13 +141,8 @@ private:
         try {
             candidates = m_solver.compiler().compile(question);
         } catch (const UvFailure& failure) {
-            const std::string all = on_one_line(m_solver.compiler().with_users_paths(failure.explanation()));
-            std::string cause = without_markers(contains(all, "Because ") ? after(all, "Because ") : all);
-            const std::string own_question = fmt::format("you require {}=={}", name, newest);
-            cause = replace_all(replace_all(cause, " and " + own_question, ""), own_question + " and ", "");
-            const std::string_view first_step = before(before(cause, ", we can conclude"), ". ");
-            return std::string(
-                first_step.substr(0, is_ascii(first_step) ? longest_explanation : first_step.size()));
+            const std::string explanation = m_solver.compiler().with_users_paths(failure.explanation());
+            return first_dependency_in(explanation, fmt::format("you require {}=={}", name, newest));
         }
         Strings set_back;
         for (const Candidate& candidate : candidates) {

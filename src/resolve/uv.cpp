@@ -270,7 +270,7 @@ std::string Uv::choose_extra_locations(const std::string& package, const std::st
     for (MirrorList index : m_sources.extra_indexes) {
         const std::string& asked = index.packages.empty() ? package : index.packages.front();
         index.mirrors = {choose_extra_index(m_sources, index.mirrors, asked)};
-        indexes += extra_index_tables(m_sources, index, pages_folder);
+        indexes += extra_index_tables(m_sources, index, m_needed, pages_folder);
         m_indexes.push_back(index);
     }
     Strings pages;
@@ -305,6 +305,20 @@ void Uv::run(std::string_view action, Command command, const std::string& packag
         m_indexes = of_last_run;
         throw;
     }
+}
+
+bool Uv::finds_undated_index(const Strings& packages) {
+    const Strings known = m_needed;
+    for (const auto& package : packages) {
+        add_unique(m_needed, package);
+    }
+    return std::ranges::any_of(m_sources.extra_indexes, [&](const MirrorList& index) {
+        const auto is_found = [&](const std::string& mirror) {
+            return lacks_upload_times(m_sources, mirror, m_needed) &&
+                   !lacks_upload_times(m_sources, mirror, known);
+        };
+        return index.packages.empty() && std::ranges::any_of(index.mirrors, is_found);
+    });
 }
 
 std::vector<IndexFiles> Uv::files_of(const std::string& package) const {

@@ -38,6 +38,10 @@ public:
     /// whether a mirror works. Throws `UvFailure` if the mirrors are not to blame.
     void run(std::string_view action, Command command, const std::string& package);
 
+    /// Notes that a run has needed these packages. Returns whether one of them shows that an extra index has
+    /// no upload times, so that `as_of` has hidden all of it. Later runs then exempt that index.
+    bool finds_undated_index(const Strings& packages);
+
     /// What the last run that succeeded has printed beside its result.
     const std::string& warnings() const { return m_warnings; }
     /// For each index of that run that may serve `package`, in uv's order. Any thread may call this.
@@ -57,6 +61,7 @@ private:
     fs::TempFolder m_folder;           ///< for whatever may hold a secret
     std::vector<MirrorList> m_indexes; ///< each with the one mirror that was used
     std::string m_warnings;
+    Strings m_needed;
 };
 
 } // namespace envpack

@@ -5,6 +5,7 @@
 #include "fetch/redaction.hpp"
 #include "manifest/foreign/pylock.hpp"
 #include "manifest/foreign/pyproject.hpp"
+#include "package/metadata.hpp"
 #include "resolve/solver.hpp"
 
 namespace envpack {
@@ -15,14 +16,47 @@ bool is_root_project(const Yaml& package) {
 }
 
 /// uv wants a pyproject.toml beside its lock, though it takes only the project's name from that.
-std::string pyproject_for(const Yaml& root) {
+std::string pyproject_for(const Yaml& root, const ProjectSource& source) {
     for (const Yaml& package : root["package"].items()) {
-        if (is_root_project(package)) {
+        const bool is_the_member = package["name"].text() == normal_name(source.project_name);
+        if (source.is_one_member ? is_the_member : is_root_project(package)) {
             return fmt::format("[project]\nname = {}\nversion = \"0\"\n",
                                json_quoted(package["name"].text()));
         }
     }
-    return "[tool.uv.workspace]\nmembers = []\n";
+    std::string text = "[tool.uv.workspace]\nmembers = []\n[dependency-groups]\n";
+    for (const auto& group : root["manifest"]["dependency-groups"].keys()) {
+        text += json_quoted(group) + " = []\n";
+    }
+    return text;
+}
+
+/// Some indexes give no hashes. uv would download each such file to export it, for every platform, so it is
+/// shown a hash of zeros instead. uv writes one line for each file.
+std::string with_blank_hashes(const std::string& text) {
+    Strings lines = split(text, '\n');
+    for (std::string& line : lines) {
+        const std::string_view table = trim(line).starts_with("sdist = ") ? after(line, "= ") : trim(line);
+        if ((table.starts_with("{ url = ") || table.starts_with("{ path = ")) &&
+            !contains(table, " hash = ")) {
+            line.insert(line.find('{') + 1, fmt::format(" hash = \"sha256:{}\",", Digest().hex()));
+        }
+    }
+    return join(lines, "\n");
+}
+
+/// Puts back what the export has changed or left out.
+void restore_from_lock(Candidate& candidate, const std::map<std::string, std::string>& versions,
+                       const std::string& file) {
+    candidate.origin = file; // the export's lines are not the lock's
+    if (candidate.version.empty() && versions.contains(candidate.name)) {
+        candidate.version = versions.at(candidate.name);
+    }
+    for (CandidateFile& one : candidate.files) {
+        if (one.sha256 == Digest()) {
+            one.sha256.reset();
+        }
+    }
 }
 
 /// uv would refuse the same, but without saying what there is.
@@ -60,11 +94,12 @@ ForeignLock export_uv_lock(BuildContext& context) {
     check_uv_selection(root, source);
 
     const fs::TempFolder folder(context.cache.folder("tmp"));
-    write_file(folder / "uv.lock", without_foreign_comments(text, source.file));
-    write_file(folder / pyproject_name, pyproject_for(root));
+    write_file(folder / "uv.lock", with_blank_hashes(without_foreign_comments(text, source.file)));
+    write_file(folder / pyproject_name, pyproject_for(root, source));
     Command command = solver_command("uv", {"export", "--frozen", "--offline", "--no-config", "--no-cache",
-                                            "--quiet", "--no-python-downloads", "--all-packages",
-                                            "--no-default-groups", "--output-file", "pylock.toml"});
+                                            "--quiet", "--no-python-downloads", "--no-default-groups",
+                                            "--output-file", "pylock.toml"});
+    command.arguments.push_back(source.is_one_member ? "--package=" + source.project_name : "--all-packages");
     for (const auto& group : source.groups) {
         command.arguments.push_back("--group=" + group);
     }
@@ -76,19 +111,23 @@ ForeignLock export_uv_lock(BuildContext& context) {
     if (!outcome.ok()) {
         throw Error(Exit::usage,
                     fmt::format("cannot read {}: uv {}", source.file, url::redacted_text(outcome.summary())),
-                    "check it with `uv export --frozen`; a newer uv may have written it");
+                    "check the lock and the selection with `uv export --frozen`");
     }
 
     const Yaml exported = Yaml::parse_toml(read_file(folder / "pylock.toml"), source.file);
     const Platform& platform = context.manifest.target.platform();
     ForeignLock lock = read_pylock(exported, source.folder(), ProjectSource{.file = source.file}, platform);
     const Yaml supported = root["supported-markers"];
-    lock.pip_for = [of_export = lock.pip_for, supported, &platform,
-                    file = source.file](const std::string& python) {
+    std::map<std::string, std::string> versions;
+    for (const Yaml& package : root["package"].items()) {
+        versions[package["name"].text()] = package["version"].text();
+    }
+    lock.pip_for = [of_export = lock.pip_for, supported, versions, &platform,
+                    &source](const std::string& python) {
         require_environment(supported, {.platform = &platform, .python = python});
         std::vector<Candidate> candidates = of_export(python);
         for (Candidate& candidate : candidates) {
-            candidate.origin = file; // the export's lines are not the lock's
+            restore_from_lock(candidate, versions, source.file);
         }
         return candidates;
     };

@@ -4,7 +4,8 @@
 
 namespace envpack {
 
-/// Has uv say what the manifest's uv.lock installs, for all members of its workspace. uv sees only a copy.
+/// Has uv say what the manifest's uv.lock installs, for one member of its workspace or for all. uv sees only
+/// a copy.
 ForeignLock export_uv_lock(BuildContext& context);
 
 } // namespace envpack

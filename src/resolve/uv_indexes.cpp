@@ -17,6 +17,12 @@ void copy_page(Sources& sources, const std::string& index, const std::string& pa
     const std::string location = project_page(index, package);
     const std::string copy = fmt::format("{}/{}/index.html", folder, package);
     if (sources.http().offline() && url::is_remote(index)) { // the last run's copy serves
+        if (!fs::exists(copy)) {
+            throw Error(
+                Exit::failure,
+                fmt::format("cannot read {}: it is not in the cache", sources.http().hide_secrets(location)),
+                "run once without --offline");
+        }
         return;
     }
     std::shared_ptr<const Page> page;
@@ -60,16 +66,12 @@ std::string index_table(const std::string& location, bool lacks_times) {
                        lacks_times ? "exclude-newer = false\n" : "");
 }
 
-std::string extra_index_tables(Sources& sources, const MirrorList& index, const std::string& pages_folder) {
+std::string extra_index_tables(Sources& sources, const MirrorList& index, const Strings& needed,
+                               const std::string& pages_folder) {
     const Http& http = sources.http();
     const std::string& mirror = index.mirrors.front();
-    Strings packages = index.packages;
-    for (const Requirement& requirement : sources.manifest().pip.packages) {
-        if (index.packages.empty() && requirement.location.empty()) {
-            packages.push_back(requirement.name);
-        }
-    }
-    const bool lacks_times = lacks_upload_times(sources, mirror, packages);
+    const bool lacks_times =
+        lacks_upload_times(sources, mirror, index.packages.empty() ? needed : index.packages);
     if (lacks_times) {
         report::warn(
             fmt::format("{} does not say when its files were uploaded, so as_of does not hold for it",

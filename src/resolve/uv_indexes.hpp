@@ -12,8 +12,10 @@ bool lacks_upload_times(Sources& sources, const std::string& index, const String
 /// all of it.
 std::string index_table(const std::string& location, bool lacks_times);
 
-/// For an extra index with one mirror. uv can tie only a project's own dependencies to an index, so one that
-/// is limited to some packages is shown to it as a copy of just their pages, below `pages_folder`.
-std::string extra_index_tables(Sources& sources, const MirrorList& index, const std::string& pages_folder);
+/// For an extra index with one mirror. `needed` are the packages that the solve is known to need. uv can tie
+/// only a project's own dependencies to an index, so one that is limited to some packages is shown to it as a
+/// copy of just their pages, below `pages_folder`.
+std::string extra_index_tables(Sources& sources, const MirrorList& index, const Strings& needed,
+                               const std::string& pages_folder);
 
 } // namespace envpack

@@ -35,7 +35,9 @@ LISTS = [
 
 
 def manifest_in(folder, packages, python="3.12", **keys):
-    return write(folder / "m.yaml", json.dumps({"name": "m", "python": python, "pip": {"packages": packages}} | keys))
+    return write(
+        folder / "m.yaml", json.dumps({"name": "m", "python": python, "pip": {"packages": packages}} | keys)
+    )
 
 
 def locked(manifest):
@@ -47,20 +49,34 @@ def locked(manifest):
 @pytest.mark.parametrize("packages", LISTS)
 def test_the_pins_are_uvs_or_the_summary_says_why(tmp_path, packages, glibc):
     pins, document = locked(manifest_in(tmp_path, packages.split(), target={"glibc": glibc}))
-    target = ["--python-version", pins["python"], "--python-platform", f"x86_64-manylinux_{glibc.replace('.', '_')}"]
+    target = [
+        "--python-version",
+        pins["python"],
+        "--python-platform",
+        f"x86_64-manylinux_{glibc.replace('.', '_')}",
+    ]
     links = [f"--find-links={place}" for place in os.environ.get("PIP_FIND_LINKS", "").split()]
-    answer = run("uv", "pip", "compile", "-", "--quiet", *target, *links, input=packages.replace(" ", "\n")).stdout
+    answer = run(
+        "uv", "pip", "compile", "-", "--quiet", *target, *links, input=packages.replace(" ", "\n")
+    ).stdout
     of_uv = dict(re.findall(r"^([\w.-]+)==(\S+)", answer, re.M))
     differences = {name for name, version in of_uv.items() if pins.get(name, version) != version}
     explained = {one["name"]: one["reason"] for one in document["held_back"]}
-    print(f"\n{packages}, glibc {glibc}: {len(of_uv)} pins, {len(differences)} differ", set(explained.values()))
+    print(
+        f"\n{packages}, glibc {glibc}: {len(of_uv)} pins, {len(differences)} differ", set(explained.values())
+    )
     assert len(of_uv) > 5 and differences <= explained.keys()
     assert differences or of_uv.keys() <= pins.keys()
 
 
 @pytest.mark.parametrize(
     ("driver", "gpu", "expected"),
-    [("470.82.01", "8.0", "2.0.1"), ("535.104.05", "8.0", "2.7.1"), ("550.54.15", "9.0", "2.10.0"), ("580.65.06", "9.0", None)],
+    [
+        ("470.82.01", "8.0", "2.0.1"),
+        ("535.104.05", "8.0", "2.7.1"),
+        ("550.54.15", "9.0", "2.10.0"),
+        ("580.65.06", "9.0", None),
+    ],
 )
 def test_an_unpinned_torch_suits_the_driver(tmp_path, driver, gpu, expected):
     manifest = manifest_in(tmp_path, ["torch"], python="3.11", target={"driver": driver, "gpus": [gpu]})
@@ -75,7 +91,9 @@ def test_an_unpinned_torch_suits_the_driver(tmp_path, driver, gpu, expected):
 
 def test_as_of_cures_an_old_pin(tmp_path):
     keys = {"python": "3.10", "check": {"imports": ["pandas"]}}
-    refused = run(ENVPACK, "build", manifest_in(tmp_path, ["pandas==1.5.3"], **keys), "-o", tmp_path / "a", code=4)
+    refused = run(
+        ENVPACK, "build", manifest_in(tmp_path, ["pandas==1.5.3"], **keys), "-o", tmp_path / "a", code=4
+    )
     day = re.search(r"set as_of: (\S+)", refused.stderr)[1]
     manifest = manifest_in(tmp_path, ["pandas==1.5.3"], as_of=day, **keys)
     run(ENVPACK, "build", manifest, "-o", tmp_path / "a", "--strict")
@@ -88,8 +106,19 @@ def test_vllm_for_an_h100_installs_with_no_network_and_imports(tmp_path):
     manifest = manifest_in(tmp_path, ["vllm"], target=target, check={"imports": ["vllm"]})
     built = run(ENVPACK, "build", manifest, "-o", tmp_path / "bundle")
     print(built.stderr)
-    run(*NO_NETWORK, OFFLINE, "install", tmp_path / "bundle", "--prefix", tmp_path / "env", "--no-sync", "--no-check")
+    run(
+        *NO_NETWORK,
+        OFFLINE,
+        "install",
+        tmp_path / "bundle",
+        "--prefix",
+        tmp_path / "env",
+        "--no-sync",
+        "--no-check",
+    )
     script = "from vllm import LLM, __version__; print(__version__)"
-    printed = run(*NO_NETWORK, OFFLINE, "run", "--prefix", tmp_path / "env", "--", "python", "-c", script).stdout
+    printed = run(
+        *NO_NETWORK, OFFLINE, "run", "--prefix", tmp_path / "env", "--", "python", "-c", script
+    ).stdout
     assert printed.split()[-1] == locked(manifest)[0]["vllm"]
     shutil.rmtree(tmp_path)

@@ -15,6 +15,7 @@ COMES_WITH_PYTHON = ("pip", "setuptools", "wheel", "packaging")
 PROJECT = """[project]
 name = "app"
 version = "0.1"
+description = "An application"
 requires-python = ">=3.10,<3.14"
 dependencies = ["requests[socks]<2.32", "numpy<2.1", "tomli; python_version < '3.11'", "colorama; os_name == 'nt'"]
 optional-dependencies = {plots = ["cycler==0.11.0"]}
@@ -57,11 +58,17 @@ def assert_same(file, theirs, *flags):
     before = file.read_bytes()
     run(ENVPACK, "build", file, "-o", bundle, *flags, env=os.environ | {"PIP_FIND_LINKS": ""})
     run(*NO_NETWORK, OFFLINE, "install", bundle, "--prefix", ours, "--no-sync")
-    expected, found = (json.loads(run(prefix / "bin/python", "-I", "-c", LIST).stdout) for prefix in (theirs, ours))
+    expected, found = (
+        json.loads(run(prefix / "bin/python", "-I", "-c", LIST).stdout) for prefix in (theirs, ours)
+    )
     if (theirs / "conda-meta").exists():
         assert conda_packages(ours) == conda_packages(theirs)
     else:
-        found = {name: version for name, version in found.items() if name in expected or name not in COMES_WITH_PYTHON}
+        found = {
+            name: version
+            for name, version in found.items()
+            if name in expected or name not in COMES_WITH_PYTHON
+        }
     assert found == expected and len(found) > 3 and file.read_bytes() == before
 
 
@@ -85,7 +92,9 @@ def test_what_uv_installs(project, name):
 
 def test_what_poetry_installs(project):
     theirs = new_virtualenv(project)
-    tool("poetry", "install", "--only", "main,train", "--extras", "plots", cwd=project, VIRTUAL_ENV=str(theirs))
+    tool(
+        "poetry", "install", "--only", "main,train", "--extras", "plots", cwd=project, VIRTUAL_ENV=str(theirs)
+    )
     assert_same(project / "pyproject.toml", theirs, "--python", "3.11", *SELECTION)
 
 
@@ -113,7 +122,16 @@ def test_what_conda_lock_and_conda_install(project, name):
     write(project / "environment.yml", ENVIRONMENT)
     names = write(project / "names.json", "{}").as_uri()
     tool("conda-lock", "--conda", micromamba, "--pypi_to_conda_lookup_file", names, cwd=project)
-    tool("conda-lock", "install", "--conda", micromamba, "--prefix", theirs, cwd=project, MAMBA_ROOT_PREFIX=str(real.DATA / "mamba"))
+    tool(
+        "conda-lock",
+        "install",
+        "--conda",
+        micromamba,
+        "--prefix",
+        theirs,
+        cwd=project,
+        MAMBA_ROOT_PREFIX=str(real.DATA / "mamba"),
+    )
     if name == "explicit.txt":  # which cannot name pip's packages
         run(theirs / "bin/python", "-m", "pip", "uninstall", "--yes", "six")
         write(project / name, tool("conda", "list", "--prefix", theirs, "--explicit", "--md5", cwd=project))

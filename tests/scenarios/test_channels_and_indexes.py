@@ -85,6 +85,13 @@ def test_an_export_from_windows_loses_what_only_windows_has(solvebox, name, text
     )
 
 
+def test_condas_empty_pywin32_for_linux_is_no_sign_of_windows(box):
+    box.channel.add("pywin32"), box.channel.add("tool", build="a_gpu"), box.channel.add("tool", build="b_cpu")
+    text = f"channels: [{box.channel}, nodefaults]\ndependencies: [pywin32=1.0=0, tool=1.0=a_gpu]"
+    done = box.json("lock", write(box / "environment.yml", text))
+    assert [one["file"] for one in done["packages"]] == ["pywin32-1.0-0.conda", "tool-1.0-a_gpu.conda"]
+
+
 def test_a_manifest_that_asks_for_a_package_of_windows_is_told_so(box):
     box.solve(conda=["vc"], code=2)
     assert "vc is only for Windows" in box.solved.stderr

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support.packages import Index, sha256
+from support.packages import Index, make_wheel, metadata, sha256
 
 SITE = "lib/python3.11/site-packages"
 LINUX = "cp311-cp311-manylinux_2_17_x86_64"
@@ -52,6 +52,38 @@ def test_what_a_requested_conda_package_needs_still_binds_and_is_named(solvebox)
     assert "conda packages need base>=1,<2.0a0" in solvebox.held_back["app"]
     solvebox.solve(conda=["solver"], pip=["app==2.0"], code=2)
     assert "base 1.0 comes from the conda package base" in solvebox.solved.stderr
+
+
+@pytest.mark.parametrize("needs_of_old", [[], ["base<2"]])
+def test_conda_gives_up_nothing_for_a_wheel_that_cannot_be_had_anyway(solvebox, needs_of_old):
+    for name in ("base", "other"):
+        solvebox.channel.add_python_package(name, "1.0")
+        solvebox.index.add(name, "1.0"), solvebox.index.add(name, "2.0")
+    solvebox.channel.add_python_package("solver", "1.0", depends=["base", "other <2"])
+    solvebox.index.add("app", "1.0", requires=needs_of_old)
+    solvebox.index.add("app", "2.0", requires=["base>=2", "other>=2"])
+    assert solvebox.solve(conda=["solver"], pip=["app"]) == dict.fromkeys(
+        ["solver", "base", "other", "app"], "1.0"
+    )
+    assert solvebox.kinds["base"] == "conda"
+
+
+def test_a_wheel_replaces_only_its_own_distribution(solvebox):
+    solvebox.channel.add("libsix")
+    solvebox.channel.add_python_package("six", "1.0", depends=["libsix"])
+    second = {"site-packages/second-1.0.dist-info/METADATA": metadata("second", "1.0")}
+    solvebox.channel.add_python_package("base", "1.0", files=second)
+    solvebox.channel.add_python_package("solver", "1.0", depends=["base", "six"])
+    solvebox.index.add("base", "2.0")
+    own_six = make_wheel(solvebox.folder, "six", "1.0")
+    assert solvebox.solve(conda=["solver"], pip=["base", own_six]).keys() == {
+        "solver",
+        "base",
+        "six",
+        "libsix",
+    }
+    assert (solvebox.kinds["base"], solvebox.kinds["six"]) == ("conda", "wheel")
+    assert "base" in solvebox.held_back and "takes the place of conda's six 1.0" in solvebox.solved.stderr
 
 
 def test_condas_version_stays_where_it_costs_nothing(solvebox):
@@ -136,6 +168,7 @@ def test_a_pin_that_cannot_work_is_refused_by_lock_with_the_newest_that_can(solv
         solvebox.solve(pip=[pin], target=old, code=4)
         assert "torch 2.16.0 is for CUDA 13" in solvebox.solved.stderr and cure in solvebox.solved.stderr
         assert not (solvebox / "demo.lock").exists()
+    solvebox.solve(pip=["torch==2.16.0", "nvidia-cublas-cu12"], target=old, code=4)
     solvebox.solve(pip=["torch==2.7.1"], target={"gpus": ["12.0"]}, code=4)
     assert "torch==2.16.0" in solvebox.solved.stderr
     assert (
@@ -157,6 +190,9 @@ def test_steering_neither_loses_an_extra_nor_refuses_what_only_came_along(solveb
     solvebox.index.add("nvidia-nccl-cu13")
     solvebox.index.add("booster", requires=["nvidia-nccl-cu13"])
     assert "booster" in solvebox.solve(pip=["booster"], target={"driver": "550"})
+    solvebox.index.add("booster", "0.1"), solvebox.index.add("app", requires=["booster"])
+    assert solvebox.solve(pip=["app"], target={"driver": "550"})["booster"] == "0.1"
+    assert "nvidia-nccl-cu13" in solvebox.held_back["booster"]
 
 
 def test_the_server_steers_condas_cuda_too(solvebox):
@@ -202,6 +238,12 @@ def test_as_of_resolves_both_sides_as_on_that_day(solvebox, serve):
     assert solvebox.solve(as_of="2022-01-01", pip={"mirrors": mirrors, "packages": ["old"]})["lib"] == "1.0"
     solvebox.solve(as_of="2022-01-01", pip={"mirrors": mirrors[:1], "packages": ["old"]}, code=1)
     assert "does not say when its files were uploaded" in solvebox.solved.stderr
+    Index(solvebox / "extra").add("lib", "1.5")
+    assert (
+        solvebox.solve(as_of="2022-01-01", pip={"extra_indexes": ["extra"], "packages": ["old"]})["lib"]
+        == "1.5"
+    )
+    assert "as_of does not hold for it" in solvebox.solved.stderr
 
 
 def test_an_extra_index_that_holds_a_package_back_is_named_and_can_be_limited(solvebox, serve):
@@ -223,16 +265,29 @@ def test_an_extra_index_that_holds_a_package_back_is_named_and_can_be_limited(so
     )
     assert solvebox.pins("--upgrade", "--offline")["torch"] == "2.7.1+cu118"
 
+    Index(solvebox / "whl/cu126").add("torch", "2.7.1+cu126")
+    other = {"mirrors": [index.replace("cu118", "cu126")], "packages": ["torch"]}
+    solvebox.envpack(
+        "lock", solvebox.manifest(pip={"extra_indexes": [other], "packages": ["app"]}), "--offline", code=1
+    )
+    assert solvebox.pins()["torch"] == "2.7.1+cu126"
+
 
 def test_a_wheel_that_would_hide_condas_module_takes_its_place(solvebox):
     solvebox.channel.add(
-        "py-opencv", "4.6", {f"{SITE}/cv2.cpython-311-x86_64-linux-gnu.so": "conda's", f"{SITE}/kept.py": ""}
+        "py-opencv",
+        "4.6",
+        {
+            f"{SITE}/cv2.cpython-311-x86_64-linux-gnu.so": "conda's",
+            f"{SITE}/shared/__init__.py": "",
+            f"{SITE}/shared/kept.py": "",
+        },
     )
-    solvebox.index.add("opencv-python", "4.10", files={"cv2/__init__.py": ""})
+    solvebox.index.add("opencv-python", "4.10", files={"cv2/__init__.py": "", "shared/__init__.py": ""})
     solvebox.index.add("ocr", requires=["opencv-python"])
     prefix = solvebox.install(solvebox.build(conda=["py-opencv"], pip=["ocr"]), None, "--no-check")
     assert [path.name for path in (prefix / SITE).glob("cv2*")] == ["cv2"] and (
-        prefix / SITE / "kept.py"
+        prefix / SITE / "shared/kept.py"
     ).exists()
     assert "py-opencv 4.6 and the wheel opencv-python 4.10 both have the module cv2" in solvebox.built.stderr
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import shutil
 
 import pytest
@@ -79,6 +80,41 @@ def test_a_uv_lock_and_its_pylock_keep_their_versions(lockbox):
     )
     assert pins_of(lockbox, manifest) == {"base": "1.0", "trainer": "1.0", "fancy": "2.0"}
     assert (lockbox / "app/uv.lock").read_text().startswith("version = 1")
+
+
+def test_a_project_that_has_moved_on_from_its_lock_is_warned_of(lockbox):
+    write(lockbox / "app/pyproject.toml", PROJECT + '[tool.uv]\ndefault-groups = ["dev", "train"]\n')
+    uv_lock(lockbox, lockbox / "app")
+    assert pins_of(lockbox, "app/uv.lock") == {"base": "1.0", "trainer": "1.0"}
+    write(lockbox / "app/pyproject.toml", PROJECT.replace('["base"', '["base>1", "added"'))
+    printed = lockbox.envpack("lock", "app/pyproject.toml").stderr
+    assert (
+        "asks for base>1, which" in printed
+        and "asks for added, which" in printed
+        and "for old" not in printed
+    )
+
+
+def test_a_virtual_workspace_with_an_index_that_gives_no_hashes_and_one_of_its_members(lockbox, serve):
+    for page in lockbox.index.folder.glob("*/index.html"):
+        write(page, re.sub(r"#sha256=\w+", "", page.read_text()))
+    write(
+        lockbox / "w/pyproject.toml",
+        '[tool.uv.workspace]\nmembers = ["*"]\n[dependency-groups]\ntrain = ["trainer"]\n',
+    )
+    for name, needs in (("app", '"old"'), ("old", '"base"'), ("other", '"fancy"')):
+        sources = "[tool.uv.sources]\nold = {workspace = true}\n" * (name == "app")
+        text = f'{BACKEND}[project]\nname = "{name}"\nversion = "3.0"\ndependencies = [{needs}]\n{sources}'
+        write(lockbox / f"w/{name}/pyproject.toml", text)
+    unlocked = pins_of(lockbox, "w/app/pyproject.toml")
+    assert unlocked.keys() == {"app", "old", "base"} and unlocked["old"] != "1.0"
+
+    lockbox.run("uv", "lock", "--default-index", serve(lockbox.index.folder).url, cwd=lockbox / "w")
+    assert "hash" not in (lockbox / "w/uv.lock").read_text()
+    assert pins_of(lockbox, "w/app/pyproject.toml") == {"app": "3.0", "old": "3.0", "base": "1.0"}
+    everything = pins_of(lockbox, "w/uv.lock", "--group", "train")
+    assert everything.keys() == {"app", "old", "other", "base", "fancy", "trainer"}
+    assert sha256(lockbox.wheels["base"]) in (lockbox / "w/uv.envpack.lock").read_text()
 
 
 def test_a_project_without_a_lock_is_resolved_with_its_own_sources(lockbox):
@@ -314,6 +350,8 @@ def test_the_output_of_conda_list_under_any_name(lockbox):
         ("pixi.lock", "version: 6\nenvironments: {default: {}}", ["--environment", "x"], "it has default"),
         ("spec.txt", "@EXPLICIT\n/c/win-64/vc-14-0.conda\n", [], "spec.txt:2: vc 14 is for win-64"),
         ("pyproject.toml", "[tool.poetry]\npackage-mode = false\n", [], "poetry lock"),
+        ("pyproject.toml", "[tool.black]\n", [], "describes no project"),
+        ("list.txt", "# packages in environment at /a:\nsix 1.0 pypi_0 pypi\n", [], "conda list --export"),
         ("requirements.txt", "app\n", ["--group", "dev"], "has none"),
         ("pylock.toml", 'lock-version = "1.0"\n[[packages]]\nname = "a"\nwheels = [{name = "../a-1-py3-none-any.whl"}]', [], "cannot be a file's name"),
     ],

@@ -154,14 +154,20 @@ std::vector<MirrorList> poetry_indexes(const Yaml& root, const std::string& fold
     return indexes;
 }
 
-Strings poetry_requests(const Yaml& pyproject, const ProjectSource& source) {
-    Strings names;
+std::vector<Requirement> poetry_requirements(const Yaml& pyproject, const ProjectSource& source) {
+    const auto is_conditional = [](const Yaml& entry) {
+        const Strings keys = entry.is_mapping() ? entry.keys() : Strings();
+        return has(keys, "optional") || has(keys, "python") || has(keys, "platform") || has(keys, "markers");
+    };
+    std::vector<Requirement> requirements;
     for (const Yaml& table : poetry_tables(pyproject, source)) {
-        for (const auto& name : table.keys()) {
-            names.push_back(normal_name(name));
+        for (const Yaml& entry : table.entries()) {
+            if (entry.key() != "python" && std::ranges::none_of(entry.items(), is_conditional)) {
+                requirements.push_back({.name = normal_name(entry.key()), .origin = entry.origin()});
+            }
         }
     }
-    return names;
+    return requirements;
 }
 
 } // namespace envpack

@@ -12,7 +12,7 @@ ForeignLock read_poetry_lock(const Yaml& root, const Yaml& pyproject, const Proj
 /// The lock has no URL for a file, only the index that has it.
 std::vector<MirrorList> poetry_indexes(const Yaml& root, const std::string& folder);
 
-/// The names that a pyproject.toml asks for in Poetry's own tables.
-Strings poetry_requests(const Yaml& pyproject, const ProjectSource& source);
+/// What a pyproject.toml always asks for in Poetry's own tables, without versions.
+std::vector<Requirement> poetry_requirements(const Yaml& pyproject, const ProjectSource& source);
 
 } // namespace envpack

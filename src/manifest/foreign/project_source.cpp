@@ -76,6 +76,10 @@ std::string lock_of_project(const std::string& file) {
         }
         return path::join(folder, "pixi.lock");
     }
+    const std::string workspace = workspace_around(folder);
+    if (!workspace.empty() && fs::exists(path::join(workspace, "uv.lock"))) {
+        return path::join(workspace, "uv.lock");
+    }
     Strings locks{"uv.lock", "poetry.lock", "pixi.lock", "pylock.toml", "pdm.lock"};
     std::erase_if(locks, [&](const std::string& name) { return !fs::exists(path::join(folder, name)); });
     if (locks.size() > 1) { // beside a tool's own lock, that one was exported from it
@@ -126,12 +130,28 @@ ForeignLock read_lock_of(const ProjectSource& source, const std::string& text, c
     }
 }
 
-Strings requested_by(const Yaml& pyproject, const ProjectSource& source) {
-    Strings names = poetry_requests(pyproject, source);
-    for (const Requirement& requirement : pyproject_requirements(pyproject, source)) {
-        names.push_back(requirement.name);
+/// What the project beside a lock asks for. A pylock.toml need not be that project's.
+void note_requests(const Yaml& pyproject, ProjectSource& source) {
+    if (source.format == ProjectFormat::pylock || pyproject.keys().empty()) {
+        return;
     }
-    return names;
+    source.declared = pyproject_requirements(pyproject, source);
+    for (const Requirement& requirement : poetry_requirements(pyproject, source)) {
+        source.declared.push_back(requirement);
+    }
+    source.requested = Strings();
+    for (Requirement& requirement : source.declared) {
+        source.requested->push_back(requirement.name);
+        if (!pyproject["tool"]["uv"]["override-dependencies"].is_absent()) {
+            requirement.specifier.clear();
+        }
+    }
+    const Yaml sources = pyproject["tool"]["uv"]["sources"];
+    std::erase_if(source.declared, [&](const Requirement& one) { // a local project may be virtual
+        return !sources[one.name].is_absent();
+    });
+    source.other_groups = pyproject_groups(pyproject);
+    std::erase_if(source.other_groups, [&](const std::string& group) { return has(source.groups, group); });
 }
 
 /// Without it, the version is left to the solve.
@@ -181,6 +201,9 @@ std::string settle_format(ProjectSource& source) {
     if (lock.empty()) {
         return text;
     }
+    if (path::parent(lock) != source.folder()) {
+        source.is_one_member = true;
+    }
     source.file = lock;
     return settle_format(source);
 }
@@ -194,6 +217,7 @@ bool is_project_or_lock(const std::string& file, const std::string& text) {
 
 void read_project_source(Manifest& manifest) {
     ProjectSource& source = *manifest.from;
+    const std::string project_folder = source.folder();
     const std::string text = settle_format(source);
     inputs::note(source.file, "the file that the packages come from");
     if (!source.environment.empty() && source.format != ProjectFormat::pixi_lock) {
@@ -207,10 +231,15 @@ void read_project_source(Manifest& manifest) {
 
     const bool has_own_python = source.format >= ProjectFormat::pixi_lock;
     const Yaml pyproject =
-        has_own_python ? Yaml::parse_toml("", source.file) : read_pyproject(source.folder());
+        has_own_python ? Yaml::parse_toml("", source.file) : read_pyproject(project_folder);
     source.project_name = pyproject["project"]["name"].text();
     if (source.project_name.empty()) {
         source.project_name = pyproject["tool"]["poetry"]["name"].text();
+    }
+    if (source.format == ProjectFormat::pyproject || source.format == ProjectFormat::uv_lock) {
+        for (const auto& group : default_groups_of_uv(pyproject)) {
+            add_unique(source.groups, group);
+        }
     }
     if (source.format == ProjectFormat::pyproject) {
         add_unlocked_project(pyproject, source, manifest);
@@ -227,11 +256,9 @@ void read_project_source(Manifest& manifest) {
         add_locked_channels(*source.lock, manifest);
     }
     if (!has_own_python) {
-        add_pyproject_indexes(pyproject, source, manifest);
+        add_pyproject_indexes(read_pyproject(source.folder()), source, manifest);
         add_python_of_project(source, pyproject, manifest);
-        if (source.format != ProjectFormat::pylock && !pyproject.keys().empty()) {
-            source.requested = requested_by(pyproject, source);
-        }
+        note_requests(pyproject, source);
     }
 }
 

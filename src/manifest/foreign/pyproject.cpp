@@ -1,8 +1,11 @@
 #include "manifest/foreign/pyproject.hpp"
 
+#include "base/day.hpp"
 #include "base/fs.hpp"
 #include "base/path.hpp"
+#include "base/report.hpp"
 #include "fetch/url.hpp"
+#include "known/packages.hpp"
 #include "manifest/foreign/uv_settings.hpp"
 #include "package/metadata.hpp"
 
@@ -116,6 +119,17 @@ std::string source_location(const Yaml& entry) {
     return location;
 }
 
+/// For a project that another depends on, and that is not itself to be installed.
+void add_only_dependencies(const std::string& name, const std::string& folder, const Yaml& where,
+                           Manifest& manifest) {
+    manifest.pip.overrides.push_back(
+        {.name = normal_name(name), .marker = "python_version < '0'", .origin = where.origin()});
+    const ProjectSource source{.file = path::join(folder, pyproject_name)};
+    for (const Requirement& requirement : pyproject_requirements(read_pyproject(folder), source)) {
+        manifest.pip.packages.push_back(requirement);
+    }
+}
+
 /// A constraint gives a package its location, without asking for the package.
 void add_located_sources(const Yaml& root, const ProjectSource& source, Manifest& manifest) {
     const Yaml sources = root["tool"]["uv"]["sources"];
@@ -123,6 +137,10 @@ void add_located_sources(const Yaml& root, const ProjectSource& source, Manifest
         for (const Yaml& entry : package.items()) {
             const std::string location = source_location(entry);
             if (location.empty() || !is_selected_source(entry, source)) {
+                continue;
+            }
+            if (entry["package"].text() == "false") {
+                add_only_dependencies(package.key(), url::locate(location, source.folder()), entry, manifest);
                 continue;
             }
             std::string line = fmt::format("{} @ {}", package.key(), location);
@@ -194,9 +212,52 @@ void add_one_project(const Yaml& root, const ProjectSource& source, Manifest& ma
             itself.extras = "[" + join(source.extras, ",") + "]";
         }
         manifest.pip.packages.push_back(itself);
+    } else if (const Yaml name = root["project"]["name"]; !name.is_absent()) { // no index may stand in for it
+        manifest.pip.overrides.push_back(
+            {.name = normal_name(name.text()), .marker = "python_version < '0'", .origin = name.origin()});
     }
     add_located_sources(root, source, manifest);
     add_pyproject_indexes(root, source, manifest);
+}
+
+/// A member gets its siblings from the workspace, and never from an index. It shares the root's sources too.
+void add_workspace_around(const std::string& workspace, const ProjectSource& source, Manifest& manifest) {
+    const Yaml root = read_pyproject(workspace);
+    Strings folders = member_folders(root, workspace);
+    folders.push_back(workspace);
+    for (const auto& folder : folders) {
+        const Yaml name = read_pyproject(folder)["project"]["name"];
+        if (!name.is_absent() && folder != source.folder()) {
+            manifest.pip.constraints.push_back(
+                {.name = normal_name(name.text()), .location = folder, .origin = name.origin()});
+        }
+    }
+    ProjectSource of_root = source;
+    of_root.file = path::join(workspace, pyproject_name);
+    add_located_sources(root, of_root, manifest);
+    add_pyproject_indexes(root, of_root, manifest);
+}
+
+/// In a workspace, uv reads these of the root alone.
+void add_uv_limits(const Yaml& root, const std::string& folder, Manifest& manifest) {
+    const Yaml uv = root["tool"]["uv"];
+    for (const Yaml& item : uv["constraint-dependencies"].items()) {
+        manifest.pip.constraints.push_back(parse_requirement(item.text(), folder, item.origin()));
+    }
+    for (const Yaml& item : uv["override-dependencies"].items()) {
+        manifest.pip.overrides.push_back(parse_requirement(item.text(), folder, item.origin()));
+    }
+    const std::string moment = uv["exclude-newer"].text();
+    if (moment.empty() || !manifest.as_of.empty()) {
+        return;
+    }
+    if (const auto day = parse_day(before(moment, "T"))) {
+        manifest.as_of = day_text(contains(moment, "T00:00") ? *day - std::chrono::days(1) : *day);
+    } else {
+        report::warn(
+            fmt::format("{}: exclude-newer is ignored, since it names no day", uv["exclude-newer"].origin()),
+            "give --as-of, or run `uv lock` first");
+    }
 }
 
 void refuse_poetry_without_lock(const Yaml& root, const ProjectSource& source) {
@@ -218,6 +279,28 @@ void refuse_poetry_without_lock(const Yaml& root, const ProjectSource& source) {
 Yaml read_pyproject(const std::string& folder) {
     const std::string file = path::join(folder, pyproject_name);
     return Yaml::parse_toml(fs::exists(file) ? read_user_text(file) : "", file);
+}
+
+std::string workspace_around(const std::string& folder) {
+    for (std::string above = folder; path::parent(above) != above;) {
+        above = path::parent(above);
+        if (fs::exists(path::join(above, pyproject_name))) { // uv looks no further than the first
+            return has(member_folders(read_pyproject(above), above), folder) ? above : "";
+        }
+    }
+    return {};
+}
+
+Strings default_groups_of_uv(const Yaml& root) {
+    const Strings listed = root["tool"]["uv"]["default-groups"].texts();
+    Strings groups = pyproject_groups(root);
+    std::erase_if(groups, [&](const std::string& group) {
+        const auto names_it = [&](const std::string& name) {
+            return name == "all" || normal_name(name) == group;
+        };
+        return is_development_group(group) || std::ranges::none_of(listed, names_it);
+    });
+    return groups;
 }
 
 Strings pyproject_extras(const Yaml& root) {
@@ -294,12 +377,16 @@ void add_unlocked_project(const Yaml& root, const ProjectSource& source, Manifes
     }
     source.check_selection(groups, extras);
 
-    const Yaml uv = root["tool"]["uv"];
-    for (const Yaml& item : uv["constraint-dependencies"].items()) {
-        manifest.pip.constraints.push_back(parse_requirement(item.text(), source.folder(), item.origin()));
+    const std::string workspace = workspace_around(source.folder());
+    if (workspace.empty()) {
+        add_uv_limits(root, source.folder(), manifest);
+    } else {
+        add_workspace_around(workspace, source, manifest);
+        add_uv_limits(read_pyproject(workspace), workspace, manifest);
     }
-    for (const Yaml& item : uv["override-dependencies"].items()) {
-        manifest.pip.overrides.push_back(parse_requirement(item.text(), source.folder(), item.origin()));
+    if (manifest.pip.packages.empty() && root["project"].is_absent()) {
+        throw root.error("it describes no project",
+                         "add a [project] table, or give a requirements file instead");
     }
 }
 

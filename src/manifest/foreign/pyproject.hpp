@@ -11,6 +11,12 @@ constexpr std::string_view pyproject_name = "pyproject.toml";
 /// The one in `folder`. It is empty if there is none.
 Yaml read_pyproject(const std::string& folder);
 
+/// The folder of the uv workspace that has the project in `folder` as a member. Empty if there is none.
+std::string workspace_around(const std::string& folder);
+
+/// The groups that [tool.uv] installs by default, but for those that are named as a developer's.
+Strings default_groups_of_uv(const Yaml& root);
+
 /// The names of the project's extras, and of its groups.
 Strings pyproject_extras(const Yaml& root);
 Strings pyproject_groups(const Yaml& root);

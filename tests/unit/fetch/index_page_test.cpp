@@ -7,7 +7,8 @@ using namespace envpack;
 TEST_CASE("a page's links keep what a resolver needs, also in a copy of the page") {
     const std::string html = R"(<base href="/files/"><link href="style.css">
         <A data-requires-python=">=3.9,&lt;4" HREF='a-1%2Bcu118.zip?x=1&amp;y=2#sha256=00' data-yanked>a</A>)";
-    const std::string json = R"({"files": [{"filename": "a-1+cu118.zip", "url": "/files/a-1%2Bcu118.zip?x=1&y=2",
+    const std::string json =
+        R"({"files": [{"filename": "a-1+cu118.zip", "url": "/files/a-1%2Bcu118.zip?x=1&y=2",
         "hashes": {"sha256": "00"}, "requires-python": ">=3.9,<4", "yanked": "broken"}]})";
     for (const std::string& text : {html, json}) {
         const std::string copy = page_of_links(links_on_page(text, "https://a.example/simple/a/"));

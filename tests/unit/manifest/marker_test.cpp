@@ -1,6 +1,5 @@
-#include "manifest/marker.hpp"
-
 #include "base/error.hpp"
+#include "manifest/marker.hpp"
 
 #include <doctest/doctest.h>
 

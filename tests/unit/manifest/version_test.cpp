@@ -5,8 +5,9 @@
 using namespace envpack;
 
 TEST_CASE("versions are ordered as PEP 440 says") {
-    const Strings ascending = words("0.9 1.0.dev1 1.0a1.dev1 1.0a1 1.0a1.post1 1.0b2 1.0rc1 1.0 1.0.post1.dev1 "
-                                    "1.0.post1 1.0.1 1.10 2024.1 1!0.1");
+    const Strings ascending =
+        words("0.9 1.0.dev1 1.0a1.dev1 1.0a1 1.0a1.post1 1.0b2 1.0rc1 1.0 1.0.post1.dev1 "
+              "1.0.post1 1.0.1 1.10 2024.1 1!0.1");
     for (size_t i = 0; i + 1 < ascending.size(); ++i) {
         CAPTURE(ascending[i]);
         CHECK(is_older(ascending[i], ascending[i + 1]));
@@ -20,7 +21,8 @@ TEST_CASE("versions are ordered as PEP 440 says") {
 }
 
 TEST_CASE("a version meets the clauses that pip says it does") {
-    for (const char* specifier : {"", "==2.7.1", "==2.7.*", "~=2.5", ">= 2, != 2.6.*", "==2.7.1+cu118", "<2.8"}) {
+    for (const char* specifier :
+         {"", "==2.7.1", "==2.7.*", "~=2.5", ">= 2, != 2.6.*", "==2.7.1+cu118", "<2.8"}) {
         CHECK(version_meets("2.7.1+cu118", specifier));
     }
     for (const char* specifier : {"==2.7", "~=2.5.0", "!=2.7.1", "==2.7.1+cpu", ">2.7.1", "2.7.1", "<x"}) {
