@@ -146,6 +146,21 @@ void warn_if_only_sdist_fits(const Candidate& candidate, const CandidateFile& be
     }
 }
 
+/// Its hash is blank if the lock has no SHA-256.
+PipPin pin_of_locked_file(const Candidate& candidate, const CandidateFile& file, const Sources& sources) {
+    PipPin pin = start_pip_pin(candidate, file);
+    if (pin.version.empty()) {
+        pin.version = version_of_file(file.name);
+    }
+    if (url::is_remote(file.location)) {
+        pin.url = url::without_login(file.location);
+    } else if (!file.location.empty()) {
+        pin.url = sources.hint_for(file.location);
+    }
+    pin.sha256 = file.sha256.value_or(Digest());
+    return pin;
+}
+
 /// How badly the lock suits one version of Python. Earlier fields count first.
 struct PythonCost {
     size_t missing = 0;
@@ -224,15 +239,7 @@ std::vector<PipPin> foreign_pip_pins(const ForeignLock& lock, const WheelTarget&
             throw nothing_for_target(candidate, target);
         }
         warn_if_only_sdist_fits(candidate, *file, target);
-        PipPin& pin = pins.emplace_back(start_pip_pin(candidate, *file));
-        if (pin.version.empty()) {
-            pin.version = version_of_file(file->name);
-        }
-        if (!file->location.empty()) {
-            pin.url = url::is_remote(file->location) ? url::without_login(file->location)
-                                                     : sources.hint_for(file->location);
-        }
-        pin.sha256 = file->sha256.value_or(Digest());
+        PipPin& pin = pins.emplace_back(pin_of_locked_file(candidate, *file, sources));
         if (!file->sha256) {
             Download download = sources.download_for(pin);
             if (file->other_hashes.empty() && !pin.url.empty()) { // nothing could tell a namesake from it

@@ -15,6 +15,11 @@ bool asks_conda_for(const Manifest& manifest, const std::string& package) {
     return std::ranges::count(manifest.conda_packages, package, &MatchSpec::name) > 0;
 }
 
+bool has_older(const PipAnswer& answer, const Candidate& candidate) {
+    const Candidate* its_own = answer.find(candidate.name);
+    return its_own != nullptr && is_older(its_own->version, candidate.version);
+}
+
 } // namespace
 
 Strings JointSolve::start_round(const std::vector<CondaPin>& old_conda) {
@@ -81,36 +86,36 @@ bool JointSolve::hand_over_pip(const PipFailure& failure) {
     return true;
 }
 
-Strings JointSolve::blockers(const PipAnswer& free, const Attempt& strict) {
+bool JointSolve::wants_own_version(const Candidate& candidate, const CondaDistribution& provided) const {
     const Manifest& manifest = m_context.manifest;
-    const PipProblem& problem = m_solver->problem();
-    const std::vector<CondaPin> needed = without_implied_pip(m_conda, manifest.conda_packages);
+    const PipPin* old_pin = find_pin(m_base.preferred, candidate.name);
+    if (candidate.direct || (old_pin != nullptr && old_pin->version == candidate.version)) {
+        return true;
+    }
+    const bool is_asked_for =
+        std::ranges::count(manifest.pip.packages, candidate.name, &Requirement::name) > 0;
+    const bool conda_needs_it =
+        find_pin(without_implied_pip(m_conda, manifest.conda_packages), provided.package) != nullptr;
+    return (is_asked_for || !conda_needs_it) && is_older(provided.distribution.version, candidate.version);
+}
+
+Strings JointSolve::blockers(const PipAnswer& free, const Attempt& strict) {
     Strings blocking;
     Strings suspects;
     bool holds_back = !strict.answer;
     PipQuestion as_good = free.question;
     for (const Candidate& candidate : free.candidates) {
-        const CondaDistribution* provided = problem.find_provided(candidate.name);
+        const CondaDistribution* provided = m_solver->problem().find_provided(candidate.name);
         if (provided == nullptr && !candidate.direct) {
-            const Candidate* in_strict = strict.answer ? strict.answer->find(candidate.name) : nullptr;
-            holds_back =
-                holds_back || (in_strict != nullptr && is_older(in_strict->version, candidate.version));
+            holds_back = holds_back || has_older(*strict.answer, candidate);
             as_good.constraints.push_back(
                 fmt::format("{}>={}", candidate.name, before(candidate.version, "+")));
         }
-        if (provided == nullptr || !has(free.question.open, candidate.name) ||
-            (provided->distribution.version == candidate.version && !candidate.direct)) {
-            continue;
+        const bool is_open = provided != nullptr && has(free.question.open, candidate.name);
+        if (is_open && (candidate.direct || provided->distribution.version != candidate.version)) {
+            Strings& list = wants_own_version(candidate, *provided) ? blocking : suspects;
+            list.push_back(candidate.name);
         }
-        // The wheel is itself held back, if the manifest asks for it or if no conda package has a use for it.
-        const bool is_wanted =
-            std::ranges::count(manifest.pip.packages, candidate.name, &Requirement::name) > 0 ||
-            find_pin(needed, provided->package) == nullptr;
-        const bool is_behind = is_older(provided->distribution.version, candidate.version);
-        const PipPin* old_pin = find_pin(m_base.preferred, candidate.name);
-        const bool was_locked = old_pin != nullptr && old_pin->version == candidate.version;
-        ((is_wanted && is_behind) || was_locked || candidate.direct ? blocking : suspects)
-            .push_back(candidate.name);
     }
     if (!holds_back) {
         return blocking;
@@ -168,6 +173,14 @@ bool JointSolve::settle(const Strings& blocking, const PipAnswer& free,
     return !blocking.empty();
 }
 
+bool JointSolve::make_way(const PipAnswer& free, const Attempt& strict) {
+    if (strict.failure && hand_over_pip(*strict.failure)) {
+        return true;
+    }
+    using Downgrades = CondaConcessions::Downgrades;
+    return settle(blockers(free, strict), free, strict.answer ? Downgrades::refused : Downgrades::allowed);
+}
+
 PipAnswer JointSolve::explained(PipAnswer answer) const {
     if (!m_first_free) {
         return answer;
@@ -220,13 +233,8 @@ PipAnswer JointSolve::solve_in_rounds(const std::vector<CondaPin>& old_conda) {
             return explained(*free.answer);
         }
         const Attempt strict = came_along.empty() ? free : attempt({});
-        if (free.answer && round < max_joint_rounds) {
-            using Downgrades = CondaConcessions::Downgrades;
-            const Downgrades downgrades = strict.answer ? Downgrades::refused : Downgrades::allowed;
-            if ((strict.failure && hand_over_pip(*strict.failure)) ||
-                settle(blockers(*free.answer, strict), *free.answer, downgrades)) {
-                continue;
-            }
+        if (free.answer && round < max_joint_rounds && make_way(*free.answer, strict)) {
+            continue;
         }
         if (strict.answer) {
             return explained(*strict.answer);

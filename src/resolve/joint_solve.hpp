@@ -34,10 +34,13 @@ private:
     Attempt attempt(const Strings& open);
     /// Returns whether pip, and all that only it needs, now come from the index.
     bool hand_over_pip(const PipFailure& failure);
+    /// Whether conda's version holds back the wheel of that very distribution.
+    bool wants_own_version(const Candidate& candidate, const CondaDistribution& provided) const;
     /// Those of conda's distributions that stand in the way of `free`, which could choose any version of
     /// them.
     Strings blockers(const PipAnswer& free, const Attempt& strict);
-    /// Returns whether another round may give a better answer.
+    /// Both return whether another round may give a better answer.
+    bool make_way(const PipAnswer& free, const Attempt& strict);
     bool settle(const Strings& blocking, const PipAnswer& free, CondaConcessions::Downgrades downgrades);
     /// Adds to the answer what conda has cost it.
     PipAnswer explained(PipAnswer answer) const;

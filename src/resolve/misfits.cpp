@@ -189,6 +189,38 @@ std::string missing_cpu_level(const CondaPin& pin, const Target& target) {
     return level;
 }
 
+Findings refusals_of(const CondaPin& pin, bool is_asked_for, const Target& target,
+                     const DriverInUse& driver) {
+    Findings refusals;
+    const auto refuse = [&](Rule rule, std::string_view cause, std::string hint) {
+        refusals.push_back({.rule = rule,
+                            .severity = Severity::refusal,
+                            .message = fmt::format("{} {} {}", pin.name, pin.version, cause),
+                            .hint = std::move(hint)});
+    };
+    const std::string cuda = least_asked_of(pin, "__cuda");
+    if (!driver.cuda.empty() && !driver.may_be_newer && compare_versions(cuda, driver.cuda) > 0) {
+        refuse(Rule::cuda_driver, too_new_for(driver, cuda), newer_driver_advice(driver, cuda));
+    }
+    const std::string glibc = least_asked_of(pin, "__glibc");
+    if (compare_versions(glibc, target.glibc) > 0) {
+        refuse(Rule::glibc, fmt::format("needs glibc {}, and the target has {}", glibc, target.glibc),
+               "lock the project for the server's glibc, or raise target.glibc if the server's is newer");
+    }
+    const std::string level = missing_cpu_level(pin, target);
+    if (!level.empty() && !target.cpu_features.empty()) {
+        refuse(Rule::cpu_avx,
+               fmt::format("needs a CPU of level {}, and the target's is {}", level, target.cpu_level()),
+               "lock the project for the server's CPU");
+    }
+    for (const auto& gpu : target.gpus) {
+        if (is_asked_for && has_version_of_cuda(pin.name) && has_dropped(pin.version, gpu)) {
+            refuse(Rule::gpu_architecture, dropped_by(major_minor(pin.version), gpu), other_gpu_advice(gpu));
+        }
+    }
+    return refusals;
+}
+
 } // namespace
 
 DriverInUse driver_for_solve(const Manifest& manifest, const std::vector<CondaPin>& conda) {
@@ -216,38 +248,13 @@ std::vector<Misfit> pip_misfits(const Manifest& manifest, const DriverInUse& dri
 }
 
 std::vector<Misfit> conda_misfits(const Manifest& manifest, const std::vector<CondaPin>& pins) {
-    const Target& target = manifest.target;
     const DriverInUse driver = driver_for_solve(manifest, pins);
     std::vector<Misfit> misfits;
     for (const CondaPin& pin : pins) {
-        const auto refuse = [&](Rule rule, std::string_view cause, std::string hint) {
-            const Finding finding{.rule = rule,
-                                  .severity = Severity::refusal,
-                                  .message = fmt::format("{} {} {}", pin.name, pin.version, cause),
-                                  .hint = std::move(hint)};
-            misfits.insert(is_requested(pin, manifest) ? misfits.begin() : misfits.end(),
-                           {.package = pin.name, .finding = finding});
-        };
-        const std::string cuda = least_asked_of(pin, "__cuda");
-        if (!driver.cuda.empty() && !driver.may_be_newer && compare_versions(cuda, driver.cuda) > 0) {
-            refuse(Rule::cuda_driver, too_new_for(driver, cuda), newer_driver_advice(driver, cuda));
-        }
-        if (const std::string glibc = least_asked_of(pin, "__glibc");
-            compare_versions(glibc, target.glibc) > 0) {
-            refuse(Rule::glibc, fmt::format("needs glibc {}, and the target has {}", glibc, target.glibc),
-                   "lock the project for the server's glibc, or raise target.glibc if the server's is newer");
-        }
-        if (const std::string level = missing_cpu_level(pin, target);
-            !level.empty() && !target.cpu_features.empty()) {
-            refuse(Rule::cpu_avx,
-                   fmt::format("needs a CPU of level {}, and the target's is {}", level, target.cpu_level()),
-                   "lock the project for the server's CPU");
-        }
-        for (const auto& gpu : has_version_of_cuda(pin.name) ? target.gpus : Strings()) {
-            if (has_dropped(pin.version, gpu) && is_requested(pin, manifest)) {
-                refuse(Rule::gpu_architecture, dropped_by(major_minor(pin.version), gpu),
-                       other_gpu_advice(gpu));
-            }
+        const bool is_asked_for = is_requested(pin, manifest);
+        for (const Finding& refusal : refusals_of(pin, is_asked_for, manifest.target, driver)) {
+            misfits.insert(is_asked_for ? misfits.begin() : misfits.end(),
+                           {.package = pin.name, .finding = refusal});
         }
     }
     return misfits;

@@ -21,6 +21,23 @@ bool lost_an_extra(const std::string& warnings, const PipAnswer& before, const P
     });
 }
 
+/// The versions among `files` that have none of which `is_usable` holds.
+std::set<std::string> versions_without(const Strings& files,
+                                       const std::function<bool(const std::string&)>& is_usable) {
+    std::set<std::string> versions;
+    for (const auto& file : files) {
+        if (PipVersion::parse(version_of_file(file))) {
+            versions.insert(version_of_file(file));
+        }
+    }
+    for (const auto& file : files) {
+        if (is_usable(file)) {
+            versions.erase(version_of_file(file));
+        }
+    }
+    return versions;
+}
+
 } // namespace
 
 const Candidate* PipAnswer::find(std::string_view name) const {
@@ -62,30 +79,28 @@ std::optional<PipQuestion> PipSolver::question_without(const Candidate& candidat
     if (candidate.direct || wants_sdist(candidate.name) || (best != nullptr && best->is_wheel())) {
         return std::nullopt;
     }
-    const auto is_linux_wheel = [](const std::string& file) {
-        return file.ends_with(".whl") && contains(file, "linux");
-    };
-    bool has_linux_wheel =
-        std::ranges::any_of(candidate.files, [&](const auto& file) { return is_linux_wheel(file.name); });
-    std::set<std::string> unfit;
-    std::set<std::string> usable;
+    Strings files;
+    for (const CandidateFile& file : candidate.files) {
+        files.push_back(file.name);
+    }
     for (const IndexFiles& index : m_compiler.uv().files_of(candidate.name)) {
         for (const PageLink& link : index.links) {
-            const std::string version = version_of_file(link.file);
-            const bool is_usable =
-                link.file.ends_with(".whl") ? m_problem.target.rank(link.file).has_value() : best == nullptr;
-            (is_usable ? usable : unfit).insert(version);
-            has_linux_wheel = has_linux_wheel || (version == candidate.version && is_linux_wheel(link.file));
+            files.push_back(link.file);
         }
     }
-    if (!has_linux_wheel) {
+    const auto is_its_linux_wheel = [&](const std::string& file) {
+        return file.ends_with(".whl") && contains(file, "linux") &&
+               version_of_file(file) == candidate.version;
+    };
+    if (std::ranges::none_of(files, is_its_linux_wheel)) {
         return std::nullopt;
     }
+    const auto is_usable = [&](const std::string& file) {
+        return file.ends_with(".whl") ? m_problem.target.rank(file).has_value() : best == nullptr;
+    };
     std::string constraint = fmt::format("{}!={}", candidate.name, candidate.version);
-    for (const auto& version : unfit) {
-        if (!usable.contains(version) && PipVersion::parse(version)) {
-            constraint += ",!=" + version;
-        }
+    for (const auto& version : versions_without(files, is_usable)) {
+        constraint += ",!=" + version;
     }
     question.constraints.push_back(constraint);
     if (best != nullptr) {

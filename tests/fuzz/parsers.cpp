@@ -20,6 +20,7 @@
 #include "manifest/foreign/pyproject.hpp"
 #include "manifest/requirements_file.hpp"
 #include "manifest/user_text.hpp"
+#include "manifest/version.hpp"
 #include "pack/existing.hpp"
 #include "pack/named_paths.hpp"
 #include "package/metadata.hpp"

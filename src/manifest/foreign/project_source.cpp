@@ -12,6 +12,8 @@
 #include "manifest/foreign/poetry_lock.hpp"
 #include "manifest/foreign/pylock.hpp"
 #include "manifest/foreign/pyproject.hpp"
+#include "manifest/foreign/unlocked_project.hpp"
+#include "manifest/foreign/uv_workspace.hpp"
 #include "manifest/manifest_yaml.hpp"
 #include "manifest/requirements_file.hpp"
 

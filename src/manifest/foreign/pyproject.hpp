@@ -11,9 +11,6 @@ constexpr std::string_view pyproject_name = "pyproject.toml";
 /// The one in `folder`. It is empty if there is none.
 Yaml read_pyproject(const std::string& folder);
 
-/// The folder of the uv workspace that has the project in `folder` as a member. Empty if there is none.
-std::string workspace_around(const std::string& folder);
-
 /// The groups that [tool.uv] installs by default, but for those that are named as a developer's.
 Strings default_groups_of_uv(const Yaml& root);
 
@@ -28,7 +25,7 @@ std::vector<Requirement> pyproject_requirements(const Yaml& root, const ProjectS
 /// [tool.uv.sources] gives it.
 void add_pyproject_indexes(const Yaml& root, const ProjectSource& source, Manifest& manifest);
 
-/// Adds a project that has no lock to the manifest, to be resolved like any other requirements.
-void add_unlocked_project(const Yaml& root, const ProjectSource& source, Manifest& manifest);
+/// Whether an entry under [tool.uv.sources] holds for the selection. uv can tie one to an extra or a group.
+bool is_selected_source(const Yaml& entry, const ProjectSource& source);
 
 } // namespace envpack
