@@ -158,7 +158,8 @@ def test_only_a_standard_module_that_the_framework_breaks_is_a_failure(box, site
 
 
 def test_init_says_which_frameworks_it_has_no_versions_for(box):
-    said = box.envpack("init", "--framework", "torch,jax", code=2).stderr
-    assert "no tested set of versions of JAX" in said and not (box / "manifest.yaml").exists()
+    said = box.envpack("init", "--framework", "torch,jax", code=4).stderr
+    assert "no versions of these that go together" in said and not (box / "manifest.yaml").exists()
+    assert "--framework torch gives PyTorch" in said and "--framework jax gives JAX" in said
     old_cpu = write(box / "server.json", '{"glibc": "2.28", "cpu_features": ["sse2"]}')
     assert "hint: try --framework torch\n" in box.envpack("init", "--target-host", old_cpu, code=4).stderr
