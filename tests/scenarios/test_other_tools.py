@@ -351,6 +351,8 @@ def test_the_output_of_conda_list_under_any_name(lockbox):
         ("spec.txt", "@EXPLICIT\n/c/win-64/vc-14-0.conda\n", [], "spec.txt:2: vc 14 is for win-64"),
         ("pyproject.toml", "[tool.poetry]\npackage-mode = false\n", [], "poetry lock"),
         ("pyproject.toml", "[tool.black]\n", [], "describes no project"),
+        ("pyproject.toml", '[project]\nname = "my app"\n', [], "pyproject.toml:2: 'my app' cannot be a package's name"),
+        ("pylock.toml", 'lock-version = "1.0"\n[[packages]]\nname = "模型"\n', [], "'模型' cannot be a package's name"),
         ("list.txt", "# packages in environment at /a:\nsix 1.0 pypi_0 pypi\n", [], "conda list --export"),
         ("requirements.txt", "app\n", ["--group", "dev"], "has none"),
         ("pylock.toml", 'lock-version = "1.0"\n[[packages]]\nname = "a"\nwheels = [{name = "../a-1-py3-none-any.whl"}]', [], "cannot be a file's name"),

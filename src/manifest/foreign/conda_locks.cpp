@@ -5,6 +5,7 @@
 #include "fetch/redaction.hpp"
 #include "fetch/url.hpp"
 #include "manifest/channel.hpp"
+#include "manifest/foreign/pyproject.hpp"
 #include "package/metadata.hpp"
 
 #include <algorithm>
@@ -53,7 +54,7 @@ void add_listed_hashes(CandidateFile& file, const Yaml& hashes) {
 Candidate listed_pip_package(const Yaml& record, const std::string& location, const Yaml& hashes,
                              const ProjectSource& source) {
     Candidate candidate = candidate_at(location, source.folder(), record.origin());
-    candidate.name = normal_name(record["name"].required_text());
+    candidate.name = package_name_in(record["name"]);
     candidate.version = record["version"].text();
     if (!candidate.files.empty()) {
         add_listed_hashes(candidate.files.front(), hashes);

@@ -31,7 +31,7 @@ std::vector<CandidateFile> poetry_files(const Yaml& package, const Yaml& root) {
 }
 
 Candidate poetry_candidate(const Yaml& package, const Yaml& root, const std::string& folder) {
-    Candidate candidate{.name = normal_name(package["name"].required_text()),
+    Candidate candidate{.name = package_name_in(package["name"]),
                         .version = package["version"].required_text(),
                         .files = poetry_files(package, root),
                         .origin = package.origin()};

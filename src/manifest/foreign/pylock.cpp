@@ -3,6 +3,7 @@
 #include "base/path.hpp"
 #include "fetch/url.hpp"
 #include "known/packages.hpp"
+#include "manifest/foreign/pyproject.hpp"
 #include "manifest/version.hpp"
 #include "package/metadata.hpp"
 
@@ -40,7 +41,7 @@ CandidateFile pylock_file(const Yaml& source, const std::string& folder) {
 }
 
 Candidate pylock_candidate(const Yaml& package, const std::string& folder) {
-    Candidate candidate{.name = normal_name(package["name"].required_text()),
+    Candidate candidate{.name = package_name_in(package["name"]),
                         .version = package["version"].text(),
                         .origin = package.origin()};
     for (const Yaml& wheel : package["wheels"].items()) {

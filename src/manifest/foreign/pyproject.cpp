@@ -94,6 +94,17 @@ Strings packages_given_to(const std::string& index, const Yaml& root, const Proj
 
 } // namespace
 
+std::string package_name_in(const Yaml& name) {
+    const std::string text = name.required_text();
+    std::string normal = normal_name(text);
+    if (normal.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != std::string::npos ||
+        normal.starts_with('-') || normal.ends_with('-')) {
+        throw name.error(fmt::format("'{}' cannot be a package's name", text),
+                         "use ASCII letters and digits, with only '-', '_' or '.' between them");
+    }
+    return normal;
+}
+
 Yaml read_pyproject(const std::string& folder) {
     const std::string file = path::join(folder, pyproject_name);
     return Yaml::parse_toml(fs::exists(file) ? read_user_text(file) : "", file);

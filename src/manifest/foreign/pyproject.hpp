@@ -8,6 +8,9 @@ namespace envpack {
 
 constexpr std::string_view pyproject_name = "pyproject.toml";
 
+/// The value, in its normal form. Throws unless it can be the name of a Python package.
+std::string package_name_in(const Yaml& name);
+
 /// The one in `folder`. It is empty if there is none.
 Yaml read_pyproject(const std::string& folder);
 

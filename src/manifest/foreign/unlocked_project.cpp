@@ -77,17 +77,18 @@ void add_one_project(const Yaml& root, const ProjectSource& source, Manifest& ma
     for (const Requirement& requirement : pyproject_requirements(root, source)) {
         manifest.pip.packages.push_back(requirement);
     }
+    const Yaml name = root["project"]["name"];
     if (is_package(root, source.folder())) {
-        Requirement itself{.name = normal_name(root["project"]["name"].text()),
+        Requirement itself{.name = name.is_absent() ? "" : package_name_in(name), // setup.py may give it
                            .location = source.folder(),
                            .origin = root.origin()};
         if (!source.extras.empty()) {
             itself.extras = "[" + join(source.extras, ",") + "]";
         }
         manifest.pip.packages.push_back(itself);
-    } else if (const Yaml name = root["project"]["name"]; !name.is_absent()) { // no index may stand in for it
+    } else if (!name.is_absent()) { // no index may stand in for it
         manifest.pip.overrides.push_back(
-            {.name = normal_name(name.text()), .marker = "python_version < '0'", .origin = name.origin()});
+            {.name = package_name_in(name), .marker = "python_version < '0'", .origin = name.origin()});
     }
     add_located_sources(root, source, manifest);
     add_pyproject_indexes(root, source, manifest);
@@ -102,7 +103,7 @@ void add_workspace_around(const std::string& workspace, const ProjectSource& sou
         const Yaml name = read_pyproject(folder)["project"]["name"];
         if (!name.is_absent() && folder != source.folder()) {
             manifest.pip.constraints.push_back(
-                {.name = normal_name(name.text()), .location = folder, .origin = name.origin()});
+                {.name = package_name_in(name), .location = folder, .origin = name.origin()});
         }
     }
     ProjectSource of_root = source;
