@@ -1,7 +1,5 @@
+#include "manifest/toml_library.hpp"
 #include "manifest/yaml.hpp"
-
-#define TOML_ENABLE_FORMATTERS 0
-#include <toml++/toml.h>
 
 namespace envpack {
 namespace {

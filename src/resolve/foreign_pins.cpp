@@ -123,8 +123,8 @@ Error nothing_for_target(const Candidate& candidate, const WheelTarget& target) 
             add_unique(tags, join(Strings(fields.end() - 3, fields.end()), "-"));
         }
     }
-    std::ranges::stable_partition(tags,
-                                  [&](const std::string& tag) { return contains(tag, target.machine); });
+    std::stable_partition(tags.begin(), tags.end(),
+                          [&](const std::string& tag) { return contains(tag, target.machine); });
     std::string cause = fmt::format("{} {} has no locked file for Python {} on glibc {}", candidate.name,
                                     candidate.version, major_minor(target.python), target.glibc);
     if (!tags.empty()) {

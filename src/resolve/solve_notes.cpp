@@ -82,7 +82,8 @@ std::string first_dependency_in(const std::string& explanation, const std::strin
     for (std::string_view rest = after(text, "ecause "); !rest.empty(); rest = after(rest, "ecause ")) {
         steps.emplace_back(before(before(rest, ", we can conclude"), ". "));
     }
-    std::ranges::stable_partition(steps, [](const std::string& step) { return contains(step, " depend"); });
+    std::stable_partition(steps.begin(), steps.end(),
+                          [](const std::string& step) { return contains(step, " depend"); });
     const std::string step = steps.empty() ? text : steps.front();
     return is_ascii(step) ? step.substr(0, longest_explanation) : step;
 }
@@ -203,7 +204,7 @@ SolveNotes pip_notes(BuildContext& context, PipSolver& solver, const PipAnswer& 
         return std::ranges::count(manifest.pip.packages, candidate.name, &Requirement::name) > 0;
     };
     std::vector<Candidate> candidates = answer.candidates;
-    std::ranges::stable_partition(candidates, is_asked_for);
+    std::stable_partition(candidates.begin(), candidates.end(), is_asked_for);
     const bool has_extra_index = !context.sources().extra_indexes.empty();
     std::vector<Releases> releases(candidates.size());
     context.workers.for_each(candidates.size(), [&](size_t i) {

@@ -21,3 +21,18 @@ TEST_CASE("JSON keeps its numbers as they were written, and its surrogate pairs"
     CHECK_FALSE(Yaml::parse_json(R"({"a": 1, "a": 2})", "f").has_value());
     CHECK_FALSE(Yaml::parse_json(std::string(100'000, '['), "f").has_value());
 }
+
+TEST_CASE("a letter outside TOML's strings is an error, and never white space") {
+    for (const std::string letter : {"é", "я", "、", "あ", "型"}) {
+        CHECK_THROWS_AS(Yaml::parse_toml("key" + letter + " = 1\n", "a.toml"), Error);
+        CHECK_THROWS_AS(Yaml::parse_toml("key = " + letter + "1\n", "a.toml"), Error);
+        const std::string continued = "key = \"\"\"\\\n  " + letter + "\"\"\"\n";
+        CHECK(Yaml::parse_toml(continued, "a.toml")["key"].text() == letter);
+    }
+}
+
+TEST_CASE("a TOML table whose name starts badly is an error") {
+    for (const char* text : {"[.tool]\n", "[[`packages]]\n", "[=]\n", "[é]\n"}) {
+        CHECK_THROWS_AS(Yaml::parse_toml(text, "a.toml"), Error);
+    }
+}
