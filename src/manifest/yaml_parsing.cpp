@@ -6,6 +6,7 @@
 #include <set>
 #include <sstream>
 
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 namespace envpack {
@@ -17,7 +18,40 @@ size_t line_of(const YAML::Mark& mark) {
     return std::max(mark.line, 0) + 1;
 }
 
+/// At a stray comma between documents, yaml-cpp finds empty ones without end, and never reads on.
+class EndlessDocumentsGuard : public YAML::EventHandler {
+public:
+    void OnDocumentStart(const YAML::Mark& mark) override {
+        if (mark.pos == m_last_start) {
+            throw YAML::ParserException(mark, "no value can start with this character");
+        }
+        m_last_start = mark.pos;
+    }
+    void OnDocumentEnd() override {}
+    void OnNull(const YAML::Mark&, YAML::anchor_t) override {}
+    void OnAlias(const YAML::Mark&, YAML::anchor_t) override {}
+    void OnScalar(const YAML::Mark&, const std::string&, YAML::anchor_t, const std::string&) override {}
+    void OnSequenceStart(const YAML::Mark&, const std::string&, YAML::anchor_t,
+                         YAML::EmitterStyle::value) override {}
+    void OnSequenceEnd() override {}
+    void OnMapStart(const YAML::Mark&, const std::string&, YAML::anchor_t,
+                    YAML::EmitterStyle::value) override {}
+    void OnMapEnd() override {}
+
+private:
+    int m_last_start = -1;
+};
+
+void refuse_endless_documents(const std::string& text) {
+    std::istringstream stream(text);
+    YAML::Parser parser(stream);
+    EndlessDocumentsGuard guard;
+    while (parser.HandleNextDocument(guard)) {
+    }
+}
+
 YAML::Node only_document(const std::string& text, const std::string& file) {
+    refuse_endless_documents(text);
     YAML::Node root;
     for (const YAML::Node& document : YAML::LoadAll(text)) {
         if (document.IsNull()) {

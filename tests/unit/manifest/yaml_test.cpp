@@ -9,6 +9,12 @@ TEST_CASE("YAML that nests or repeats without bound is refused") {
     CHECK_THROWS_AS(Yaml::parse("a: &a [*a]", "f"), Error);
 }
 
+TEST_CASE("a stray comma in YAML is an error at its line") {
+    CHECK_THROWS_AS(Yaml::parse(", name: a\n", "f"), Error);
+    CHECK_THROWS_WITH_AS(Yaml::parse("{name: a}\n,\n", "f"), doctest::Contains("f:2"), Error);
+    CHECK(Yaml::parse("---\n---\nname: a\n---\n", "f")["name"].text() == "a");
+}
+
 TEST_CASE("JSON keeps its numbers as they were written, and its surrogate pairs") {
     const auto json =
         Yaml::parse_json(R"({"glibc": 2.30, "gpus": [7.5, "8.0"], "name": "\ud83d\ude80"})", "f");
