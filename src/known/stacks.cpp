@@ -161,7 +161,7 @@ std::vector<Stack> oldest_stacks() {
             .driver_cuda = "11.2",
             .glibc = "2.17",
             .python = "3.8",
-            .conda = {"numpy<1.24"},
+            .conda = {"cudnn=8.4", "numpy<1.24"}, // cuDNN 8.9 has no code for Kepler
             .builds = {{.framework = "torch",
                         .version = "1.11.0",
                         .conda = {"pytorch=1.11.0=cuda112*"},
