@@ -18,7 +18,7 @@ std::optional<Strings> marker_tokens(std::string_view text) {
     Strings tokens;
     for (text = trim(text); !text.empty(); text = trim(text)) {
         size_t length = 1;
-        if (text.find_first_of("'\"") == 0) {
+        if (contains("'\"", text.front())) {
             length = text.find(text.front(), 1);
             if (length == std::string_view::npos) {
                 return std::nullopt;
@@ -27,9 +27,9 @@ std::optional<Strings> marker_tokens(std::string_view text) {
             text.remove_prefix(length + 1);
             continue;
         }
-        if (text.find_first_of("<>=!~") == 0) {
+        if (contains("<>=!~", text.front())) {
             length = text.find_first_not_of("<>=!~");
-        } else if (text.find_first_of("()") != 0) {
+        } else if (!contains("()", text.front())) {
             length = text.find_first_of("<>=!~()'\" \t\r\n");
         }
         tokens.emplace_back(text.substr(0, length));
