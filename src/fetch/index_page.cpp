@@ -56,7 +56,7 @@ Attributes take_attributes(std::string_view& html) {
         }
         html.remove_prefix(1);
         skip_any(html, html_blanks);
-        if (html.find_first_of("\"'") != 0) {
+        if (!html.starts_with('"') && !html.starts_with('\'')) {
             value = decode_entities(take_until(html, " \t\r\n>"));
             continue;
         }
