@@ -103,7 +103,8 @@ void set_owner(const std::string& path, const Permissions& permissions);
 void set_permissions(const std::string& path, const Permissions& permissions);
 /// Never follows a link.
 void set_mtime(const std::string& path, int64_t seconds);
-/// Removes a file, a link or a whole folder, if it is there. Never follows a link.
+/// Removes a file, a link or a whole folder, if it is there. Never follows a link. An interrupt stops it
+/// between two files of a folder.
 void remove_tree(const std::string& path);
 /// Both are for clean-up, and cannot fail.
 void discard(const std::string& path) noexcept;

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/fs.hpp"
 #include "base/hash.hpp"
+#include "base/interrupt.hpp"
 #include "base/path.hpp"
 #include "base/process.hpp"
 #include "base/report.hpp"
@@ -188,6 +189,7 @@ OutputStage::OutputStage(std::string folder, const std::string& name, std::strin
 }
 
 OutputStage::~OutputStage() {
+    const Uninterruptible cleaning_up;
     try {
         StageLayout{.root = m_path}.clear();
     } catch (const std::exception&) {

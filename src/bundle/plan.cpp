@@ -199,6 +199,10 @@ Plan make_plan(const Index& index, const Tables& tables) {
     return plan;
 }
 
+bool has_content(const PlannedFile& file) {
+    return file.entry->type == FileType::file && file.entry->size != 0;
+}
+
 Plan read_plan(const Bundle& bundle, Workers& workers) {
     return make_plan(bundle.index(), bundle.read_tables(workers));
 }

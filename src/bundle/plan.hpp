@@ -19,6 +19,9 @@ struct PlannedFile {
     const std::string& target() const;
 };
 
+/// Whether it is a regular file with bytes in it.
+bool has_content(const PlannedFile& file);
+
 /// Everything that a bundle puts in a prefix, decided before the disk is touched. It points into the
 /// index.
 struct Plan {

@@ -3,7 +3,6 @@
 #include "base/fs.hpp"
 #include "base/inputs.hpp"
 #include "base/path.hpp"
-#include "install/donor_files.hpp"
 #include "install/post_link.hpp"
 #include "platform/platform.hpp"
 #include "prefix/state.hpp"
@@ -105,12 +104,8 @@ std::vector<const FileEntry*> files_named_by_scripts(const Draft& draft, const P
         if (!has_content(script) || script.entry->size > largest_size) {
             continue;
         }
-        draft.layer(*script.layer).read({script.entry}, [&](const FileEntry&, const Chunks& next) {
-            std::string text;
-            for (auto chunk = next(); !chunk.empty(); chunk = next()) {
-                text += chunk;
-            }
-            named.merge(paths_in_script(text));
+        draft.layer(*script.layer).read({script.entry}, [&](const FileEntry&, const Chunks& content) {
+            named.merge(paths_in_script(read_all(content, largest_size, script.path)));
         });
     }
     std::vector<const FileEntry*> entries;
@@ -132,7 +127,7 @@ std::vector<LayerSelection> select_new_files(const Draft& draft, const DeltaBase
         known_hashes.erase(entry->sha256.view());
     }
     for (const PlannedFile& file : plan.files) {
-        if (file.entry->type != FileType::file || file.entry->size == 0) {
+        if (!has_content(file)) {
             continue;
         }
         const bool is_new = known_hashes.insert(file.entry->sha256.view()).second;

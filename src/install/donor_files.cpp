@@ -19,10 +19,6 @@ const PlannedFile* twin_in(const Plan& plan, const PlannedFile& file) {
 
 } // namespace
 
-bool has_content(const PlannedFile& file) {
-    return file.entry->type == FileType::file && file.entry->size != 0;
-}
-
 DonorFiles::DonorFiles(const Installation& donor, const Plan& wanted)
     : installation(donor), m_wanted(wanted) {
     for (const PlannedFile& file : donor.plan.files) {

@@ -30,7 +30,4 @@ private:
     std::mutex m_mutex; ///< guards `m_claimed`
 };
 
-/// Whether it is a regular file with bytes in it. No other kind is worth taking from a donor.
-bool has_content(const PlannedFile& file);
-
 } // namespace envpack

@@ -80,11 +80,15 @@ bool Reuse::offer_holders(const PlannedFile& file, const std::function<bool(cons
     return false;
 }
 
-void Reuse::count(size_t& way, const PlannedFile& file) {
+void Reuse::count(Sharing sharing, const PlannedFile& file) {
     const std::lock_guard lock(m_mutex);
-    ++way;
     m_counts.bytes += file.entry->size;
-    if (&way == &m_counts.copied) {
+    if (sharing == Sharing::link) {
+        ++m_counts.linked;
+    } else if (sharing == Sharing::clone) {
+        ++m_counts.cloned;
+    } else {
+        ++m_counts.copied;
         m_counts.copied_bytes += file.entry->size;
     }
 }
@@ -98,7 +102,7 @@ bool Reuse::link_file(const PlannedFile& file, const Place& place, TakeOutcome& 
         const DonorFile source{.donor = donor.installation, .file = *holder};
         obstacle = link_from(source, file, place.destination, place.folder);
         if (obstacle == TakeOutcome::taken) {
-            count(m_counts.linked, file);
+            count(Sharing::link, file);
             return true;
         }
     }
@@ -107,16 +111,16 @@ bool Reuse::link_file(const PlannedFile& file, const Place& place, TakeOutcome& 
 
 bool Reuse::clone_or_copy(const DonorFile& source, const PlannedFile& file, const Place& place) {
     TakeOutcome outcome = TakeOutcome::unsuitable;
-    size_t* way = &m_counts.cloned;
+    Sharing sharing = Sharing::clone;
     if (place.may_clone) {
         outcome = clone_from(source, file, place.destination);
     }
     if (outcome == TakeOutcome::unsuitable) {
         outcome = copy_from(source, file, place.destination);
-        way = &m_counts.copied;
+        sharing = Sharing::none;
     }
     if (outcome == TakeOutcome::taken) {
-        count(*way, file);
+        count(sharing, file);
         return true;
     }
     // An update says more about the changes in its own prefix, and bytecode comes and goes.

@@ -49,7 +49,7 @@ private:
     bool clone_or_copy(const DonorFile& source, const PlannedFile& file, const Place& place);
     /// Offers `use` each file that should have the content of `file`, until it returns true.
     bool offer_holders(const PlannedFile& file, const std::function<bool(const DonorFile&)>& use) const;
-    void count(size_t& way, const PlannedFile& file);
+    void count(Sharing sharing, const PlannedFile& file);
 
     const Installation* m_own;
     Linking m_linking;

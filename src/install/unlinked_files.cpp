@@ -3,6 +3,7 @@
 #include "base/interrupt.hpp"
 #include "base/path.hpp"
 #include "base/report.hpp"
+#include "prefix/file_moves.hpp"
 #include "prefix/prefix_files.hpp"
 
 namespace envpack {
@@ -12,17 +13,6 @@ bool is_exposed_link(const std::string& location) {
     const std::optional<fs::Status> status = fs::status_if_allowed(location);
     const bool is_linked = status && status->kind == fs::Kind::file && status->names > 1;
     return is_linked && (status->ours || fs::is_writable(location)) && fs::is_readable(location);
-}
-
-void copy_with_attributes(const std::string& from, const std::string& to) {
-    const File input = File::open(from);
-    File output = File::create(to, Executable::no, Private::yes);
-    if (!output.try_clone(input)) {
-        output.write_all(0, input.chunks());
-    }
-    output.set_mtime(fs::status(input).mtime);
-    output.copy_permissions(input);
-    output.close();
 }
 
 std::map<fs::Identity, std::string> locations_in(const Donors& donors) {
@@ -70,7 +60,9 @@ UnlinkedFiles::UnlinkedFiles(std::string root, const Plan& plan, Sync sync) : m_
     const File flushed = File::open(unfinished.path());
     for (size_t i = 0; i < m_copies.size(); ++i) {
         throw_if_interrupted();
-        copy_with_attributes(m_copies[i].location, unfinished / std::to_string(i));
+        File copy = File::create(unfinished / std::to_string(i), Executable::no, Private::yes);
+        copy_with_attributes(m_copies[i].location, copy);
+        copy.close();
     }
     if (sync == Sync::yes) {
         flushed.sync_file_system();

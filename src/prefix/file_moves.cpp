@@ -31,13 +31,19 @@ void move_between(const std::string& from, const std::string& to, const std::str
     fs::rename(path::join(from, path), path::join(to, path));
 }
 
+void copy_with_attributes(const std::string& from, const File& output) {
+    const File input = File::open(from);
+    if (!output.try_clone(input)) {
+        output.write_all(0, input.chunks());
+    }
+    output.set_mtime(fs::status(input).mtime);
+    output.copy_permissions(input);
+}
+
 void copy_between(const std::string& from, const std::string& to, const std::string& path) {
     mirror_folders(from, to, path::parent(path));
-    const File input = File::open(path::join(from, path));
     AtomicFile output(path::join(to, path), Executable::no, Private::yes);
-    output.file().write_all(0, input.chunks());
-    output.file().set_mtime(fs::status(input).mtime);
-    output.file().copy_permissions(input);
+    copy_with_attributes(path::join(from, path), output.file());
     output.commit(Sync::no);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/text.hpp"
+#include "base/file.hpp"
 
 /// Carries single files from one tree to the same place in another. Folders are never renamed, since
 /// overlayfs cannot do that to those of a lower layer. `path` is relative to both trees.
@@ -12,7 +12,8 @@ void mirror_folders(const std::string& from, const std::string& to, std::string_
 
 void move_between(const std::string& from, const std::string& to, const std::string& path);
 
-/// Copies a regular file, with its time and its permissions.
+/// Copies or clones a regular file, with its time and its permissions.
+void copy_with_attributes(const std::string& from, const File& output);
 void copy_between(const std::string& from, const std::string& to, const std::string& path);
 
 /// Makes a hard link, or else a copy. False if this user can do neither.

@@ -93,11 +93,9 @@ void clear_state_folder(const std::string& root) {
     fs::remove_tree(path::join(root, staging_folder));
 }
 
-void clear_install_folder(const std::string& root, const Strings& keep) {
+void clear_install_folder(const std::string& root) {
     for (const auto& name : top_level_names(root)) {
-        if (!has(keep, name)) {
-            fs::remove_tree(path::join(root, name));
-        }
+        fs::remove_tree(path::join(root, name));
     }
     clear_state_folder(root);
 }

@@ -22,7 +22,7 @@ void rescue_from_unfinished_install(const std::string& root, const Strings& name
 /// Empties the state folder, except for the lock and the kept files. The journal goes after the records, so
 /// that a kill leaves a prefix that is still marked as unfinished.
 void clear_state_folder(const std::string& root);
-/// Empties `root`, except for those two and the top-level names in `keep`.
-void clear_install_folder(const std::string& root, const Strings& keep);
+/// Empties `root`, except for those two.
+void clear_install_folder(const std::string& root);
 
 } // namespace envpack

@@ -9,6 +9,7 @@
 #include "prefix/fingerprint.hpp"
 #include "prefix/journal.hpp"
 #include "prefix/kept_files.hpp"
+#include "prefix/late_clean_up.hpp"
 #include "prefix/prefix_lock.hpp"
 #include "prefix/state.hpp"
 #include "prefix/swap_undo.hpp"
@@ -84,26 +85,45 @@ Swap::Swap(std::string root, Sync sync, DamagedJournal damaged)
     const JournalKind journal = journal_kind(m_root);
     if (journal == JournalKind::swap) {
         report::step(fmt::format("Undoing an unfinished change of {}", m_root));
-        undo(decode_swap_record(read_file(*this / journal_file)).value());
+        undo_swap(m_root, decode_swap_record(read_file(*this / journal_file)).value());
+        drop_journal();
     } else if (journal != JournalKind::damaged || damaged == DamagedJournal::refuse) {
         refuse_unfinished(m_root);
     }
-    m_backups = tidy();
+    remove_temporary_files();
+    m_backups = tidy_backups(m_root);
     m_record = {.source = std::string(staging_folder), .backup = m_backups.next};
     fs::make_folders(staging());
 }
 
 Swap::~Swap() {
-    const Uninterruptible cleaning_up;
     try {
-        if (m_journalled && fs::is_present(*this / journal_file)) {
-            undo(m_record);
+        if (m_phase == Phase::journalled && fs::is_present(*this / journal_file)) {
+            const Uninterruptible undoing;
+            undo_swap(m_root, m_record);
+            m_phase = Phase::undone;
         }
-        tidy();
-        release_lock();
+        try {
+            clean_up(/*with_backups=*/true);
+        } catch (const Interrupted&) {
+            // An old backup may have files of the user's, whose new place must be told. It waits for the next swap.
+            const bool with_backups = m_phase != Phase::committed;
+            finish_clean_up(m_root, m_lock, m_flushed, [&] { clean_up(with_backups); });
+        }
     } catch (const std::exception& problem) {
         report::warn(problem.what(), "the next command on this prefix finishes the clean-up");
     }
+}
+
+void Swap::clean_up(bool with_backups) {
+    if (m_phase == Phase::undone) {
+        drop_journal();
+    }
+    remove_temporary_files();
+    if (with_backups) {
+        tidy_backups(m_root);
+    }
+    release_lock();
 }
 
 void Swap::release_lock() {
@@ -115,14 +135,13 @@ void Swap::release_lock() {
     }
 }
 
-Backups Swap::tidy() const {
+void Swap::remove_temporary_files() const {
     for (const auto& name : fs::list(*this / state_folder)) {
         const std::string path = path::join(state_folder, name);
         if (path == staging_folder || name.ends_with(".tmp")) {
             fs::remove_tree(*this / path);
         }
     }
-    return tidy_backups(m_root);
 }
 
 void Swap::reverse() {
@@ -139,7 +158,7 @@ void Swap::flush() const {
 void Swap::write_journal() {
     flush();
     throw_if_interrupted();
-    m_journalled = true;
+    m_phase = Phase::journalled;
     replace_file(*this / journal_file, encode_swap_record(m_record), m_sync);
 }
 
@@ -274,8 +293,7 @@ void Swap::adopt(const Strings& paths, const Strings& folders) {
     m_record.stamps.resize(m_record.in.size());
 }
 
-void Swap::undo(const SwapRecord& record) const {
-    undo_swap(m_root, record);
+void Swap::drop_journal() const {
     flush();
     fs::remove_tree(*this / journal_file);
 }
@@ -286,7 +304,7 @@ void Swap::commit(Backup backup) {
     const std::string folder(path::parent(record));
     fs::make_folders(folder);
     fs::rename(*this / journal_file, record);
-    m_journalled = false;
+    m_phase = Phase::committed;
     if (m_sync == Sync::yes) {
         sync_folder(folder);
         sync_folder(*this / state_folder);

@@ -55,6 +55,8 @@ public:
     static void recover(const std::string& root);
 
 private:
+    enum class Phase { staging, journalled, undone, committed };
+
     std::string operator/(std::string_view path) const;
     std::string backup() const;
     void flush() const;
@@ -62,10 +64,11 @@ private:
     void move_to_backup(const std::string& path) const;
     /// Those of `paths` at which a file has appeared that is not in the backup. An empty folder just goes.
     Strings newcomers_at(const Strings& paths) const;
-    void undo(const SwapRecord& record) const;
+    /// Follows an undo, which must reach the disk first.
+    void drop_journal() const;
+    void remove_temporary_files() const;
     void release_lock();
-    /// Leaves no temporary files and at most one backup.
-    Backups tidy() const;
+    void clean_up(bool with_backups);
 
     std::string m_root;
     Sync m_sync;
@@ -75,7 +78,7 @@ private:
     SwapRecord m_record;
     path::Set m_out; ///< the same as in the record
     Backups m_backups;
-    bool m_journalled = false; ///< this swap has written the journal, and not committed it
+    Phase m_phase = Phase::staging;
 };
 
 } // namespace envpack

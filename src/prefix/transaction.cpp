@@ -9,6 +9,7 @@
 #include "prefix/install_folder.hpp"
 #include "prefix/install_journal.hpp"
 #include "prefix/journal.hpp"
+#include "prefix/late_clean_up.hpp"
 #include "prefix/prefix_lock.hpp"
 
 #include <algorithm>
@@ -102,7 +103,7 @@ bool Transaction::try_beside() {
         return false;
     }
     m_staging = staging;
-    clear_install_folder(staging, {});
+    clear_install_folder(staging);
     if (fs::is_present(m_root)) { // another install won, or the user made the folder
         release(staging);
         fs::remove_if_empty(staging);
@@ -278,39 +279,46 @@ void Transaction::release(const std::string& folder) noexcept {
 }
 
 void Transaction::roll_back() noexcept {
-    const Uninterruptible cleaning_up;
     try {
-        if (m_lock && m_place == Place::beside) {
-            roll_back_beside();
-        } else if (m_lock && !m_staging.empty()) {
-            roll_back_inside();
+        if (m_phase == Phase::published) {
+            unpublish();
+        }
+        try {
+            remove_own_files();
+        } catch (const Interrupted&) {
+            finish_clean_up(m_root, m_lock, m_flushed, [this] { remove_own_files(); });
         }
     } catch (const std::exception& problem) {
         report::warn(problem.what(), "the next install at this prefix removes what is left");
     }
-    std::for_each(m_made_folders.rbegin(), m_made_folders.rend(), fs::remove_if_empty);
 }
 
-void Transaction::roll_back_beside() {
-    if (m_phase == Phase::published) {
-        rescue_from_unfinished_install(m_root, top_level_names(m_root), m_journal, shelf_beside(m_root));
+void Transaction::unpublish() {
+    const Uninterruptible saving_the_users_files;
+    Strings names = top_level_names(m_root);
+    if (m_place == Place::beside) {
+        rescue_from_unfinished_install(m_root, names, m_journal, shelf_beside(m_root));
         fs::rename(m_root, m_staging);
+        return;
     }
-    clear_install_folder(m_staging, {});
-    release(m_staging);
-    fs::remove_if_empty(m_staging);
+    std::erase_if(names, [&](const auto& name) { return has(m_users_names, name); });
+    rescue_from_unfinished_install(m_root, names, m_journal, path::join(m_root, kept_folder));
+    m_published_names = names;
 }
 
-void Transaction::roll_back_inside() {
-    if (m_phase == Phase::published) {
-        Strings names = top_level_names(m_root);
-        std::erase_if(names, [&](const auto& name) { return has(m_users_names, name); });
-        rescue_from_unfinished_install(m_root, names, m_journal, path::join(m_root, kept_folder));
-        clear_install_folder(m_root, m_users_names);
-    } else {
+void Transaction::remove_own_files() {
+    if (m_lock && m_place == Place::beside) {
+        clear_install_folder(m_staging);
+        release(m_staging);
+        fs::remove_if_empty(m_staging);
+    } else if (m_lock && !m_staging.empty()) {
+        for (const auto& name : m_published_names) {
+            fs::remove_tree(path::join(m_root, name));
+        }
         clear_state_folder(m_root);
+        release(m_root);
     }
-    release(m_root);
+    std::for_each(m_made_folders.rbegin(), m_made_folders.rend(), fs::remove_if_empty);
 }
 
 } // namespace envpack

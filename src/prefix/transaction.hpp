@@ -64,8 +64,9 @@ private:
     /// Gives up the lock in `folder`, and removes its file.
     void release(const std::string& folder) noexcept;
     void roll_back() noexcept;
-    void roll_back_beside();
-    void roll_back_inside();
+    /// Sets the user's files aside, and takes the prefix's name back if it can.
+    void unpublish();
+    void remove_own_files();
 
     std::string m_root;
     Sync m_sync;
@@ -75,6 +76,7 @@ private:
     File m_flushed; ///< see `File::sync_file_system`
     std::optional<PrefixState> m_existing;
     Strings m_users_names; ///< the top-level names that are not this install's, and must stay
+    Strings m_published_names; ///< those that a roll-back inside the prefix has to remove
     InstallJournal m_journal;
     Place m_place = Place::beside;
     Phase m_phase = Phase::staging;

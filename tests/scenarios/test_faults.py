@@ -140,8 +140,12 @@ def test_a_flush_that_fails_commits_nothing(box):
     assert "cannot flush" in done.stderr and not box.prefix.exists() and not box.debris()
 
 
+def process_that_called(box, call):
+    return int(re.search(rf"^(\d+) +{call}\(", (box / "home/stop.log").read_text(), re.M)[1])
+
+
 def parent_of_flusher(box):
-    flusher = re.search(r"^(\d+) +syncfs", (box / "home/stop.log").read_text(), re.M)[1]
+    flusher = process_that_called(box, "syncfs")
     return int(re.search(r"PPid:\s+(\d+)", Path(f"/proc/{flusher}/status").read_text())[1])
 
 
@@ -155,6 +159,39 @@ def test_an_interrupt_does_not_wait_for_a_flush(box):
         wait_until(lambda: not Path(f"/proc/{installer}").exists())
         assert not box.prefix.exists() and not box.debris()
     assert done.returncode == -signal.SIGINT
+
+
+@traced
+@pytest.mark.parametrize("job", ["install", "install into a folder", "update", "update that has replaced a file"])
+def test_an_interrupt_does_not_wait_for_the_clean_up(box, job):
+    """The process that removes the files stands still, as it seems to with gigabytes."""
+    if job.startswith("update"):
+        box.install(release(box, "1.0"))
+    elif "folder" in job:
+        box.prefix.mkdir()
+    old = contents(box.prefix)
+    command = [OFFLINE, job.split()[0], release(box, "2.0"), "-p", box.prefix, "--no-sync", "--no-check", "-j1"]
+    interrupt = ("link" if "replaced" in job else "symlink") + ":signal=INT:when=1"
+    with stopped(box, "setsid", 1, *command, also=[interrupt]) as done:
+        first = process_that_called(box, "execve")
+        wait_until(lambda: not Path(f"/proc/{first}").exists())
+        assert contents(box.prefix) == old
+        assert box.debris() or (box.prefix / ".envpack/staging").exists()
+        again = subprocess.Popen(command, env=box.env, stderr=subprocess.PIPE, text=True)
+        assert any("Waiting for another envpack" in line for line in again.stderr)
+    assert done.returncode == -signal.SIGINT and "in the background" in done.stderr
+    errors = again.communicate()[1]
+    assert again.returncode == 0, errors
+    box.offline("verify", "-p", box.prefix)
+    assert (box.prefix / "lib/libtool.2.0").exists() and not box.debris()
+
+
+@traced
+def test_with_no_locks_an_interrupted_install_cleans_up_by_itself(box):
+    faults = strace("flock:error=ENOLCK", "symlink:signal=INT:when=1", log=box / "calls")
+    box.run(*faults, OFFLINE, "install", release(box, "1.0"), "-p", box.prefix, "--no-sync", code=-signal.SIGINT)
+    assert "setsid(" not in (box / "calls").read_text()
+    assert not box.prefix.exists() and not box.debris()
 
 
 @traced

@@ -21,11 +21,11 @@ def strace(*faults, log=os.devnull, only=None):
 
 
 @contextlib.contextmanager
-def stopped(box, call, number, *command, only=None):
+def stopped(box, call, number, *command, only=None, also=()):
     """Runs the block while the program stands still after that call. Then `done` has its code and errors."""
     log = box / "home/stop.log"
     log.write_text("")
-    words = [*strace(f"{call}:signal=STOP:when={number}", log=log, only=only), *map(str, command)]
+    words = [*strace(f"{call}:signal=STOP:when={number}", *also, log=log, only=only), *map(str, command)]
     options = {"cwd": box.folder, "env": box.env, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
     with started(*words, text=True, **options) as process:
         while not (found := re.search(r"^(\d+) +--- stopped by SIGSTOP", log.read_text(), re.M)):

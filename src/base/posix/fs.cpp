@@ -1,6 +1,7 @@
 #include "base/fs.hpp"
 
 #include "base/error.hpp"
+#include "base/interrupt.hpp"
 #include "base/path.hpp"
 
 #include <algorithm>
@@ -329,13 +330,18 @@ void remove_tree(const std::string& path) {
         return;
     }
     const int cause = errno;
-    if (status(path).kind != Kind::folder) {
+    const Kind kind = status(path).kind;
+    if (kind == Kind::absent && cause == EISDIR) { // another process removes it too
+        return;
+    }
+    if (kind != Kind::folder) {
         throw system_error("remove", path, cause);
     }
     if (access(path.c_str(), R_OK | W_OK | X_OK) != 0) {
         chmod(path.c_str(), 0700);
     }
     for (const auto& name : list(path)) {
+        throw_if_interrupted();
         remove_tree(path::join(path, name));
     }
     if (rmdir(path.c_str()) != 0 && errno != ENOENT) {
@@ -344,6 +350,7 @@ void remove_tree(const std::string& path) {
 }
 
 void discard(const std::string& path) noexcept {
+    const Uninterruptible cleaning_up;
     try {
         remove_tree(path);
     } catch (const std::exception&) {
