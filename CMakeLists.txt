@@ -15,7 +15,11 @@ option(ENVPACK_TESTS "Build the tests" OFF)
 set(ENVPACK_OFFLINE "" CACHE FILEPATH "A finished envpack-offline, for toolchains that have no static libraries")
 set(ENVPACK_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 
-include(cmake/Dependencies.cmake)
+if(CMAKE_CROSSCOMPILING) # scripts/targets builds only the installer
+    include(cmake/CrossDependencies.cmake)
+else()
+    include(cmake/Dependencies.cmake)
+endif()
 include(cmake/Embed.cmake)
 include(cmake/CompileTime.cmake)
 
@@ -35,41 +39,56 @@ if(ENVPACK_SANITIZE)
 endif()
 
 include(cmake/GpuProbe.cmake)
-include(cmake/Tracer.cmake)
+if(WIN32)
+    set(system windows)
+else()
+    set(system posix)
+    include(cmake/Tracer.cmake)
+endif()
 
 # Everything that runs on the target. It has no network, archive or YAML code.
 add_library(envpack_core STATIC)
-envpack_folders(envpack_core src/base src/base/posix src/platform src/known src/binary patchers src/activate
-    src/bundle src/host src/audit src/selfcheck src/prefix src/install)
-target_link_libraries(envpack_core PUBLIC envpack_options nlohmann_json::nlohmann_json Threads::Threads)
+envpack_folders(envpack_core src/base src/base/${system} src/platform src/known src/binary patchers src/activate
+    src/activate/${system} src/bundle src/host src/host/${system} src/audit src/selfcheck src/prefix src/install)
+target_link_libraries(envpack_core PUBLIC envpack_options ${core_libraries})
 file(GLOB check_scripts CONFIGURE_DEPENDS src/known/checks/*.py)
-file(GLOB build_scripts CONFIGURE_DEPENDS src/compile/*.py)
-envpack_embed(envpack_core ${gpu_probe_file} ${tracer_file} ${check_scripts}
-    ${build_scripts} ${PROJECT_SOURCE_DIR}/src/selfcheck/python_steps.py
-    ${PROJECT_SOURCE_DIR}/src/install/compile_bytecode.py)
-add_dependencies(envpack_core gpu-probe tracer)
+if(NOT CMAKE_CROSSCOMPILING)
+    file(GLOB builder_files CONFIGURE_DEPENDS src/compile/*.py)
+    list(APPEND builder_files ${tracer_file})
+    add_dependencies(envpack_core tracer)
+endif()
+envpack_embed(envpack_core ${gpu_probe_file} ${check_scripts} ${builder_files}
+    ${PROJECT_SOURCE_DIR}/src/selfcheck/python_steps.py ${PROJECT_SOURCE_DIR}/src/install/compile_bytecode.py)
+add_dependencies(envpack_core gpu-probe)
+
+add_library(envpack_cli STATIC)
+envpack_folders(envpack_cli src/cli src/cli/offline)
+target_link_libraries(envpack_cli PUBLIC envpack_core PRIVATE ${cli_libraries})
+
+if(ENVPACK_OFFLINE)
+    add_custom_target(envpack-offline ${CMAKE_COMMAND} -E copy_if_different ${ENVPACK_OFFLINE} envpack-offline)
+else()
+    if(NOT WIN32)
+        find_library(ZSTD_STATIC libzstd.a REQUIRED)
+        find_library(CRYPTO_STATIC libcrypto.a REQUIRED)
+    endif()
+    add_executable(envpack-offline src/cli/programs/envpack_offline.cpp)
+    target_link_libraries(envpack-offline PRIVATE envpack_cli envpack_core ${ZSTD_STATIC} ${CRYPTO_STATIC})
+    if(NOT ENVPACK_SANITIZE) # sanitizers need the dynamic loader
+        target_link_options(envpack-offline PRIVATE -static -Wl,--gc-sections $<$<OR:$<CONFIG:Release>,$<BOOL:${CMAKE_CROSSCOMPILING}>>:-s>)
+    endif()
+endif()
+
+if(CMAKE_CROSSCOMPILING)
+    envpack_precompile(envpack_core envpack_cli)
+    return()
+endif()
 
 add_library(envpack_builder STATIC)
 envpack_folders(envpack_builder src/package src/fetch src/manifest src/manifest/foreign src/resolve src/compose src/compile
     src/prefetch src/pack src/rehearse src/export src/init)
 target_link_libraries(envpack_builder PUBLIC envpack_core LibArchive::LibArchive CURL::libcurl yaml-cpp
     ${ZSTD_SHARED} ${DEFLATE} Iconv::Iconv OpenSSL::Crypto)
-
-add_library(envpack_cli STATIC)
-envpack_folders(envpack_cli src/cli src/cli/offline)
-target_link_libraries(envpack_cli PUBLIC envpack_core PRIVATE CLI11::CLI11)
-
-if(ENVPACK_OFFLINE)
-    add_custom_target(envpack-offline ${CMAKE_COMMAND} -E copy_if_different ${ENVPACK_OFFLINE} envpack-offline)
-else()
-    find_library(ZSTD_STATIC libzstd.a REQUIRED)
-    find_library(CRYPTO_STATIC libcrypto.a REQUIRED)
-    add_executable(envpack-offline src/cli/programs/envpack_offline.cpp)
-    target_link_libraries(envpack-offline PRIVATE envpack_cli envpack_core ${ZSTD_STATIC} ${CRYPTO_STATIC})
-    if(NOT ENVPACK_SANITIZE) # sanitizers need the dynamic loader
-        target_link_options(envpack-offline PRIVATE -static -Wl,--gc-sections $<$<CONFIG:Release>:-s>)
-    endif()
-endif()
 
 add_library(envpack_commands STATIC)
 envpack_folders(envpack_commands src/cli/builder)

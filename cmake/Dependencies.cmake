@@ -11,3 +11,6 @@ find_path(TOML_HEADERS toml++/toml.h REQUIRED)
 find_library(ZSTD_SHARED zstd REQUIRED)
 find_library(DEFLATE deflate REQUIRED)
 find_package(Iconv REQUIRED)
+
+set(core_libraries nlohmann_json::nlohmann_json Threads::Threads)
+set(cli_libraries CLI11::CLI11)

@@ -2,12 +2,20 @@
 function(envpack_embed target)
     set(data "")
     set(rows "")
+    set(enter ".pushsection .rodata")
+    set(leave ".popsection")
+    set(hidden "__attribute__((visibility(\"hidden\")))")
+    if(WIN32)
+        set(enter ".section .rdata")
+        set(leave ".text")
+        set(hidden "")
+    endif()
     foreach(file ${ARGN})
         cmake_path(GET file FILENAME name)
         string(MAKE_C_IDENTIFIER "embedded_${name}" symbol)
         string(CONFIGURE [[
-__asm__(".pushsection .rodata\n@symbol@_start:\n.incbin \"@file@\"\n@symbol@_end:\n.popsection");
-extern "C" __attribute__((visibility("hidden"))) const char @symbol@_start[], @symbol@_end[];
+__asm__("@enter@\n@symbol@_start:\n.incbin \"@file@\"\n@symbol@_end:\n@leave@");
+extern "C" @hidden@ const char @symbol@_start[], @symbol@_end[];
 ]] definition @ONLY)
         string(APPEND data "${definition}")
         string(APPEND rows "    if (name == \"${name}\") return {${symbol}_start, ${symbol}_end};\n")

@@ -16,6 +16,9 @@ struct EntryPoint {
 /// become a file name and Python code.
 EntryPoint parse_entry_point(std::string_view line);
 
+/// What follows "#!" in a Windows launcher, for the Python above the launcher's own folder, wherever that is.
+constexpr std::string_view launchers_own_python = R"(<launcher_dir>\..\python.exe)";
+
 std::string entry_point_script(const EntryPoint& entry, std::string_view interpreter);
 
 } // namespace envpack

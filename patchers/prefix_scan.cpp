@@ -2,11 +2,15 @@
 
 #include "base/path.hpp"
 #include "binary/elf.hpp"
+#include "binary/pe.hpp"
 #include "patchers/content_kind.hpp"
+#include "patchers/entry_point.hpp"
 #include "patchers/scan.hpp"
 
 #include <algorithm>
 #include <cctype>
+
+#include <fmt/core.h>
 
 namespace envpack {
 namespace {
@@ -157,8 +161,31 @@ PrefixMentions mentions_in_text(const ByteSource& file, const std::string& path,
     return {.patches = std::move(patches)};
 }
 
+/// pip's launcher for Windows is a program, a `#!` line and a zip file, which does not mind where it starts.
+std::optional<Site> launchers_interpreter(const ByteSource& file, const std::string& path,
+                                          const std::string& prefix) {
+    const uint64_t end = pe_program_size(file);
+    if (end == 0 || path::parent(path) != native_layout().programs) {
+        return std::nullopt;
+    }
+    const std::string line(trim(before(file.slice(end, kib), "\n")));
+    const std::string python = path::folded(path::to_native(path::join(prefix, native_layout().python)));
+    if (!line.starts_with("#!") || path::folded(trim(line.substr(2), "\"")) != python) {
+        return std::nullopt;
+    }
+    return Site{.kind = SiteKind::fixed,
+                .offset = end,
+                .original = line,
+                .replacement = fmt::format("#!{}", launchers_own_python)};
+}
+
 PrefixMentions mentions_of(const ByteSource& file, const std::string& path, const std::string& prefix,
                            Declared declared) {
+    if (native_platform().is_windows()) {
+        if (const std::optional<Site> site = launchers_interpreter(file, path, prefix)) {
+            return {.patches = {.placeholder = prefix, .sites = {*site}}};
+        }
+    }
     const bool is_binary =
         declared == Declared::binary || (declared != Declared::text && starts_as_binary(file));
     PrefixMentions mentions =

@@ -40,6 +40,14 @@ std::string quote_csh(std::string_view text) {
     return word + "'";
 }
 
+std::string quote_powershell(std::string_view text) {
+    std::string word(text);
+    for (const std::string quote : {"'", "‘", "’", "‚", "‛"}) { // it takes them all for quotes
+        word = replace_all(word, quote, quote + quote);
+    }
+    return fmt::format("'{}'", word);
+}
+
 std::string quote_tcl(std::string_view text) {
     std::string word = "\"";
     for (const char letter : text) {

@@ -11,6 +11,7 @@ std::string quote_sh(std::string_view text);
 std::string quote_sh_if_needed(std::string_view text);
 std::string quote_fish(std::string_view text);
 std::string quote_csh(std::string_view text);
+std::string quote_powershell(std::string_view text);
 std::string quote_tcl(std::string_view text);
 /// For the inside of a Python or JSON string, whichever quotes surround it.
 std::string escape_in_string(std::string_view text);

@@ -1,10 +1,10 @@
 #include "patchers/scan.hpp"
 
+#include "base/memory.hpp"
 #include "patchers/c_string.hpp"
 #include "patchers/shebang.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <optional>
 #include <tuple>
 
@@ -12,15 +12,6 @@ namespace envpack {
 namespace {
 
 constexpr size_t head_size = 8 * kib;
-
-/// `memmem` skips ahead, where `string_view::find` would stop at every slash of a large library.
-size_t find_bytes(std::string_view bytes, std::string_view needle) {
-    const void* match = memmem(bytes.data(), bytes.size(), needle.data(), needle.size());
-    if (match == nullptr) {
-        return std::string_view::npos;
-    }
-    return static_cast<size_t>(static_cast<const char*>(match) - bytes.data());
-}
 
 /// Finds each match in a file, which it reads one window at a time.
 class FileSearch {

@@ -159,6 +159,11 @@ std::string patch_shebang(const Site& site, std::string_view placeholder, std::s
     if (!pristine) {
         return site.original;
     }
+    if (native_platform().is_windows()) { // only launchers read the line there
+        return placeholder.empty()
+                   ? with_argument(fmt::format("#!{}{}", prefix, pristine->program), pristine->argument)
+                   : replace_all(site.original, placeholder, prefix);
+    }
     const Interpreter interpreter{.program = std::string(prefix) + pristine->program,
                                   .argument = replace_all(pristine->argument, placeholder, prefix)};
     const std::string_view name = path::name(interpreter.program);

@@ -5,8 +5,10 @@
 
 namespace envpack {
 
-/// bash if `environment` has it, since packages' scripts assume it; else /bin/sh.
-std::string find_shell(const Variables& environment);
+/// The arguments that run one of a package's scripts.
+Strings script_words(const std::string& script, const Variables& environment);
+/// Makes the command run with what the packages' activation scripts set.
+void add_package_scripts(Command& command, const std::string& prefix);
 
 /// The variables after activation, without those that packages' scripts set.
 Variables with_activation(Variables environment, const Activation& activation);

@@ -2,6 +2,7 @@
 
 #include "activate/package_scripts.hpp"
 #include "activate/shells.hpp"
+#include "activate/windows_shells.hpp"
 #include "base/path.hpp"
 #include "base/text.hpp"
 #include "known/cuda_toolkit.hpp"
@@ -10,42 +11,17 @@
 namespace envpack {
 namespace {
 
-ScriptSteps steps_of(const Shell& shell, const Activation& activation) {
-    ScriptSteps steps;
-    const auto add = [&](std::string_view step, const std::string& name, const std::string& value) {
-        const Variables values{
-            {"NAME", name}, {"VALUE", shell.quote(value)}, {"OLD", "_ENVPACK_OLD_" + name}};
-        steps.apply += fill_template(shell.save, values);
-        steps.apply += fill_template(step, values);
-        steps.restore += fill_template(shell.restore, values);
-    };
-    if (!activation.set.contains("PYTHONHOME")) {
-        add(shell.unset, "PYTHONHOME", "");
-    }
-    for (const auto& [name, value] : activation.prepend) {
-        add(shell.prepend, name, value);
-    }
-    for (const auto& [name, value] : activation.set) {
-        add(shell.set, name, value);
-    }
-    for (const auto& [name, value] : activation.defaults) {
-        add(shell.set_default, name, value);
-    }
-    return steps;
-}
-
 std::string activation_script(const Shell& shell, const Activation& activation) {
-    const Layout& layout = native_layout();
     Variables values = frame_values(shell, activation.prefix, steps_of(shell, activation));
     values.insert({
-        {"SH_ACTIVATION", layout.sh_activation},
-        {"FISH_ACTIVATION", layout.fish_activation},
-        {"CSH_ACTIVATION", layout.csh_activation},
+        {"SH_ACTIVATION", std::string(sh_activation)},
+        {"FISH_ACTIVATION", std::string(fish_activation)},
+        {"CSH_ACTIVATION", std::string(csh_activation)},
         {"ACTIVATE_HOOKS", std::string(activate_hooks_folder)},
         {"DEACTIVATE_HOOKS", std::string(deactivate_hooks_folder)},
         {"OWN_HOOK", std::string(conda_hook_stem)},
         {"ENVIRONMENT", shell.quote(activation.set.at("CONDA_DEFAULT_ENV"))},
-        {"CONDA", layout.program("conda")},
+        {"CONDA", native_layout().program("conda")},
         {"SOURCE_ONE", source_script_function_for_any_shell()},
     });
     return fill_template(shell.frame, values);
@@ -53,29 +29,38 @@ std::string activation_script(const Shell& shell, const Activation& activation) 
 
 /// The folders that `value` gives for the search path `name`, and then the environment's own.
 std::string extended_search_path(std::string_view name, std::string_view value,
-                                 const std::string& own_folder) {
-    Strings folders = words(value, ":");
+                                 const std::string& own_folders, std::string_view separator) {
+    Strings folders = words(value, separator);
     // People write "/opt/x:$PATH" by habit; the inherited value follows anyway.
-    std::erase_if(folders, [&](const auto& folder) { return trim(folder, "${}") == name; });
-    add_unique(folders, own_folder);
-    return join(folders, ":");
+    std::erase_if(folders, [&](const auto& folder) { return trim(folder, "${}%") == name; });
+    add_unique(folders, own_folders);
+    return join(folders, separator);
 }
 
 } // namespace
 
 Activation make_activation(const std::string& prefix, const std::string& name, const Variables& variables,
                            const Layout& layout) {
+    const std::string place = path::to_native(prefix);
+    Strings programs;
+    for (const auto& folder : layout.search_path) {
+        programs.push_back(path::to_native(path::join(prefix, folder)));
+    }
     Activation activation{
         .prefix = prefix,
-        .prepend = {{"PATH", path::join(prefix, layout.programs)},
-                    {"LD_LIBRARY_PATH", path::join(prefix, layout.library_links)}},
-        .set = {{"CONDA_PREFIX", prefix}, {"CONDA_DEFAULT_ENV", name}, {"PYTHONNOUSERSITE", "1"}},
+        .prepend = {{"PATH", join(programs, layout.separator())}},
+        .set = {{"CONDA_PREFIX", place}, {"CONDA_DEFAULT_ENV", name}, {"PYTHONNOUSERSITE", "1"}},
+        .separator = std::string(layout.separator()),
     };
-    for (const auto& [key, pattern] : variables) {
-        std::string value = replace_all(pattern, "{prefix}", prefix);
+    if (!layout.is_windows) {
+        activation.prepend["LD_LIBRARY_PATH"] = path::join(prefix, layout.library_links);
+    }
+    for (const auto& [given_name, pattern] : variables) {
+        const std::string key = layout.is_windows ? upper(given_name) : given_name;
+        std::string value = replace_all(pattern, "{prefix}", place);
         if (activation.prepend.contains(key)) {
             std::string& search_path = activation.prepend.at(key);
-            search_path = extended_search_path(key, value, search_path);
+            search_path = extended_search_path(key, value, search_path, activation.separator);
         } else if (is_variable_name(key)) {
             activation.set[key] = std::move(value);
         }
@@ -86,7 +71,7 @@ Activation make_activation(const std::string& prefix, const std::string& name, c
 void add_cuda_toolkit(Activation& activation, const std::string& home) {
     const std::string programs = path::join(home, path::parent(cuda_toolkit::compiler));
     std::string& search_path = activation.prepend.at("PATH");
-    search_path = extended_search_path("PATH", search_path, programs);
+    search_path = extended_search_path("PATH", search_path, programs, activation.separator);
     const std::string name(cuda_toolkit::home_variable);
     if (!activation.set.contains(name)) {
         activation.defaults[name] = home;
@@ -102,16 +87,15 @@ bool is_variable_name(std::string_view name) {
     return !starts_with_digit && has_only_word_letters;
 }
 
-std::string sh_activation_script(const Activation& activation) {
-    return activation_script(sh_shell, activation);
-}
-
-std::string fish_activation_script(const Activation& activation) {
-    return activation_script(fish_shell, activation);
-}
-
-std::string csh_activation_script(const Activation& activation) {
-    return activation_script(csh_shell, activation);
+std::map<std::string, std::string> activation_scripts(const Activation& activation) {
+    if (native_platform().is_windows()) {
+        return {{std::string(cmd_activation), cmd_activation_script(activation)},
+                {std::string(cmd_deactivation), cmd_deactivation_script(activation)},
+                {std::string(powershell_activation), powershell_activation_script(activation)}};
+    }
+    return {{std::string(sh_activation), activation_script(sh_shell, activation)},
+            {std::string(fish_activation), activation_script(fish_shell, activation)},
+            {std::string(csh_activation), activation_script(csh_shell, activation)}};
 }
 
 } // namespace envpack

@@ -13,7 +13,8 @@ struct Activation {
     std::string prefix;
     Variables prepend; ///< search paths, with no empty element
     Variables set;
-    Variables defaults = {}; ///< each is set only if the user has not set it
+    Variables defaults = {};     ///< each is set only if the user has not set it
+    std::string separator = ":"; ///< between the folders of a search path
     // PYTHONHOME is removed, unless `set` has it.
 };
 
@@ -27,9 +28,7 @@ void add_cuda_toolkit(Activation& activation, const std::string& home);
 
 bool is_variable_name(std::string_view name);
 
-/// The scripts for a prefix on this machine. The first serves sh, bash and zsh.
-std::string sh_activation_script(const Activation& activation);
-std::string fish_activation_script(const Activation& activation);
-std::string csh_activation_script(const Activation& activation);
+/// The text of each of the layout's `activation_scripts` for a prefix on this machine, by its path.
+std::map<std::string, std::string> activation_scripts(const Activation& activation);
 
 } // namespace envpack

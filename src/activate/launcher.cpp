@@ -53,7 +53,7 @@ std::string word_with_root(std::string_view value, const std::string& prefix) {
 
 std::string launcher_script(const std::string& program) {
     return fill_template(launcher_frame, {{"PORTABLE_ACTIVATION", std::string(portable_activation_file)},
-                                          {"ACTIVATION", native_layout().sh_activation},
+                                          {"ACTIVATION", std::string(sh_activation)},
                                           {"PROGRAM", quote_sh(program)},
                                           {"AT", "@"}});
 }

@@ -94,7 +94,7 @@ void add_changes_of_scripts(ModuleChanges& changes, const Activation& activation
         }
         if (contains(new_value, old_value) && !activation.set.contains(name)) {
             report::warn(fmt::format("the module sets {} outright, where {} keeps the user's own value", name,
-                                     native_layout().sh_activation),
+                                     std::string(sh_activation)),
                          "set yours after `module load`");
         }
         changes.prepend.erase(name);

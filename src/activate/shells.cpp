@@ -1,5 +1,6 @@
 #include "activate/shells.hpp"
 
+#include "base/path.hpp"
 #include "base/text.hpp"
 #include "patchers/quote.hpp"
 #include "platform/platform.hpp"
@@ -261,6 +262,30 @@ std::string fill_template(std::string_view pattern, const Variables& values) {
     return result;
 }
 
+ScriptSteps steps_of(const Shell& shell, const Activation& activation) {
+    ScriptSteps steps;
+    const auto add = [&](std::string_view step, const std::string& name, const std::string& value) {
+        const Variables values{
+            {"NAME", name}, {"VALUE", shell.quote(value)}, {"OLD", "_ENVPACK_OLD_" + name}};
+        steps.apply += fill_template(shell.save, values);
+        steps.apply += fill_template(step, values);
+        steps.restore += fill_template(shell.restore, values);
+    };
+    if (!activation.set.contains("PYTHONHOME")) {
+        add(shell.unset, "PYTHONHOME", "");
+    }
+    for (const auto& [name, value] : activation.prepend) {
+        add(shell.prepend, name, value);
+    }
+    for (const auto& [name, value] : activation.set) {
+        add(shell.set, name, value);
+    }
+    for (const auto& [name, value] : activation.defaults) {
+        add(shell.set_default, name, value);
+    }
+    return steps;
+}
+
 Variables frame_values(const Shell& shell, const std::string& prefix, const ScriptSteps& steps) {
     return {
         {"PREFIX", shell.quote(prefix)},
@@ -269,8 +294,8 @@ Variables frame_values(const Shell& shell, const std::string& prefix, const Scri
         {"INSTALLER", installer_file()},
         {"AT", "@"},
         {"MOVED", "it was moved or copied from %s"},
-        {"RELOCATE_THERE",
-         fmt::format("go to the folder where it is now, and run: {} relocate --prefix .", installer_file())},
+        {"RELOCATE_THERE", fmt::format("go to the folder where it is now, and run: {} relocate --prefix .",
+                                       path::to_native(installer_file()))},
         {"UNFINISHED", "a change to %s is at work, or did not finish"},
         {"FINISH", "wait for that install, update or relocation; if it was stopped, run it again"},
         {"APPLY", steps.apply},

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/variables.hpp"
+#include "activate/activation.hpp"
 
 #include <string>
 #include <string_view>
@@ -34,6 +34,8 @@ struct ScriptSteps {
     std::string apply;
     std::string restore;
 };
+
+ScriptSteps steps_of(const Shell& shell, const Activation& activation);
 
 /// Replaces each @KEY@ in one pass, so that no value is ever read as a key.
 std::string fill_template(std::string_view pattern, const Variables& values);

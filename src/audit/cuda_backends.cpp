@@ -1,10 +1,12 @@
 #include "audit/cuda_backends.hpp"
 
+#include "audit/needs.hpp"
 #include "base/error.hpp"
 #include "base/path.hpp"
 #include "known/frameworks.hpp"
 #include "known/libraries.hpp"
 #include "known/packages.hpp"
+#include "known/windows.hpp"
 
 #include <algorithm>
 
@@ -17,8 +19,8 @@ const PlannedFile* backend_file_of(const Framework& framework, const Plan& plan)
         return nullptr;
     }
     for (const PlannedFile& file : plan.files) {
-        const auto& elf = file.entry->elf;
-        if (elf && !elf->gpu_code.empty() && has(framework.cuda_backend->files, path::name(file.path))) {
+        const auto& elf = file.entry->binary;
+        if (elf && !elf->gpu_code.empty() && has(framework.cuda_backend->files, known_name(file))) {
             return &file;
         }
     }
@@ -36,7 +38,8 @@ CudaRelease release_of(const CudaBackend& backend, const PlannedFile& file) {
             found = release;
         }
     }
-    for (const auto& name : file.entry->elf->needed) {
+    for (const auto& needed : file.entry->binary->needed) {
+        const std::string name = windows::linux_name(needed);
         const std::optional<CudaPart> part = part_that_numbers(libraries::unversioned(name));
         if (part) {
             std::string& version = *part == CudaPart::cudnn ? found.cudnn : found.cuda;
@@ -50,7 +53,8 @@ CudaRelease release_of(const CudaBackend& backend, const PlannedFile& file) {
 Strings wanted_libraries(const CudaBackend& backend, const PlannedFile& file, const CudaRelease& release) {
     Strings wanted;
     Strings linked;
-    for (const auto& name : file.entry->elf->needed) {
+    for (const auto& needed : file.entry->binary->needed) {
+        const std::string name = windows::linux_name(needed);
         if (libraries::is_gpu(name)) {
             wanted.push_back(name);
             linked.emplace_back(libraries::unversioned(name));
@@ -72,7 +76,7 @@ Strings wanted_libraries(const CudaBackend& backend, const PlannedFile& file, co
 /// `name` may lack the end of the library's version, or all of it.
 bool bundle_has_library(const std::string& name, const Plan& plan) {
     return std::ranges::any_of(plan.files, [&](const PlannedFile& file) {
-        const auto& elf = file.entry->elf;
+        const auto& elf = file.entry->binary;
         return elf && (elf->soname == name || elf->soname.starts_with(name + ".")) &&
                !libraries::is_decoy(file.path);
     });

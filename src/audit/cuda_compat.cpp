@@ -11,13 +11,13 @@ namespace envpack {
 namespace {
 
 bool is_compat_libcuda(const PlannedFile& file) {
-    return file.entry->elf && libraries::unversioned(path::name(file.path)) == libcuda_name &&
+    return file.entry->binary && libraries::unversioned(path::name(file.path)) == libcuda_name &&
            libraries::is_cuda_compat(file.path) && !contains(file.path, "/stubs/");
 }
 
 /// By the library's own note, else by a name such as libcuda.so.575.57.08, and else by its package.
 CudaCompat describe_compat(const PlannedFile& libcuda) {
-    const ElfFacts& elf = *libcuda.entry->elf;
+    const BinaryFacts& elf = *libcuda.entry->binary;
     CudaCompat compat{.libcuda = &libcuda, .cuda = elf.compat_cuda, .branches = elf.compat_branches};
     const std::string_view driver = after(path::name(libcuda.path), ".so.");
     if (contains(driver, ".") && !driver.starts_with("1.")) {

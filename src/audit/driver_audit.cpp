@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "binary/fatbin.hpp"
 #include "known/cuda_compat.hpp"
+#include "known/windows.hpp"
 
 #include <algorithm>
 
@@ -35,13 +36,13 @@ std::string why_compat_is_unused(const CudaCompat& compat, const DriverInUse& dr
 bool driver_runs(const DriverInUse& driver, const std::string& cuda) {
     const std::string_view least = has_minor_version_compatibility(cuda) ? before(cuda, ".") : cuda;
     const int order = compare_versions(driver.cuda, least);
-    if (order != 0) {
+    if (order < 0 || (order > 0 && !driver.is_windows)) {
         return order > 0;
     }
     // Within the oldest branch, its first releases may be too old.
-    const std::string oldest = oldest_driver_for(cuda);
+    const std::string oldest = driver.oldest_for(cuda);
     const bool is_release_known = contains(driver.release, ".");
-    const bool is_oldest_branch = before(driver.release, ".") == before(oldest, ".");
+    const bool is_oldest_branch = driver.is_windows || before(driver.release, ".") == before(oldest, ".");
     return !is_release_known || !is_oldest_branch || compare_versions(driver.release, oldest) >= 0;
 }
 
@@ -63,7 +64,7 @@ Finding cuda_too_new(const CudaDemand& demand, const DriverInUse& driver) {
     }
     const std::string hint =
         fmt::format("choose builds for CUDA {}, or {}", cuda_versions_for(driver.cuda),
-                    update_driver_hint(oldest_driver_for(demand.version), demand.version));
+                    update_driver_hint(driver.oldest_for(demand.version), demand.version));
     return {.rule = Rule::cuda_driver,
             .severity = demand.is_required ? Severity::refusal : Severity::warning,
             .message = fmt::format("{} is for CUDA {}, and {} runs CUDA up to {}", demand.package->label(),
@@ -108,13 +109,18 @@ void audit_compressed_code(const RuntimeNeeds& needs, const DriverInUse& driver,
 
 } // namespace
 
+std::string DriverInUse::oldest_for(std::string_view wanted) const {
+    return is_windows ? windows::oldest_driver_for(wanted) : oldest_driver_for(wanted);
+}
+
 DriverInUse driver_in_use(const RuntimeNeeds& needs, const Target& target, const Strings& gpu_names) {
     DriverInUse driver{.title = target.driver.empty() ? "the driver" : "driver " + target.driver,
                        .cuda = target.driver_cuda,
                        .release = target.driver,
                        .branch = std::string(before(target.driver, ".")),
                        .has_desktop_gpus =
-                           !gpu_names.empty() && std::ranges::all_of(gpu_names, is_desktop_gpu)};
+                           !gpu_names.empty() && std::ranges::all_of(gpu_names, is_desktop_gpu),
+                       .is_windows = target.platform().is_windows()};
     if (driver.cuda.empty()) {
         return driver;
     }
@@ -149,7 +155,7 @@ std::string with_compat_hint(const std::string& hint, const DriverInUse& driver,
     if (!driver.compat_problem.empty()) {
         lines.push_back(driver.compat_problem);
     }
-    if (driver.has_desktop_gpus || driver.branch.empty()) {
+    if (driver.has_desktop_gpus || driver.is_windows || driver.branch.empty()) {
         return join(lines, "\n");
     }
     const std::string_view newest = newest_compat_for(driver.branch);

@@ -13,6 +13,10 @@ struct DriverInUse {
     bool may_be_newer = false;       ///< `cuda` is a guess, for a branch that envpack does not know
     bool has_desktop_gpus = false;   ///< and no others, so cuda-compat cannot help
     std::string compat_problem = {}; ///< why the bundle's cuda-compat is not in use
+    bool is_windows = false;
+
+    /// The first driver for its system that runs this CUDA. Empty if none is known.
+    std::string oldest_for(std::string_view wanted) const;
 };
 
 /// `gpu_names` are empty unless the machine is this host.

@@ -29,7 +29,7 @@ const Package* find_cuda_version_package(const Index& index) {
 /// The CUDA that an ELF file was built with, or else the oldest that it can have been. Empty if nothing
 /// tells.
 std::string cuda_of_file(const PlannedFile& file, const Package* cuda_version) {
-    const ElfFacts& elf = *file.entry->elf;
+    const BinaryFacts& elf = *file.entry->binary;
     if (!elf.nccl_version.empty()) {
         return std::string(after(elf.nccl_version, "+cuda"));
     }
@@ -37,7 +37,7 @@ std::string cuda_of_file(const PlannedFile& file, const Package* cuda_version) {
     if (!of_ptx.empty()) {
         return of_ptx;
     }
-    const bool uses_cuda = !elf.gpu_code.empty() || libraries::is_gpu(path::name(file.path));
+    const bool uses_cuda = !elf.gpu_code.empty() || libraries::is_gpu(known_name(file));
     if (uses_cuda && cuda_version != nullptr && file.package->kind == PackageKind::conda) {
         return major_minor(cuda_version->version);
     }
@@ -47,14 +47,14 @@ std::string cuda_of_file(const PlannedFile& file, const Package* cuda_version) {
 std::map<const Package*, CudaByLibrary> cuda_of_packages(const Plan& plan, const Package* cuda_version) {
     std::map<const Package*, CudaByLibrary> found;
     for (const PlannedFile& file : plan.files) {
-        if (!file.entry->elf || !file.package->cuda.empty() || libraries::is_decoy(file.path)) {
+        if (!file.entry->binary || !file.package->cuda.empty() || libraries::is_decoy(file.path)) {
             continue;
         }
         const std::string cuda = cuda_of_file(file, cuda_version);
         if (cuda.empty()) {
             continue;
         }
-        const std::string_view name = path::name(file.path);
+        const std::string_view name = known_name(file);
         const std::string_view key = libraries::is_gpu(name) ? libraries::unversioned(name) : "";
         std::string& oldest = found[file.package][key];
         if (oldest.empty() || compare_versions(cuda, oldest) < 0) {
@@ -107,11 +107,11 @@ void add_demand(std::vector<CudaDemand>& demands, const CudaDemand& demand) {
 
 /// By its own word, else by a name such as libnccl.so.2.27.3, and else by its package.
 std::string nccl_version_of(const PlannedFile& file) {
-    const std::string& stated = file.entry->elf->nccl_version;
+    const std::string& stated = file.entry->binary->nccl_version;
     if (!stated.empty()) {
         return std::string(before(stated, "+"));
     }
-    const std::string_view in_name = after(path::name(file.path), ".so.");
+    const std::string_view in_name = after(known_name(file), ".so.");
     if (contains(in_name, ".") || !contains(file.package->name, nccl_memory_pool.package)) {
         return std::string(in_name);
     }
@@ -121,7 +121,7 @@ std::string nccl_version_of(const PlannedFile& file) {
 void add_driver_calls(const Plan& plan, RuntimeNeeds& needs) {
     std::set<const Package*> seen;
     for (const PlannedFile& file : plan.files) {
-        if (!file.entry->elf || !nvidia_wheels::is_nccl(path::name(file.path)) ||
+        if (!file.entry->binary || !nvidia_wheels::is_nccl(known_name(file)) ||
             libraries::is_decoy(file.path)) {
             continue;
         }

@@ -18,7 +18,7 @@ void keep_more_important(Culprit& kept, const Culprit& other) {
 }
 
 /// Empty if the file needs no version of glibc's symbols.
-std::string highest_glibc(const ElfFacts& elf) {
+std::string highest_glibc(const BinaryFacts& elf) {
     std::string highest;
     for (const auto& [library, names] : elf.versions_needed) {
         if (!libraries::is_glibc(library)) {
@@ -51,7 +51,7 @@ const Strings& versions_for(const NeededEntry& need) {
 }
 
 /// The highest of these symbol versions that the library does not define. Empty if it satisfies them all.
-std::string highest_undefined(const Strings& versions, const ElfFacts& library) {
+std::string highest_undefined(const Strings& versions, const BinaryFacts& library) {
     if (library.versions_defined.empty()) { // the loader lets an unversioned library pass
         return {};
     }
@@ -80,8 +80,8 @@ public:
             }
             const PlannedFile* library = m_loader.elf_at(file.path);
             m_bundled[name].insert(library);
-            if (file.entry->elf) {
-                m_bundled[file.entry->elf->soname].insert(library);
+            if (file.entry->binary) {
+                m_bundled[file.entry->binary->soname].insert(library);
             }
         }
     }
@@ -106,7 +106,7 @@ public:
                 continue;
             }
             const Culprit culprit{.file = &file, .importance = reached->second};
-            const ElfFacts& elf = *file.entry->elf;
+            const BinaryFacts& elf = *file.entry->binary;
             const std::string version = highest_glibc(elf);
             if (!version.empty() && (culprit.is_used() || !is_optional_backend(file.path))) {
                 m_needs.glibc.push_back({.version = version, .culprit = culprit});
@@ -139,7 +139,7 @@ private:
         // A plain NAME.so may be a helper that is never imported, as in debugpy.
         const std::string_view name = path::name(file.path);
         const bool has_plain_name = !name.starts_with('_') && after(name, ".") == "so";
-        return file.entry->elf->is_module || !has_plain_name;
+        return file.entry->binary->is_module || !has_plain_name;
     }
 
     /// Of the file by itself, whatever links it.
@@ -155,7 +155,7 @@ private:
     }
 
     bool is_root(const PlannedFile& file, Importance importance) const {
-        if (!file.entry->elf || !is_for_running(file) || importance_of(file) != importance) {
+        if (!file.entry->binary || !is_for_running(file) || importance_of(file) != importance) {
             return false;
         }
         // A library that something else loads has already been followed, with that one's search path.
@@ -246,7 +246,7 @@ private:
         for (const auto& version : versions_for(need)) {
             keep_more_important(library.versions[version], culprit);
         }
-        const ElfFacts& user = need.by->elf();
+        const BinaryFacts& user = need.by->elf();
         const Strings& search_path = user.runpath.empty() ? user.rpath : user.runpath;
         for (const auto& folder : search_path) {
             if (folder.starts_with('/')) {
@@ -303,7 +303,7 @@ std::string_view bundle_variable(const Index& index, const std::string& name) {
 bool is_extension_module(const Python& python, std::string_view path) {
     const std::string_view python_folder = path::parent(python.site_packages);
     const std::string_view name = path::name(path);
-    if (!name.ends_with(".so") || !path::within(path, python_folder)) {
+    if (!(name.ends_with(".so") || name.ends_with(".pyd")) || !path::within(path, python_folder)) {
         return false;
     }
     const std::string_view packages = path::parent(path.substr(python_folder.size()));
@@ -311,8 +311,9 @@ bool is_extension_module(const Python& python, std::string_view path) {
         return false;
     }
     const std::string_view suffix = name.substr(name.find('.'));
-    const std::string own_tag = ".cpython-" + replace_all(major_minor(python.version), ".", "");
-    return suffix == ".so" || suffix == ".abi3.so" || suffix.starts_with(own_tag);
+    const std::string version = replace_all(major_minor(python.version), ".", "");
+    return has({".so", ".abi3.so", ".pyd"}, suffix) || suffix.starts_with(".cpython-" + version) ||
+           (suffix.starts_with(".cp" + version) && suffix.ends_with(".pyd"));
 }
 
 void add_elf_needs(const Index& index, const Plan& plan, RuntimeNeeds& needs) {

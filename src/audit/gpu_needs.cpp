@@ -17,11 +17,11 @@ namespace {
 /// section, and compresses it, so NVIDIA's own libraries are judged by their shape too.
 bool is_placeholder(const PlannedFile& file) {
     constexpr uint64_t most_containers = 2;
-    const GpuCode& code = file.entry->elf->gpu_code;
-    if (file.entry->elf->has_no_kernels) {
+    const GpuCode& code = file.entry->binary->gpu_code;
+    if (file.entry->binary->has_no_kernels) {
         return true;
     }
-    if (code.size() != 1 || !libraries::is_gpu(path::name(file.path))) {
+    if (code.size() != 1 || !libraries::is_gpu(known_name(file))) {
         return false;
     }
     const auto& [architectures, containers] = *code.begin();
@@ -43,7 +43,7 @@ std::vector<CudaDemand> find_cuda_demands(const Index& index, const Plan& plan) 
     }
     const bool is_any_stated = !demands.empty();
     for (const PlannedFile& file : plan.files) {
-        const std::string version = cuda_of_library(path::name(file.path));
+        const std::string version = cuda_of_library(known_name(file));
         if (version.empty() || file.entry->type != FileType::file || libraries::is_decoy(file.path)) {
             continue;
         }
@@ -64,11 +64,11 @@ std::vector<CudaDemand> find_cuda_demands(const Index& index, const Plan& plan) 
 std::vector<GpuLibrary> find_gpu_libraries(const Plan& plan) {
     std::vector<GpuLibrary> found;
     for (const PlannedFile& file : plan.files) {
-        const auto& elf = file.entry->elf;
+        const auto& elf = file.entry->binary;
         if (!elf || elf->gpu_code.empty() || libraries::is_decoy(file.path)) {
             continue;
         }
-        const GpuLibrary library{.file = &file, .least_share = least_share_of(path::name(file.path))};
+        const GpuLibrary library{.file = &file, .least_share = least_share_of(known_name(file))};
         if (library.is_essential() || !is_placeholder(file)) {
             found.push_back(library);
         }
@@ -78,7 +78,7 @@ std::vector<GpuLibrary> find_gpu_libraries(const Plan& plan) {
 
 /// "libcublas" for any version of it.
 std::string_view base_name_of(const GpuLibrary& library) {
-    return before(path::name(library.file->path), ".");
+    return before(known_name(*library.file), ".");
 }
 
 /// Of two copies of one of NVIDIA's libraries, either may serve a package that is never used. So neither is
@@ -90,7 +90,7 @@ void relax_duplicates(std::vector<GpuLibrary>& gpu_libraries) {
     }
     for (GpuLibrary& library : gpu_libraries) {
         const bool is_duplicate = copies.at(base_name_of(library)) > 1;
-        if (is_duplicate && !is_kernel_library(path::name(library.file->path))) {
+        if (is_duplicate && !is_kernel_library(known_name(*library.file))) {
             library.least_share = 0;
         }
     }
@@ -101,10 +101,10 @@ Strings major_versions_of(const std::string& library, const Plan& plan, const La
     Strings majors;
     for (const PlannedFile& file : plan.files) {
         const bool is_that_library =
-            file.entry->elf && libraries::unversioned(path::name(file.path)) == library;
+            file.entry->binary && libraries::unversioned(known_name(file)) == library;
         if (is_that_library && !libraries::is_decoy(file.path) &&
             !path::within(file.path, layout.library_links)) {
-            const std::string_view version = after(file.entry->elf->soname, ".so.");
+            const std::string_view version = after(file.entry->binary->soname, ".so.");
             add_unique(majors, std::string(before(version, ".")));
         }
     }
@@ -112,19 +112,23 @@ Strings major_versions_of(const std::string& library, const Plan& plan, const La
 }
 
 void check_opened_library(const OpenedLibrary& library, const Package& package, const Strings& majors,
-                          Findings& faults) {
+                          const Platform& platform, Findings& faults) {
     const std::string& version = library.part == CudaPart::toolkit ? package.cuda : package.cudnn;
     if (version.empty() || has(majors, before(version, "."))) {
         return;
     }
     const std::string found = majors.empty() ? "none" : "version " + join(majors, " and ");
-    faults.push_back(
-        {.rule = Rule::cuda_libraries,
-         .severity = Severity::warning,
-         .message = fmt::format("{} is built for {} {} and opens {}, but the bundle has {}", package.label(),
-                                name_of(library.part), version, library.name, found),
-         .hint = fmt::format("add {} to conda.packages, unless the server has it",
-                             conda_spec_for(library.part, version))});
+    std::string name = library.name;
+    std::string addition = fmt::format("add {} to conda.packages", conda_spec_for(library.part, version));
+    if (platform.is_windows()) {
+        name = fmt::format("{}64_{}.dll", before(after(name, "lib"), "."), before(version, "."));
+        addition += ", or NVIDIA's zip of it to `archives`";
+    }
+    faults.push_back({.rule = Rule::cuda_libraries,
+                      .severity = Severity::warning,
+                      .message = fmt::format("{} is built for {} {} and opens {}, but the bundle has {}",
+                                             package.label(), name_of(library.part), version, name, found),
+                      .hint = addition + ", unless the server has it"});
 }
 
 void check_opened_libraries(const Index& index, const Plan& plan, Findings& faults) {
@@ -135,7 +139,7 @@ void check_opened_libraries(const Index& index, const Plan& plan, Findings& faul
             }
             for (const OpenedLibrary& library : framework.opened_libraries) {
                 const Strings majors = major_versions_of(library.name, plan, index.target.layout());
-                check_opened_library(library, package, majors, faults);
+                check_opened_library(library, package, majors, index.target.platform(), faults);
             }
         }
     }

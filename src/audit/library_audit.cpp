@@ -4,6 +4,7 @@
 #include "known/libraries.hpp"
 #include "known/packages.hpp"
 #include "known/system_libraries.hpp"
+#include "known/windows.hpp"
 
 #include <compare>
 
@@ -66,7 +67,7 @@ void warn_of_libraries(const MissingLibraries& missing, std::string_view cause, 
 
 /// A login node has no driver, so the driver's libraries are left to the self-check.
 bool is_audited(const std::string& name, const HostLibrary& library) {
-    return library.culprit.is_used() && !libraries::is_driver(name);
+    return library.culprit.is_used() && !libraries::is_driver(windows::linux_name(name));
 }
 
 /// Of the GLIBCXX versions that the target is unlikely to have, warns of the highest.
@@ -103,7 +104,7 @@ Finding host_lacks_version(const std::string& name, const std::string& version, 
 
 /// Of the symbol versions that the host's copy of a library lacks, reports the highest that its most
 /// important users need.
-void audit_host_copy(const std::string& name, const HostLibrary& library, const ElfFacts& copy,
+void audit_host_copy(const std::string& name, const HostLibrary& library, const BinaryFacts& copy,
                      Findings& findings) {
     if (copy.versions_defined.empty()) { // the loader lets an unversioned library pass
         return;
@@ -150,7 +151,7 @@ void audit_host_libraries(const RuntimeNeeds& needs, const HostLibraries& presen
         if (!is_audited(name, library)) {
             continue;
         }
-        const std::optional<ElfFacts> copy = present.find(name, library.folders);
+        const std::optional<BinaryFacts> copy = present.find(name, library.folders);
         if (copy) {
             audit_host_copy(name, library, *copy, findings);
         } else if (library.culprit.importance == Importance::imported) {

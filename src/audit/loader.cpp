@@ -76,7 +76,7 @@ Loader::Loader(const Index& index, const Plan& plan) : m_plan(plan), m_library_p
         m_python = python->path;
     }
     for (const PlannedFile& file : plan.files) {
-        if (file.entry->elf || file.entry->type == FileType::link) {
+        if (file.entry->binary || file.entry->type == FileType::link) {
             m_names.insert(path::name(file.path));
         }
     }
@@ -85,7 +85,7 @@ Loader::Loader(const Index& index, const Plan& plan) : m_plan(plan), m_library_p
 const PlannedFile* Loader::elf_at(const std::string& path) const {
     const auto link = links.find(path);
     const PlannedFile* file = link != links.end() ? link->second : m_plan.resolve(path);
-    if (file == nullptr || !file->entry->elf) {
+    if (file == nullptr || !file->entry->binary) {
         return nullptr;
     }
     return file;
@@ -181,7 +181,7 @@ LinkMap Loader::load_own_needs(const std::string& path) const {
 }
 
 bool is_program(const PlannedFile& file) {
-    return !file.entry->elf->interpreter.empty() && !contains(path::name(file.path), ".so");
+    return !file.entry->binary->interpreter.empty() && !contains(path::name(file.path), ".so");
 }
 
 } // namespace envpack

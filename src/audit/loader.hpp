@@ -15,7 +15,7 @@ struct LoadedObject {
     /// The folders of its own RPATH and of those of the files that loaded it, each once.
     Strings rpath_folders = {};
 
-    const ElfFacts& elf() const { return *file->entry->elf; }
+    const BinaryFacts& elf() const { return *file->entry->binary; }
     /// The folders of an RPATH or RUNPATH of this file that lie in the prefix.
     Strings folders_in(const Strings& search_path) const;
 };

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/path.hpp"
 #include "known/packages.hpp"
+#include "known/windows.hpp"
 #include "platform/layout.hpp"
 
 #include <algorithm>
@@ -61,7 +62,7 @@ void check_abi(const Index& index, const Plan& plan, const Framework& framework,
     }
     Strings users;
     for (const PlannedFile& file : plan.files) {
-        const auto& elf = file.entry->elf;
+        const auto& elf = file.entry->binary;
         if (elf && contains(file.package->file, "manylinux") &&
             has(elf->needed, framework.abi_split->library)) {
             add_unique(users, file.package->label());
@@ -83,9 +84,10 @@ std::optional<AvxDemand> avx_demand(const Index& index, const Plan& plan) {
             if (!framework.avx || !framework.has_package(package.name)) {
                 continue;
             }
+            const std::string fallback = replace_all(framework.avx->fallback, ".so",
+                                                     index.target.platform().is_windows() ? ".pyd" : ".so");
             const bool has_fallback =
-                index.python &&
-                plan.find(path::join(index.python->site_packages, framework.avx->fallback)) != nullptr;
+                index.python && plan.find(path::join(index.python->site_packages, fallback)) != nullptr;
             if (!has_fallback) {
                 return AvxDemand{.package = &package, .remedy = framework.avx->remedy};
             }
@@ -100,17 +102,31 @@ std::string Culprit::describe() const {
     return fmt::format("{} of {}", below_site_packages(file->path), file->package->label());
 }
 
+std::string_view known_name(const PlannedFile& file) {
+    const auto& binary = file.entry->binary;
+    return binary && windows::is_library(file.path) && !binary->soname.empty()
+               ? std::string_view(binary->soname)
+               : path::name(file.path);
+}
+
 RuntimeNeeds needs_of(const Index& index, const Plan& plan) {
     RuntimeNeeds needs;
-    add_elf_needs(index, plan, needs);
+    const Platform& platform = index.target.platform();
+    if (platform.is_windows()) {
+        add_pe_needs(index, plan, needs);
+    } else {
+        add_elf_needs(index, plan, needs);
+        check_compiler(index, plan, needs.faults);
+    }
     add_gpu_needs(index, plan, needs);
     add_driver_needs(index, plan, needs);
     needs.compat = find_cuda_compat(index, plan);
-    check_compiler(index, plan, needs.faults);
     for (const Framework& framework : frameworks()) {
         check_abi(index, plan, framework, needs.faults);
     }
-    needs.avx = avx_demand(index, plan);
+    if (platform.may_have_avx()) {
+        needs.avx = avx_demand(index, plan);
+    }
     return needs;
 }
 

@@ -64,7 +64,7 @@ struct GpuLibrary {
     double least_share;
 
     bool is_essential() const { return least_share > 0; }
-    const GpuCode& code() const { return file->entry->elf->gpu_code; }
+    const GpuCode& code() const { return file->entry->binary->gpu_code; }
 };
 
 /// What a bundle demands of any machine, from its real bytes. It points into the plan.
@@ -78,6 +78,7 @@ struct RuntimeNeeds {
     std::vector<DriverCallDemand> driver_calls;
     std::optional<CudaCompat> compat;
     std::vector<GpuLibrary> gpu_libraries;
+    std::optional<WindowsRoom> windows_room;
     Findings faults; ///< of the bundle itself, whatever the machine
     size_t search_steps =
         0; ///< the work of following the libraries, which should grow only as their number does
@@ -89,9 +90,13 @@ RuntimeNeeds needs_of(const Index& index, const Plan& plan);
 
 /// The parts of `needs_of`, each of which fills its own fields.
 void add_elf_needs(const Index& index, const Plan& plan, RuntimeNeeds& needs);
+void add_pe_needs(const Index& index, const Plan& plan, RuntimeNeeds& needs);
 void add_gpu_needs(const Index& index, const Plan& plan, RuntimeNeeds& needs);
 /// Adds the versions of CUDA that neither a framework nor a file's name states. It must follow the one above.
 void add_driver_needs(const Index& index, const Plan& plan, RuntimeNeeds& needs);
+
+/// The name by which known/ has the file, which for one of Windows' libraries is that on Linux.
+std::string_view known_name(const PlannedFile& file);
 
 /// Whether this Python would take a shared library at `path` for a module.
 bool is_extension_module(const Python& python, std::string_view path);

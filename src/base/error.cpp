@@ -8,7 +8,9 @@ namespace {
 std::string remedy(int error_number) {
     switch (error_number) {
     case ENOSPC:
+#ifdef EDQUOT
     case EDQUOT:
+#endif
         return "free some space there, or choose another disk, and run the same command again";
     case EACCES:
     case EPERM:

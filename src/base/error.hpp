@@ -30,6 +30,12 @@ private:
     std::string m_hint;
 };
 
+/// Windows will not move or remove a file, because a program has it open.
+class FileInUse : public Error {
+public:
+    using Error::Error;
+};
+
 /// A failed system call, with the usual remedy for `error_number` as its hint.
 Error system_error(std::string_view action, std::string_view path, int error_number = errno);
 

@@ -4,12 +4,17 @@
 #include "base/fs.hpp"
 #include "base/path.hpp"
 
+#include <utility>
+
 namespace envpack {
 
-File File::scratch(const std::string& folder) {
-    File file = create(path::join(folder, fs::unique_name()));
-    fs::remove_tree(file.path());
-    return file;
+File::File(File&& other) noexcept
+    : m_descriptor(std::exchange(other.m_descriptor, -1)), m_path(std::move(other.m_path)) {}
+
+File& File::operator=(File&& other) noexcept {
+    std::swap(m_descriptor, other.m_descriptor);
+    std::swap(m_path, other.m_path);
+    return *this;
 }
 
 uint64_t File::write_all(uint64_t offset, const Chunks& chunks) const {

@@ -6,9 +6,10 @@
 #include <memory>
 #include <optional>
 
-struct evp_md_ctx_st;
-
 namespace envpack {
+
+std::string in_hex(std::string_view bytes);
+std::string in_base64(std::string_view bytes);
 
 /// A SHA-256 value.
 struct Digest {
@@ -29,7 +30,7 @@ public:
     Digest finish();
 
 private:
-    std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> m_context;
+    std::unique_ptr<void, void (*)(void*)> m_context; ///< the library's
 };
 
 Digest sha256(std::string_view bytes);
@@ -38,7 +39,7 @@ Digest sha256_of_file(const std::string& path);
 
 /// The number of hex digits in a hash, for the algorithms that pip knows, such as "sha512". 0 for any other.
 size_t hash_digits(std::string_view algorithm);
-/// In hex. `algorithm` is one that `hash_digits` knows.
+/// In hex. `algorithm` is one that `hash_digits` knows. Only the builder has these two.
 std::string hash_of(const Chunks& chunks, const std::string& algorithm);
 std::string hash_of_file(const std::string& path, const std::string& algorithm);
 

@@ -13,6 +13,9 @@ struct Interrupted : std::exception {
 
 /// Turns those signals into a flag that long loops poll. A signal that is ignored (nohup) stays ignored.
 void catch_interrupts();
+/// Sets that flag to the signal's number, and reads it.
+void note_interrupt(int signal);
+int noted_interrupt();
 bool interrupted();
 void throw_if_interrupted();
 void interruptible_sleep(std::chrono::milliseconds duration);

@@ -19,7 +19,7 @@ Strings steps_of_pattern(std::string_view pattern) {
 } // namespace
 
 std::string join(std::string_view folder, std::string_view child) {
-    if (folder.empty() || child.starts_with('/')) {
+    if (folder.empty() || is_absolute(child)) {
         return std::string(child);
     }
     std::string joined(folder);
@@ -35,8 +35,7 @@ std::string_view parent(std::string_view path) {
     if (slash == std::string_view::npos) {
         return {};
     }
-    const bool is_in_root = slash == 0;
-    return path.substr(0, is_in_root ? 1 : slash);
+    return path.substr(0, std::max(slash, root_length(path)));
 }
 
 std::string_view name(std::string_view path) {
@@ -49,24 +48,20 @@ std::string_view stem(std::string_view path) {
 }
 
 std::string normal(std::string_view path) {
-    const bool absolute = path.starts_with('/');
+    const std::string_view root = path.substr(0, root_length(path));
     Strings parts;
-    for (auto& part : words(path, "/")) {
+    for (auto& part : words(path.substr(root.size()), "/")) {
         if (part == ".") {
             continue;
         }
         const bool goes_up = part == "..";
         if (goes_up && !parts.empty() && parts.back() != "..") {
             parts.pop_back();
-        } else if (!goes_up || !absolute) { // nothing is above the root
+        } else if (!goes_up || root.empty()) { // nothing is above the root
             parts.push_back(std::move(part));
         }
     }
-    std::string joined = envpack::join(parts, "/");
-    if (absolute) {
-        joined.insert(joined.begin(), '/');
-    }
-    return joined;
+    return std::string(root) + envpack::join(parts, "/");
 }
 
 std::string relative(std::string_view path, std::string_view folder) {
@@ -91,7 +86,7 @@ bool within(std::string_view path, std::string_view folder) {
 }
 
 bool is_safe(std::string_view path) {
-    if (path.ends_with('/') || path.find('\0') != std::string_view::npos) {
+    if (path.ends_with('/') || is_absolute(path) || path.find('\0') != std::string_view::npos) {
         return false;
     }
     do {

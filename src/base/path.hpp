@@ -5,12 +5,25 @@
 #include <string>
 #include <string_view>
 
-/// Paths as byte strings, with no look at the disk and no locale.
+/// Paths as byte strings, with no look at the disk and no locale. They have forward slashes on Windows too,
+/// as in "C:/env/python.exe".
 namespace envpack::path {
+
+/// The length of "/", or on Windows also of "C:/" or "//server/share/". 0 for a relative path.
+size_t root_length(std::string_view path);
+inline bool is_absolute(std::string_view path) {
+    return root_length(path) != 0;
+}
+/// A path as a user of this system may have typed it, in the form that the other functions take.
+std::string from_native(std::string_view path);
+/// The reverse, for variables and for commands to be pasted.
+std::string to_native(std::string_view path);
+/// Equal for two paths that Windows takes for one, since it ignores letter case.
+std::string folded(std::string_view path);
 
 /// `child` itself if it is absolute or `folder` is empty.
 std::string join(std::string_view folder, std::string_view child);
-/// Empty for a lone name; "/" for a name in the root.
+/// Empty for a lone name; the root for a name in the root.
 std::string_view parent(std::string_view path);
 std::string_view name(std::string_view path);
 /// The name without its last extension.

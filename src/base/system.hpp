@@ -10,6 +10,7 @@ namespace envpack::system_info {
 /// As `uname -m` and `uname -r` print them.
 std::string machine();
 std::string kernel_release();
+uint64_t process_id();
 /// The cores that this process may use.
 unsigned available_cores();
 /// The memory that is free for new programs, within the container's limit if there is one, in bytes.

@@ -60,6 +60,8 @@ std::string nearest(std::string_view word, const Strings& candidates);
 
 bool is_ascii(std::string_view text);
 bool is_utf8(std::string_view text);
+/// A byte that is no part of a character counts as one.
+std::u32string code_points(std::string_view text);
 /// Nothing unless `digits` are exactly two hex digits.
 std::optional<char> byte_from_hex(std::string_view digits);
 /// Percent-encodes every byte but letters, digits and those in `keep`.

@@ -29,6 +29,15 @@ bool is_valid_code_point(uint32_t point, size_t length) {
     return !is_overlong && !is_surrogate && point <= largest;
 }
 
+/// Of a sequence of 2 to 4 bytes.
+char32_t decoded(std::string_view sequence) {
+    uint32_t point = static_cast<unsigned char>(sequence[0]) & (0x7FU >> sequence.size());
+    for (const unsigned char byte : sequence.substr(1)) {
+        point = (point << 6U) | (byte & 0x3FU);
+    }
+    return point;
+}
+
 /// The length of the well-formed UTF-8 sequence that starts `text`, or 0.
 size_t sequence_length(std::string_view text) {
     const auto lead = static_cast<unsigned char>(text[0]);
@@ -40,14 +49,12 @@ size_t sequence_length(std::string_view text) {
     if (length < 2 || length > 4 || text.size() < length) {
         return 0;
     }
-    uint32_t point = lead & (0x7FU >> length);
     for (const unsigned char byte : text.substr(1, length - 1)) {
         if (std::countl_one(byte) != 1) {
             return 0;
         }
-        point = (point << 6U) | (byte & 0x3FU);
     }
-    return is_valid_code_point(point, length) ? length : 0;
+    return is_valid_code_point(decoded(text.substr(0, length)), length) ? length : 0;
 }
 
 std::string percent_escape(unsigned char byte) {
@@ -88,6 +95,16 @@ bool is_utf8(std::string_view text) {
         text.remove_prefix(length);
     }
     return true;
+}
+
+std::u32string code_points(std::string_view text) {
+    std::u32string points;
+    while (!text.empty()) {
+        const size_t length = std::max<size_t>(sequence_length(text), 1);
+        points += length == 1 ? static_cast<unsigned char>(text[0]) : decoded(text.substr(0, length));
+        text.remove_prefix(length);
+    }
+    return points;
 }
 
 std::optional<char> byte_from_hex(std::string_view digits) {

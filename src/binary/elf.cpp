@@ -4,7 +4,6 @@
 #include "binary/nvidia_marks.hpp"
 #include "known/nvidia_wheels.hpp"
 #include "platform/machines.hpp"
-#include "platform/platform.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -28,10 +27,11 @@ constexpr uint64_t max_section_searched = 16 * mib;
 /// The offset of whatever the file does not have. It is past the end, so it reads as zeros.
 constexpr uint64_t nowhere = uint64_t{1} << 61U;
 
-bool is_supported_binary(const Elf64_Ehdr& header) {
+/// `machine` may be EM_NONE, for any.
+bool is_supported_binary(const Elf64_Ehdr& header, uint16_t machine) {
     const bool is_loadable = header.e_type == ET_DYN || header.e_type == ET_EXEC;
     return std::memcmp(header.e_ident, elf_magic.data(), elf_magic.size()) == 0 &&
-           header.e_ident[EI_CLASS] == ELFCLASS64 && is_supported_elf_machine(header.e_machine) &&
+           header.e_ident[EI_CLASS] == ELFCLASS64 && (machine == EM_NONE || header.e_machine == machine) &&
            is_loadable;
 }
 
@@ -40,9 +40,9 @@ public:
     explicit ElfReader(const ByteSource& file) : m_file(file) {}
 
     /// Call this once, before the other two.
-    std::optional<ElfFacts> read() {
+    std::optional<BinaryFacts> read(uint16_t machine = EM_NONE) {
         const auto header = at<Elf64_Ehdr>(0);
-        if (!is_supported_binary(header)) {
+        if (!is_supported_binary(header, machine)) {
             return std::nullopt;
         }
         m_facts.executable_stack = true; // what the loader assumes of a file that does not say
@@ -324,20 +324,24 @@ private:
     size_t m_internal_dlsym = STN_UNDEF; ///< the index of `_dl_sym` in the symbol table
     size_t m_public_dlsym = STN_UNDEF;   ///< that of `dlsym`
     size_t m_budget = max_all_strings;
-    ElfFacts m_facts;
+    BinaryFacts m_facts;
 };
 
 } // namespace
 
-std::optional<ElfFacts> read_elf(const ByteSource& file) {
-    return ElfReader(file).read();
+std::optional<BinaryFacts> read_elf(const ByteSource& file, const Platform& platform) {
+    if (platform.is_windows()) {
+        return std::nullopt;
+    }
+    return ElfReader(file).read(platform.elf_machine);
 }
 
-std::string_view foreign_machine_of(const ByteSource& file) {
+std::string_view foreign_machine_of(const ByteSource& file, const Platform& platform) {
     // The fields that are read here lie at the same place in a 32-bit file.
     const std::string start = file.slice(0, sizeof(Elf64_Ehdr));
     const auto header = load<Elf64_Ehdr>(start);
-    if (!start.starts_with(elf_magic) || is_supported_binary(header)) {
+    const bool is_its_own = !platform.is_windows() && is_supported_binary(header, platform.elf_machine);
+    if (!start.starts_with(elf_magic) || is_its_own) {
         return {};
     }
     const auto in_our_order = [&](uint16_t field) {
@@ -346,6 +350,9 @@ std::string_view foreign_machine_of(const ByteSource& file) {
     const uint16_t type = in_our_order(header.e_type);
     if (type != ET_DYN && type != ET_EXEC) {
         return {};
+    }
+    if (platform.is_windows()) {
+        return "Linux";
     }
     return processor_name(in_our_order(header.e_machine), header.e_ident[EI_CLASS] == ELFCLASS64);
 }

@@ -1,19 +1,20 @@
 #pragma once
 
 #include "base/bytes.hpp"
-#include "binary/elf_facts.hpp"
+#include "binary/binary_facts.hpp"
+#include "platform/platform.hpp"
 
 namespace envpack {
 
 constexpr std::string_view elf_magic = "\177ELF";
 
-/// Nothing unless `file` is a dynamically linked program or library of a supported platform. Reads what the
+/// Nothing unless `file` is a dynamically linked program or library of that platform. Reads what the
 /// loader reads, the segments, so a stripped or oddly sectioned file gives the same facts. Any bytes are
 /// safe.
-std::optional<ElfFacts> read_elf(const ByteSource& file);
+std::optional<BinaryFacts> read_elf(const ByteSource& file, const Platform& platform = native_platform());
 
-/// The processor that `file` is a program or library for, if no supported platform has it. Else empty.
-std::string_view foreign_machine_of(const ByteSource& file);
+/// The processor that `file` is a program or library for, if it is not for `platform`. Else empty.
+std::string_view foreign_machine_of(const ByteSource& file, const Platform& platform);
 
 /// A part of a file.
 struct ByteRange {

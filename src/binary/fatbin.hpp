@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/bytes.hpp"
-#include "binary/elf_facts.hpp"
+#include "binary/binary_facts.hpp"
 
 namespace envpack {
 

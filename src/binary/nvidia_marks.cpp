@@ -24,7 +24,7 @@ std::string nccl_version_in(std::string_view strings) {
     return {};
 }
 
-void read_compat_note(std::string_view note, ElfFacts& facts) {
+void read_compat_note(std::string_view note, BinaryFacts& facts) {
     const std::string_view padded = after(note.substr(0, max_mark_size), "NVIDIA Corporation");
     if (padded.empty()) {
         return;

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/fs.hpp"
+#include "binary/pe.hpp"
 #include "bundle/damage.hpp"
 
 #include <algorithm>
@@ -110,6 +111,9 @@ std::optional<HeadStart> head_of_parts(const std::string& name) {
 }
 
 uint64_t launcher_size(const File& file) {
+    if (const uint64_t size = pe_program_size(file); size != 0) {
+        return size < max_launcher_size ? size : 0;
+    }
     const auto header = load<Elf64_Ehdr>(file.slice(0, sizeof(Elf64_Ehdr)));
     const bool is_elf = std::memcmp(header.e_ident, ELFMAG, SELFMAG) == 0;
     if (!is_elf || header.e_shoff >= max_launcher_size) {

@@ -12,7 +12,6 @@ namespace envpack {
 
 constexpr int bundle_format = 1;
 constexpr std::string_view index_member = "envpack.json";
-constexpr std::string_view offline_member = "envpack-offline";
 /// Only a delta has this member. It is the frame that holds the new bundle's index.
 constexpr std::string_view target_member = "new-index.tar.zst";
 /// This member is no file. It holds the zeros that end the tar.
@@ -125,6 +124,8 @@ struct Index {
     bool has_private_files = false; ///< an older installer would let everybody read them
     std::optional<Delta> delta;     ///< with it, the packages only hold files, to be found by their hashes
     std::vector<Member> members;    ///< in the file's order: tables, envpack-offline, layers, the trailer
+
+    const std::string& installer_member() const { return target.platform().installer; }
 };
 
 /// Letters, digits and "._-+", since it becomes a file name and part of a prompt.

@@ -1,6 +1,7 @@
 #include "bundle/plan.hpp"
 
 #include "base/path.hpp"
+#include "platform/windows_names.hpp"
 
 #include <algorithm>
 
@@ -89,7 +90,46 @@ void refuse_clashes(const Plan& plan, const path::Set& folders) {
     }
 }
 
+void refuse_what_windows_cannot_have(const Plan& plan, const Layout& layout) {
+    std::map<std::string, std::string_view> spellings{{path::folded(conda_meta_folder), conda_meta_folder}};
+    const auto add = [&](std::string_view path) {
+        if (const std::string objection = windows_objection_to(path); !objection.empty()) {
+            refuse_path(path, objection);
+        }
+        const auto [earlier, is_new] = spellings.emplace(path::folded(path), path);
+        if (!is_new) {
+            refuse_path(path, fmt::format("is the same as '{}' on Windows, which ignores letter case",
+                                          earlier->second));
+        }
+    };
+    std::ranges::for_each(layout.activation_scripts, add);
+    std::ranges::for_each(plan.folders, add);
+    for (const PlannedFile& file : plan.files) {
+        add(file.path);
+        if (file.entry->type == FileType::link) {
+            refuse_path(file.path, "is a symbolic link, which only an administrator can make on Windows");
+        }
+    }
+    const WindowsRoom room = room_on_windows(plan);
+    if (room.longest_prefix < std::string_view("C:/e").size()) {
+        refuse_path(room.deepest->path, fmt::format("is past Windows' limit of {} characters, in any prefix",
+                                                    longest_windows_path));
+    }
+}
+
 } // namespace
+
+WindowsRoom room_on_windows(const Plan& plan) {
+    WindowsRoom room{.longest_prefix = longest_windows_path};
+    for (const PlannedFile& file : plan.files) {
+        const size_t left =
+            longest_windows_path - std::min(windows_length(file.path) + 1, longest_windows_path);
+        if (left < room.longest_prefix && !is_in_pycache(file.path)) {
+            room = {.longest_prefix = left, .deepest = &file};
+        }
+    }
+    return room;
+}
 
 const std::string& PlannedFile::target() const {
     const auto changed = layer->placement.links.find(entry->path);
@@ -164,15 +204,15 @@ void check_path_size(std::string_view path) {
 }
 
 bool is_reserved_path(std::string_view path, const Layout& layout) {
-    return path::within(path, state_folder) || path::within(path, conda_meta_folder) ||
-           path::within(path, layout.sh_activation) || path::within(path, layout.fish_activation) ||
-           path::within(path, layout.csh_activation);
+    const auto holds_it = [&](std::string_view own) { return path::within(path, own); };
+    return holds_it(state_folder) || holds_it(conda_meta_folder) ||
+           std::ranges::any_of(layout.activation_scripts, holds_it);
 }
 
 Plan make_plan(const Index& index, const Tables& tables) {
     const Layout& layout = index.target.layout();
-    Placements placed{
-        .folders = {layout.programs, layout.libraries, layout.library_links, std::string(state_folder)}};
+    Placements placed{.folders = {layout.programs, std::string(state_folder)}};
+    path::add_with_parents(placed.folders, layout.is_windows ? layout.libraries : layout.library_links);
     size_t entry_count = 0;
     for (const auto& [id, table] : tables) {
         entry_count += table->size();
@@ -196,6 +236,9 @@ Plan make_plan(const Index& index, const Tables& tables) {
         check_link_target(plan.files.back());
     }
     refuse_clashes(plan, placed.folders);
+    if (layout.is_windows) {
+        refuse_what_windows_cannot_have(plan, layout);
+    }
     return plan;
 }
 

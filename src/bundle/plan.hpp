@@ -53,4 +53,11 @@ Plan make_plan(const Index& index, const Tables& tables);
 /// The same for a bundle, whose file tables it reads first.
 Plan read_plan(const Bundle& bundle, Workers& workers);
 
+/// How long a prefix may be, if programs are to open every file. Python does without bytecode that it cannot.
+struct WindowsRoom {
+    size_t longest_prefix = 0;
+    const PlannedFile* deepest = nullptr;
+};
+WindowsRoom room_on_windows(const Plan& plan);
+
 } // namespace envpack

@@ -60,7 +60,7 @@ void put_if_set(Json& json, const char* key, bool flag) {
     }
 }
 
-Json encode_elf(const ElfFacts& elf) {
+Json encode_elf(const BinaryFacts& elf) {
     Json json = Json::object();
     put_unless_empty(json, "interpreter", elf.interpreter);
     put_unless_empty(json, "soname", elf.soname);
@@ -104,8 +104,8 @@ Json encode_entry(const FileEntry& entry) {
     for (const Site& site : entry.patches->sites) {
         json["sites"].push_back(encode_site(site, entry.patches->placeholder));
     }
-    if (entry.elf) {
-        json["elf"] = encode_elf(*entry.elf);
+    if (entry.binary) {
+        json["elf"] = encode_elf(*entry.binary);
     }
     return json;
 }
@@ -175,20 +175,20 @@ const Json::object_t& optional_object(const Json& json, const char* key) {
     return found == json.end() ? absent : found->get_ref<const Json::object_t&>();
 }
 
-ElfFacts decode_elf(const Json& json) {
-    ElfFacts elf{.interpreter = string_at(json, "interpreter"),
-                 .soname = string_at(json, "soname"),
-                 .needed = strings_at(json, "needed"),
-                 .rpath = strings_at(json, "rpath"),
-                 .runpath = strings_at(json, "runpath"),
-                 .versions_defined = strings_at(json, "versions_defined"),
-                 .executable_stack = json.value("executable_stack", false),
-                 .uses_dl_sym = json.value("uses_dl_sym", false),
-                 .is_module = json.value("is_module", false),
-                 .has_no_kernels = json.value("has_no_kernels", false),
-                 .nccl_version = string_at(json, "nccl_version"),
-                 .compat_cuda = string_at(json, "compat_cuda"),
-                 .compat_branches = strings_at(json, "compat_branches")};
+BinaryFacts decode_elf(const Json& json) {
+    BinaryFacts elf{.interpreter = string_at(json, "interpreter"),
+                    .soname = string_at(json, "soname"),
+                    .needed = strings_at(json, "needed"),
+                    .rpath = strings_at(json, "rpath"),
+                    .runpath = strings_at(json, "runpath"),
+                    .versions_defined = strings_at(json, "versions_defined"),
+                    .executable_stack = json.value("executable_stack", false),
+                    .uses_dl_sym = json.value("uses_dl_sym", false),
+                    .is_module = json.value("is_module", false),
+                    .has_no_kernels = json.value("has_no_kernels", false),
+                    .nccl_version = string_at(json, "nccl_version"),
+                    .compat_cuda = string_at(json, "compat_cuda"),
+                    .compat_branches = strings_at(json, "compat_branches")};
     for (const auto& [library, versions] : optional_object(json, "versions_needed")) {
         elf.versions_needed[library] = versions.get<Strings>();
     }
@@ -208,7 +208,7 @@ void decode_regular_file(const Json& json, FileEntry& entry) {
     entry.sha256 = json.at("sha256").get<Digest>();
     decode_sites(json, entry);
     if (json.contains("elf")) {
-        entry.elf = std::make_shared<const ElfFacts>(decode_elf(json.at("elf")));
+        entry.binary = std::make_shared<const BinaryFacts>(decode_elf(json.at("elf")));
     }
 }
 
@@ -280,7 +280,7 @@ void check_table(const FileTable& table, uint64_t text_size, uint64_t layer_size
     check_entry_count(table.size());
     for (const FileEntry& entry : table) {
         check_entry(entry, layer_size);
-        const bool may_be_long = text_size > max_entry_size && (entry.elf || !entry.patches->empty());
+        const bool may_be_long = text_size > max_entry_size && (entry.binary || !entry.patches->empty());
         if (may_be_long && dump_json(encode_entry(entry)).size() > max_entry_size) {
             refuse_entry(entry, fmt::format("is larger than the limit of {}", human_size(max_entry_size)));
         }

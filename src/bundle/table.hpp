@@ -3,7 +3,7 @@
 #include "base/hash.hpp"
 #include "base/rare.hpp"
 #include "base/text.hpp"
-#include "binary/elf_facts.hpp"
+#include "binary/binary_facts.hpp"
 #include "patchers/site.hpp"
 
 #include <map>
@@ -34,7 +34,7 @@ struct FileEntry {
     Digest sha256 = {};
     Rare<std::string> target = {}; ///< of a link
     Rare<Patches> patches = {};
-    std::shared_ptr<const ElfFacts> elf = {};
+    std::shared_ptr<const BinaryFacts> binary = {}; ///< "elf" in the table, on Windows too
 };
 
 /// A layer's files, sorted by path. Folders are listed only when they are empty.

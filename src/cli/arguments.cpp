@@ -1,5 +1,7 @@
 #include "cli/arguments.hpp"
 
+#include "base/path.hpp"
+
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
@@ -11,6 +13,7 @@ namespace {
 struct ParserOption {
     std::string long_name;
     const CLI::Option* parsed;
+    bool takes_paths = false;
 };
 
 CLI::Option* add_option(CLI::App& app, const Option& option) {
@@ -32,7 +35,8 @@ CLI::Option* add_option(CLI::App& app, const Option& option) {
 void add_options(CLI::App& app, const Options& options, std::vector<ParserOption>& added) {
     for (const Option& option : options) {
         const CLI::Option* parsed = add_option(app, option);
-        added.push_back({.long_name = option.long_name(), .parsed = parsed});
+        added.push_back(
+            {.long_name = option.long_name(), .parsed = parsed, .takes_paths = option.takes_paths()});
     }
 }
 
@@ -74,7 +78,11 @@ GivenOptions given_options(const std::vector<ParserOption>& options) {
     GivenOptions given;
     for (const ParserOption& option : options) {
         if (option.parsed->count() > 0) {
-            given[option.long_name] = option.parsed->results();
+            Strings& values = given[option.long_name];
+            values = option.parsed->results();
+            if (option.takes_paths) {
+                std::ranges::transform(values, values.begin(), path::from_native);
+            }
         }
     }
     return given;

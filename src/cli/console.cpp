@@ -4,7 +4,6 @@
 #include "base/system.hpp"
 
 #include <algorithm>
-#include <cstdio>
 
 namespace envpack::cli {
 namespace {
@@ -42,7 +41,7 @@ void Console::write(const std::string& text) {
     if (m_line_is_live) {
         output.insert(0, erase_line);
     }
-    std::fwrite(output.data(), 1, output.size(), stderr);
+    write_to(Stream::err, output);
     m_line_is_live = !text.empty() && !text.ends_with('\n');
 }
 

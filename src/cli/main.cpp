@@ -4,6 +4,7 @@
 #include "base/interrupt.hpp"
 #include "base/json.hpp"
 #include "base/memory.hpp"
+#include "base/process.hpp"
 #include "base/system.hpp"
 #include "cli/command_line.hpp"
 #include "cli/console.hpp"
@@ -21,11 +22,6 @@ struct CommandResult {
     std::string text;
     Exit code = Exit::ok;
 };
-
-/// False if the text did not arrive, as on a full disk.
-bool print(const std::string& text) {
-    return std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0;
-}
 
 unsigned jobs_within_limits(unsigned wanted) {
     const unsigned jobs = affordable_jobs(wanted);
@@ -132,7 +128,7 @@ void print_result(Console& console, CommandResult& result) {
         result.document["warnings"].push_back({{"message", warning.message}, {"hint", warning.hint}});
     }
     const std::string output = result.as_json ? dump_json(result.document, 2) + "\n" : result.text;
-    const bool printed = print(output);
+    const bool printed = write_to(Stream::out, output);
     // A reader that has seen enough, such as `head`, is no failure.
     if (!printed && result.code == Exit::ok && errno != EPIPE) {
         report_failure(system_error("write", "standard output"), console, result);
@@ -149,7 +145,7 @@ int main(const std::string& program, const std::vector<Command>& commands, const
     try {
         const Arguments arguments = read_command_line(program, commands, words);
         if (arguments.command == nullptr) {
-            const bool printed = print(arguments.help);
+            const bool printed = write_to(Stream::out, arguments.help);
             return static_cast<int>(printed ? Exit::ok : Exit::failure);
         }
         run_chosen_command(arguments, console, result);

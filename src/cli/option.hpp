@@ -36,6 +36,11 @@ struct Option {
     std::string help;
 
     bool is_positional() const { return !names.starts_with('-'); }
+    /// The words of a command to run are not paths, though a shell completes them as files.
+    bool takes_paths() const {
+        return takes != Takes::any &&
+               (value.completion == Completion::files || value.completion == Completion::folders);
+    }
     /// Each of `names`.
     Strings spellings() const;
     /// The last of `names`, by which an `Invocation` knows it.

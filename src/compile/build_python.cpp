@@ -32,8 +32,10 @@ std::optional<std::string> python_failure(const std::string& prefix) {
 
 } // namespace
 
-BuildPython::BuildPython(BuildContext& context, const std::vector<CondaPin>& pins)
-    : m_context(context), m_pins(closure(pins, {"python"}, /*except=*/"pip")) {}
+BuildPython::BuildPython(BuildContext& context, const Lock& lock)
+    : m_context(context.for_builder()),
+      m_pins(closure(context.manifest.target.is_native() ? lock.conda : lock.builder_python, {"python"},
+                     /*except=*/"pip")) {}
 
 std::optional<std::string> BuildPython::ensure_installed(const std::string& prefix) {
     if (!python_failure(prefix)) {
@@ -51,6 +53,14 @@ std::optional<std::string> BuildPython::ensure_installed(const std::string& pref
 const std::string& BuildPython::program() {
     if (m_program) {
         return *m_program;
+    }
+    if (m_pins.empty()) {
+        report::warn(
+            fmt::format("the lock has no Python of the target's version for {}, since no channel had one",
+                        native_platform().subdir),
+            "install will compile the bytecode instead, and no sdist can be built; `envpack lock MANIFEST "
+            "--upgrade` looks again");
+        return m_program.emplace();
     }
     const std::string prefix = prefix_in_cache(m_context.cache, "python", m_pins);
     const FileLock lock = FileLock::hold(prefix + ".lock", "another build's Python");

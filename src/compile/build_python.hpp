@@ -4,11 +4,12 @@
 
 namespace envpack {
 
-/// The target's own Python, installed in the cache, where it compiles bytecode and builds wheels.
+/// The target's own Python, or for another platform the lock's `builder_python`. It is installed in the
+/// cache, where it compiles bytecode and builds wheels.
 class BuildPython {
 public:
-    /// `pin` and `program` may be called only if one of `pins` is named python.
-    BuildPython(BuildContext& context, const std::vector<CondaPin>& pins);
+    /// `pin` may be called only if `program` is not empty.
+    BuildPython(BuildContext& context, const Lock& lock);
 
     const CondaPin& pin() const { return *m_pins.back(); }
     /// Installs it on first use. Empty, after a warning, if this machine cannot run it.

@@ -22,6 +22,9 @@ struct SourceContext {
     CondaSolver solver;
     /// Builds another source, or finds its wheel in the cache.
     std::function<BuiltWheel(const PipPin&)> wheel_of;
+    /// Set for another platform, for which nothing is compiled. It gives the refusal of a source that needs
+    /// that.
+    std::function<Error(const PipPin&)> cannot_compile = {};
     /// Those that are being built, each for the sake of the one before it.
     std::vector<Digest> under_way = {};
     /// The sources that have failed since the first of those began, by their hash.

@@ -134,7 +134,11 @@ bool SourceJob::add_other_sources(const BackendRun& run) {
 }
 
 bool SourceJob::give_more(const BackendRun& run, Hook hook) {
-    if (m_plan.add_called_tools(run, hook)) {
+    if (is_for_another_platform()) {
+        if (!run.called_stand_ins.empty()) {
+            return false;
+        }
+    } else if (m_plan.add_called_tools(run, hook)) {
         return true;
     }
     if (m_scope == Scope::environment) {
@@ -147,7 +151,30 @@ bool SourceJob::give_more(const BackendRun& run, Hook hook) {
     return false;
 }
 
+bool SourceJob::is_for_another_platform() const {
+    // What only a build requires runs on this machine.
+    const PipPin* shipped = find_pin(m_context.lock.pip, m_source.name);
+    return m_context.cannot_compile &&
+           (m_context.under_way.size() == 1 || (shipped != nullptr && shipped->sha256 == m_source.sha256));
+}
+
+// A wheel for one platform that needed no compiler has packed this machine's binaries.
+void SourceJob::require_pure_wheel(const BackendRun& run) {
+    if (!run.called_stand_ins.empty()) {
+        report::warn(
+            fmt::format("{} is built without its optional native code, which envpack compiles only for {}",
+                        m_plan.title(), native_platform().subdir),
+            "it may be slower; a wheel or a conda package of it would have that code");
+    } else if (!string_at(run.answer, "wheel").ends_with("-any.whl")) {
+        throw m_context.cannot_compile(m_source);
+    }
+}
+
 void SourceJob::fail(const BackendRun& run) {
+    if (is_for_another_platform() &&
+        (!run.called_stand_ins.empty() || m_plan.tree().signs().has_native_code)) {
+        throw m_context.cannot_compile(m_source);
+    }
     for (const PipPin* other : m_context.other_sources()) {
         const bool is_needed = has(m_other_sources, other->name) || has(m_plan.plan().locked, other->name);
         if (is_needed && m_context.failures.contains(other->sha256.hex())) {
@@ -259,6 +286,9 @@ std::optional<BuiltWheel> SourceJob::find_or_build() {
         }
         if (!run.ok) {
             fail(run);
+        }
+        if (is_for_another_platform()) {
+            require_pure_wheel(run);
         }
         return keep(run);
     }

@@ -30,6 +30,8 @@ private:
     bool give_more(const BackendRun& run, Hook hook);
     bool environment_has_any(const Strings& names);
     bool add_other_sources(const BackendRun& run);
+    bool is_for_another_platform() const;
+    void require_pure_wheel(const BackendRun& run);
     [[noreturn]] void fail(const BackendRun& run);
 
     /// Nothing if it stopped at the plan.

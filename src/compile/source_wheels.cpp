@@ -3,6 +3,7 @@
 #include "base/path.hpp"
 #include "base/report.hpp"
 #include "compile/source_job.hpp"
+#include "resolve/other_platform.hpp"
 
 #include <algorithm>
 
@@ -29,19 +30,34 @@ private:
     std::vector<Digest>& m_sources;
 };
 
+/// For another platform, the sources are built as if they and this machine's Python were all that is locked.
+Lock lock_for_builder(const Lock& lock) {
+    Lock own{.inputs = lock.inputs, .conda = lock.builder_python, .pip = lock.pip, .builds = lock.builds};
+    std::erase_if(own.pip, [](const PipPin& pin) { return pin.source == PipSource::wheel; });
+    return own;
+}
+
 /// Runs the jobs of one lock, each of which may ask for the wheels of others.
 class SourceBuilder {
 public:
     SourceBuilder(BuildContext& context, Lock& lock, BuildPython& python, PlanKeeper keep_plan)
-        : m_lock(lock),
-          m_keep_plan(std::move(keep_plan)), m_context{.build = context,
-                                                       .lock = lock,
+        : m_targets_lock(lock), m_builders_lock(lock_for_builder(lock)),
+          m_lock(context.manifest.target.is_native() ? lock : m_builders_lock),
+          m_keep_plan(std::move(keep_plan)), m_context{.build = context.for_builder(),
+                                                       .lock = m_lock,
                                                        .python = python,
-                                                       .environment = LockedEnvironment(context, lock),
-                                                       .solver = CondaSolver(context),
+                                                       .environment =
+                                                           LockedEnvironment(context.for_builder(), m_lock),
+                                                       .solver = CondaSolver(context.for_builder()),
                                                        .wheel_of = [this](const PipPin& source) {
                                                            return wheel(source);
-                                                       }} {}
+                                                       }} {
+        if (!context.manifest.target.is_native()) {
+            m_context.cannot_compile = [&](const PipPin& source) {
+                return cannot_compile_for_target(context, lock, source);
+            };
+        }
+    }
 
     BuiltWheel wheel(const PipPin& source) {
         const std::string key = source.sha256.hex();
@@ -122,11 +138,14 @@ private:
             m_lock.drop_unused_builds();
         }
         if (encode_lock(m_lock, subdir) != before) {
+            m_targets_lock.builds = m_lock.builds;
             m_keep_plan(plan);
         }
     }
 
-    Lock& m_lock;
+    Lock& m_targets_lock;
+    Lock m_builders_lock;
+    Lock& m_lock; ///< one of those two
     PlanKeeper m_keep_plan;
     SourceContext m_context;
     std::map<std::string, BuiltWheel> m_wheels; ///< by the source's hash
@@ -150,7 +169,7 @@ Wheels make_wheels(BuildContext& context, Lock& lock, BuildPython& python, const
 }
 
 void plan_builds(BuildContext& context, Lock& lock, const PlanKeeper& keep_plan) {
-    BuildPython python(context, lock.conda);
+    BuildPython python(context, lock);
     SourceBuilder builder(context, lock, python, keep_plan);
     for (const PipPin& pin : lock.pip) {
         if (pin.source == PipSource::wheel) {
@@ -171,11 +190,9 @@ void plan_builds(BuildContext& context, Lock& lock, const PlanKeeper& keep_plan)
 
 SourceHelp source_help(BuildContext& context) {
     SourceHelp help;
-    help.python = [&context](const std::vector<CondaPin>& pins) {
-        return BuildPython(context, pins).program();
-    };
+    help.python = [&context](const Lock& lock) { return BuildPython(context, lock).program(); };
     help.metadata = [&context](const PipPin& source, Lock lock) {
-        BuildPython python(context, lock.conda);
+        BuildPython python(context, lock);
         return SourceBuilder(context, lock, python, [](const BuildPlan&) {}).metadata(source);
     };
     help.recorded_requirements = [&context](const PipPin& source) {

@@ -60,6 +60,9 @@ WheelKeys::WheelKeys(SourceContext& context, const PipPin& source, const BuildPl
     if (!plan.needs.empty()) { // a server with GPUs may get CUDA code that one without did not
         append(parts, manifest.target.gpus);
     }
+    if (context.cannot_compile) { // a wheel that would do for this machine may not for that one
+        parts.emplace_back("for any platform");
+    }
     m_known = join(parts, nul);
 }
 

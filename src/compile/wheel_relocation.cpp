@@ -144,7 +144,7 @@ RelocatedWheel relocate_wheel(const std::string& file, const BuildPlaces& places
         const std::string& member = entry->file.path;
         own_files.emplace_back(path::name(member));
         std::string bytes = read_all(reader.content(), largest_member, member);
-        const std::optional<ElfFacts> elf = read_elf(MemorySource(bytes));
+        const std::optional<BinaryFacts> elf = read_elf(MemorySource(bytes));
         for (const auto& needed : elf ? elf->needed : Strings()) {
             add_unique(result.needed_libraries, needed);
         }

@@ -47,6 +47,9 @@ public:
     }
 
 private:
+    /// Without them, the Hub's library too keeps each file in its snapshot.
+    bool has_links() const { return !m_manifest.target.platform().is_windows(); }
+
     void add_url_file(const UrlFileSpec& spec) {
         const FilePin& pin = *find_file_pin(m_lock, spec);
         if (m_manifest.excludes(spec.destination())) {
@@ -90,7 +93,7 @@ private:
         files.add(fmt::format("{}/refs/{}", folder, default_revision), pin.commit);
         const bool has_own_entry =
             std::ranges::count(m_manifest.models, pin.current_name(), &ModelSpec::repository) > 0;
-        if (!has_own_entry) {
+        if (!has_own_entry && has_links()) {
             files.add_link(path::join(m_places.hub, hub_folder_of(pin.renamed_to)),
                            hub_folder_of(pin.repository));
         }
@@ -104,8 +107,11 @@ private:
         path::Set blob_paths;
         for (const PinnedFile& file : pin.files) {
             const std::string link = fmt::format("{}/snapshots/{}/{}", folder, pin.commit, file.path);
-            const std::string blob = fmt::format("{}/blobs/{}", folder, file.sha256.hex());
-            names.add_link(link, path::relative(blob, path::parent(link)));
+            std::string blob = link;
+            if (has_links()) {
+                blob = fmt::format("{}/blobs/{}", folder, file.sha256.hex());
+                names.add_link(link, path::relative(blob, path::parent(link)));
+            }
             if (blob_paths.insert(blob).second) {
                 blobs.push_back(
                     {.pin = {.path = blob, .sha256 = file.sha256, .size = file.size},

@@ -98,10 +98,10 @@ void add_compat_hooks(const Plan& plan, const Layout& layout, std::string_view f
 /// Some of NVIDIA's system packages leave these links to ldconfig.
 void add_soname_links(const Plan& plan, const std::string& folder, GeneratedFiles& files) {
     for (const PlannedFile& file : plan.files) {
-        if (!file.entry->elf || path::parent(file.path) != folder) {
+        if (!file.entry->binary || path::parent(file.path) != folder) {
             continue;
         }
-        const std::string& soname = file.entry->elf->soname;
+        const std::string& soname = file.entry->binary->soname;
         const std::string link = path::join(folder, soname);
         if (libraries::is_driver(soname) && !contains(soname, "/") && plan.find(link) == nullptr) {
             files.add_link(link, std::string(path::name(file.path)));

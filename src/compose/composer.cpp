@@ -3,6 +3,7 @@
 #include "base/json.hpp"
 #include "base/path.hpp"
 #include "base/report.hpp"
+#include "compose/windows_files.hpp"
 #include "fetch/url.hpp"
 #include "package/conda_package.hpp"
 #include "package/metadata.hpp"
@@ -16,14 +17,20 @@ namespace {
 
 /// Adds a script for each of the layer's entry points. `python` is the interpreter's path in the prefix.
 void add_entry_points(GeneratedFiles& files, const Package& package, const Layer& layer,
-                      std::string_view python, const Layout& layout) {
+                      std::string_view python, const Platform& platform, const LayerStore& store) {
+    const Layout& layout = platform.layout;
     const std::string interpreter = path::join(default_placeholder(), python);
     const Scan scan{.kind = Scan::Kind::text, .placeholder = default_placeholder()};
     for (const auto& line : layer.facts.entry_points) {
         try {
             const EntryPoint entry = parse_entry_point(line);
-            files.add(layout.program(entry.command), entry_point_script(entry, interpreter), Executable::yes,
-                      scan);
+            const std::string program = layout.program(entry.command).append(layout.program_suffix());
+            if (platform.is_windows()) {
+                files.add(program, windows_launcher(entry, platform, store.scratch_folder()),
+                          Executable::yes);
+            } else {
+                files.add(program, entry_point_script(entry, interpreter), Executable::yes, scan);
+            }
         } catch (const Error& error) {
             throw error.during("use " + package.label());
         }
@@ -150,7 +157,8 @@ void Composer::add_conda(const CondaPin& pin, const LayerPtr& layer, bool reques
         const Python& python = python_for(package);
         place(package, layer, noarch_placement(python, layout()));
         GeneratedFiles scripts;
-        add_entry_points(scripts, package, *layer, python.executable, layout());
+        add_entry_points(scripts, package, *layer, python.executable, m_draft.index.target.platform(),
+                         m_store);
         place(package, scripts.layer(m_store));
     } else {
         place(package, layer);
@@ -176,7 +184,7 @@ void Composer::add_wheel(const Artifact& pin, const LayerPtr& layer, bool reques
     place(package, layer, wheel_placement(*layer, python, layout()));
 
     GeneratedFiles files;
-    add_entry_points(files, package, *layer, layout().python, layout());
+    add_entry_points(files, package, *layer, layout().python, m_draft.index.target.platform(), m_store);
     files.add(package.dist_info + "/INSTALLER", "envpack\n");
     if (requested) {
         files.add(package.dist_info + "/REQUESTED", "");

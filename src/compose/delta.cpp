@@ -111,7 +111,7 @@ std::vector<const FileEntry*> files_named_by_scripts(const Draft& draft, const P
     std::vector<const FileEntry*> entries;
     for (const auto& path : named) {
         const PlannedFile* file = plan.find(path);
-        if (file != nullptr && file->entry->elf == nullptr && file->entry->size <= largest_size) {
+        if (file != nullptr && file->entry->binary == nullptr && file->entry->size <= largest_size) {
             entries.push_back(file->entry);
         }
     }

@@ -50,7 +50,7 @@ std::vector<MemberContent> Draft::contents(const LayerPtr& offline) const {
         all.push_back(layer->table_content(id));
     }
     if (offline) {
-        all.push_back(offline->bare_content(offline_member, Executable::yes));
+        all.push_back(offline->bare_content(index.installer_member(), Executable::yes));
     }
     for (const auto& [id, layer] : layers) {
         all.push_back(layer->data_content(id));

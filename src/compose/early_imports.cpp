@@ -27,7 +27,7 @@ public:
         const auto everything = [](const LoadedObject&) { return true; };
         for (const PlannedFile& file : m_plan.files) {
             const bool may_be_opened =
-                file.entry->elf && (is_copy(file) || is_extension_module(m_python, file.path));
+                file.entry->binary && (is_copy(file) || is_extension_module(m_python, file.path));
             if (!may_be_opened || is_program(file)) {
                 continue;
             }
@@ -40,7 +40,7 @@ public:
 
 private:
     bool has_copy(const PlannedFile& file, const StandardLibrary& library) const {
-        if (!file.entry->elf || libraries::unversioned(file.entry->elf->soname) == library.name) {
+        if (!file.entry->binary || libraries::unversioned(file.entry->binary->soname) == library.name) {
             return false;
         }
         const auto& exports = m_draft.layer(*file.layer).facts.exports;
@@ -68,9 +68,9 @@ private:
             return true;
         }
         return std::ranges::any_of(m_plan.files, [&](const PlannedFile& file) {
-            return file.entry->elf && before(path::name(file.path), ".") == library.module &&
+            return file.entry->binary && before(path::name(file.path), ".") == library.module &&
                    path::name(path::parent(file.path)) == standard_extensions_folder &&
-                   has(file.entry->elf->needed, soname);
+                   has(file.entry->binary->needed, soname);
         });
     }
 

@@ -26,7 +26,9 @@ struct ForeignFiles {
 
 /// Empty unless the file is for another kind of machine.
 std::string foreign_machine_in(const Draft& draft, const PlannedFile& file) {
-    if (file.entry->type == FileType::file && nvidia_wheels::is_for_windows(path::name(file.path))) {
+    const bool is_nvidias_dll =
+        file.entry->type == FileType::file && nvidia_wheels::is_for_windows(path::name(file.path));
+    if (is_nvidias_dll && !draft.index.target.platform().is_windows()) {
         return "Windows";
     }
     const auto& machines = draft.layer(*file.layer).facts.foreign_binaries;
@@ -48,7 +50,7 @@ bool is_brought_for_the_gpu(const Plan& plan, const PlannedFile& file) {
         return libraries::is_gpu(name) || nvidia_wheels::is_for_windows(name);
     }
     const auto stands_in = [&](const PlannedFile& other) {
-        return other.entry->elf &&
+        return other.entry->binary &&
                libraries::unversioned(path::name(other.path)) == libraries::unversioned(name);
     };
     return file.package->kind == PackageKind::files && libraries::is_gpu(name) &&
@@ -71,7 +73,7 @@ std::optional<Severity> severity_of_foreign(const Plan& plan, const Layout& layo
     if (is_the_wrong_download || (is_brought_for_the_gpu(plan, file) && !is_windows_build_too)) {
         return Severity::refusal;
     }
-    const bool may_be_opened = contains(path::name(file.path), ".so") &&
+    const bool may_be_opened = !layout.is_windows && contains(path::name(file.path), ".so") &&
                                (kind != PackageKind::conda || contains(file.path, site_packages_name));
     if (is_searched || may_be_opened || (kind == PackageKind::archive && !native.has_elf)) {
         return Severity::warning;
@@ -83,10 +85,10 @@ std::optional<Severity> severity_of_foreign(const Plan& plan, const Layout& layo
 std::map<const Package*, NativeFiles> find_native_files(const Draft& draft, const Plan& plan) {
     std::map<const Package*, NativeFiles> found;
     for (const PlannedFile& file : plan.files) {
-        if (file.entry->elf || (file.entry->executable && foreign_machine_in(draft, file).empty())) {
+        if (file.entry->binary || (file.entry->executable && foreign_machine_in(draft, file).empty())) {
             NativeFiles& native = found[file.package];
             native.builds.insert(build_name(file));
-            native.has_elf = native.has_elf || file.entry->elf != nullptr;
+            native.has_elf = native.has_elf || file.entry->binary != nullptr;
         }
     }
     return found;
@@ -100,9 +102,8 @@ Finding foreign_finding(const Package& package, const ForeignFiles& files, const
                                            files.machine, target.subdir),
                     .hint = std::string(unused_part_hint)};
     if (files.severity == Severity::refusal) {
-        finding.hint =
-            fmt::format("take the build of {} for Linux on {}, or leave those files out with `exclude`",
-                        package.name, target.platform().machine);
+        finding.hint = fmt::format("take the build of {} for {}, or leave those files out with `exclude`",
+                                   package.name, target.platform().title());
     }
     return finding;
 }

@@ -11,6 +11,7 @@
 #include "compose/hidden_modules.hpp"
 #include "compose/library_links.hpp"
 #include "compose/own_outputs.hpp"
+#include "compose/windows_files.hpp"
 #include "fetch/redaction.hpp"
 #include "fetch/url.hpp"
 #include "resolve/pinned_layers.hpp"
@@ -115,6 +116,9 @@ Draft draft_contents(BuildContext& context, const Lock& lock, const std::vector<
     if (!manifest.files.empty()) {
         add_local_files(draft, context, output);
     }
+    if (manifest.target.platform().is_windows()) {
+        fold_letter_case(draft);
+    }
     leave_out_hidden_modules(draft);
     settle_clobbers(draft);
     return draft;
@@ -126,12 +130,17 @@ Draft draft_bundle(BuildContext& context, const Lock& lock, const std::vector<Pi
                    const std::function<std::string()>& python, const std::string& output) {
     Draft draft = draft_contents(context, lock, wheels, output, DraftUse::bundle);
     if (draft.index.python) {
-        const std::string python_identity = find_pin(lock.conda, "python")->sha256.hex();
-        add_bytecode(draft, context.layers, python_identity, python, context.workers);
+        const CondaPin* builders = find_pin(lock.builder_python, "python");
+        const CondaPin& compiler = builders != nullptr ? *builders : *find_pin(lock.conda, "python");
+        add_bytecode(draft, context.layers, compiler.sha256.hex(), python, context.workers);
         settle_clobbers(draft);
     }
-    add_library_links(draft, context.layers);
-    add_early_imports(draft, context.layers);
+    if (context.manifest.target.platform().is_windows()) {
+        add_dll_folders(draft);
+    } else {
+        add_library_links(draft, context.layers);
+        add_early_imports(draft, context.layers);
+    }
     return draft;
 }
 

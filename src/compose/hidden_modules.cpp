@@ -29,6 +29,10 @@ std::vector<SiteFile> site_files_of(Package& package, const Draft& draft) {
     return files;
 }
 
+bool is_compiled(const SiteFile& file) {
+    return file.name.ends_with(".so") || file.name.ends_with(".pyd");
+}
+
 std::string_view top_name_of(std::string_view name) {
     return name.substr(0, name.find_first_of("./"));
 }
@@ -37,7 +41,7 @@ std::string_view top_name_of(std::string_view name) {
 std::set<std::string> top_modules_in(const std::vector<SiteFile>& files) {
     std::set<std::string> modules;
     for (const SiteFile& file : files) {
-        const bool is_code = file.name.ends_with(".py") || file.name.ends_with(".so");
+        const bool is_code = file.name.ends_with(".py") || is_compiled(file);
         const std::string_view below = after(file.name, "/");
         if (is_code && (below.empty() || (below.starts_with("__init__.") && !contains(below, "/")))) {
             modules.emplace(top_name_of(file.name));
@@ -68,7 +72,7 @@ std::vector<std::pair<const Package*, std::vector<SiteFile>>> unrecorded_files(D
 /// Several packages may each put their own Python files in one folder, beside an __init__.py that all have.
 bool may_be_shared(const std::string& module, const std::vector<SiteFile>& files) {
     return std::ranges::none_of(files, [&](const SiteFile& file) {
-        return top_name_of(file.name) == module && (file.name.ends_with(".so") || !contains(file.name, "/"));
+        return top_name_of(file.name) == module && (is_compiled(file) || !contains(file.name, "/"));
     });
 }
 

@@ -43,7 +43,7 @@ std::string absolute_module(const std::string& name, const std::string& package)
 bool links_vendored_library(const Plan& plan, const PlannedFile& module) {
     return std::any_of(plan.files.begin(), plan.files.end(), [&](const PlannedFile& file) {
         return file.package == module.package && path::parent(file.path).ends_with(".libs") &&
-               has(module.entry->elf->needed, path::name(file.path));
+               has(module.entry->binary->needed, path::name(file.path));
     });
 }
 
@@ -103,7 +103,7 @@ private:
     void add_sole_binding(const std::string& package_folder) {
         std::vector<const PlannedFile*> modules;
         for (const PlannedFile& file : files_starting_with(m_plan, package_folder + "/")) {
-            if (file.entry->elf && is_extension_module(m_python, file.path)) {
+            if (file.entry->binary && is_extension_module(m_python, file.path)) {
                 modules.push_back(&file);
             }
         }

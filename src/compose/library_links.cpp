@@ -19,11 +19,11 @@ namespace {
 
 /// Link-time stubs and the files in a compiler's sysroot are never loaded.
 bool may_be_loaded(const PlannedFile& file) {
-    return file.entry->elf && !libraries::is_decoy(file.path) && !libraries::is_in_sysroot(file.path);
+    return file.entry->binary && !libraries::is_decoy(file.path) && !libraries::is_in_sysroot(file.path);
 }
 
 /// Whether `library` defines every symbol version that the file with this need asks of it.
-bool has_needed_versions(const ElfFacts& library, const NeededEntry& need) {
+bool has_needed_versions(const BinaryFacts& library, const NeededEntry& need) {
     const auto& versions_by_library = need.by->elf().versions_needed;
     const auto found = versions_by_library.find(need.name);
     if (found == versions_by_library.end()) {
@@ -36,7 +36,7 @@ bool has_needed_versions(const ElfFacts& library, const NeededEntry& need) {
 
 /// The folders of the prefix that the file's own RUNPATH, or else its RPATH, names.
 Strings own_search_folders(const LoadedObject& object) {
-    const ElfFacts& elf = object.elf();
+    const BinaryFacts& elf = object.elf();
     return object.folders_in(elf.runpath.empty() ? elf.rpath : elf.runpath);
 }
 
@@ -207,7 +207,7 @@ private:
         }
         std::string place = best_place_for(need.name);
         const PlannedFile* file = m_loader.elf_at(place);
-        if (file == nullptr || !has_needed_versions(*file->entry->elf, need)) {
+        if (file == nullptr || !has_needed_versions(*file->entry->binary, need)) {
             return std::nullopt;
         }
         return place;
@@ -247,7 +247,7 @@ private:
             }
             const std::string place = path::join(path::parent(library), name);
             const PlannedFile* file = m_loader.elf_at(place);
-            if (file != nullptr && file->entry->elf->soname == name) {
+            if (file != nullptr && file->entry->binary->soname == name) {
                 parts.push_back(place);
             }
         }

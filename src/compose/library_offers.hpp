@@ -22,7 +22,7 @@ struct LibraryOffer {
     const PlannedFile* file;  ///< the ELF file that it leads to
     Rank rank;
 
-    const std::string& soname() const { return file->entry->elf->soname; }
+    const std::string& soname() const { return file->entry->binary->soname; }
     /// The higher rank wins, then the higher version, and then the name that is the library's SONAME.
     bool beats(const LibraryOffer& other) const;
 };

@@ -6,6 +6,7 @@
 #include "bundle/destination.hpp"
 #include "bundle/new_bundle.hpp"
 #include "compose/long_frames.hpp"
+#include "compose/target_files.hpp"
 
 #include <algorithm>
 
@@ -28,21 +29,29 @@ void check_split(const std::vector<MemberContent>& contents, const OutputOptions
     check_part_count(options.file, size, options.part_size);
 }
 
-} // namespace
-
-std::string require_offline_program() {
-    std::string file = path::join(path::parent(fs::own_program()), offline_member);
-    if (!fs::exists(file)) {
-        throw Error(Exit::failure,
-                    fmt::format("cannot read {}, which every bundle carries: there is no such file", file),
-                    "keep envpack and envpack-offline in one folder");
+void check_program_size(uint64_t size, const OutputOptions& options) {
+    constexpr uint64_t largest_windows_program = 4096 * mib - 1;
+    const uint64_t first_file = options.part_size == 0 ? size : std::min(size, options.part_size);
+    if (options.self_extracting && options.platform->is_windows() && first_file > largest_windows_program) {
+        throw Error(Exit::usage,
+                    fmt::format("cannot write {}: it would have {}, and Windows starts no program past 4 GiB",
+                                options.file, human_size(first_file)),
+                    "leave out --self-extracting, and carry the installer beside the bundle");
     }
-    return file;
 }
 
+} // namespace
+
 void check_output(const OutputOptions& options) {
-    inputs::note(require_offline_program(), "the installer that every bundle carries");
+    inputs::note(require_offline_program(*options.platform), "the installer that every bundle carries");
     inputs::note(fs::own_program(), "this program");
+    if (options.base && options.base->index.target.subdir != options.platform->subdir) {
+        throw Error(Exit::usage,
+                    fmt::format("cannot use {} as the base: it is for {}, and this bundle is for {}",
+                                options.base->label, options.base->index.target.subdir,
+                                options.platform->subdir),
+                    "give a bundle of the same platform, or leave --base out");
+    }
     remove_abandoned_outputs(std::string(path::parent(options.file)));
     check_destination(options.file, {.size = options.part_size, .count = options.part_size == 0 ? 0U : 1U});
     try_creating(options.part_size == 0 ? options.file : part_name(options.file, 0));
@@ -53,7 +62,7 @@ WrittenOutput write_output(Draft draft, const OutputOptions& options, const Laye
     if (options.max_frame != 0) {
         split_long_frames(draft, options.max_frame, store, workers);
     }
-    const std::string program = read_file(require_offline_program());
+    const std::string program = read_file(require_offline_program(*options.platform));
     draft.index.installer = sha256(program).hex();
     const LayerPtr offline =
         store.get("bare " + draft.index.installer, [&](LayerWriter& writer) { writer.write_bare(program); });
@@ -76,6 +85,7 @@ WrittenOutput write_output(Draft draft, const OutputOptions& options, const Laye
         // These forms are copied from a plain bundle.
         const File plain = File::scratch(store.scratch_folder());
         const WrittenBundle bundle = write_to(plain);
+        check_program_size(program.size() + bundle.size, options);
         const BundleForm form{.launcher = options.self_extracting ? program : "",
                               .part_size = options.part_size};
         output.copy(form, plain, bundle.size, bundle.seal_offset, Seal{.id = bundle.id});

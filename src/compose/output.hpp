@@ -6,6 +6,7 @@ namespace envpack {
 
 struct OutputOptions {
     std::string file; ///< absolute
+    const Platform* platform = &native_platform();
     bool self_extracting = false;
     uint64_t part_size = 0;
     uint64_t max_frame = 0;             ///< see `split_long_frames`; 0 for no limit
@@ -25,14 +26,11 @@ using BundleSource = std::function<Strings()>;
 /// bundle that the delta stands for.
 using Approval = std::function<void(const Draft&, const BundleSource&)>;
 
-/// The path of the envpack-offline that stands beside this program. Fails if there is none.
-std::string require_offline_program();
-
 /// Refuses at once a place that could not be written at the end, or that holds an input or something
 /// else. It also removes what killed builds left there.
 void check_output(const OutputOptions& options);
 
-/// Writes the bundle, with the envpack-offline that stands beside this program. It appears whole or not at
+/// Writes the bundle, with its platform's installer. It appears whole or not at
 /// all.
 WrittenOutput write_output(Draft draft, const OutputOptions& options, const LayerStore& store,
                            Workers& workers, const Approval& approve);

@@ -32,7 +32,7 @@ void link_unversioned_names(const Plan& plan, const std::string& folder, Generat
     std::map<std::string, std::string> libraries_by_link;
     for (const PlannedFile& file : plan.files) {
         const std::string_view name = path::name(file.path);
-        if (file.entry->elf && path::parent(file.path) == folder && libraries::is_gpu(name)) {
+        if (file.entry->binary && path::parent(file.path) == folder && libraries::is_gpu(name)) {
             libraries_by_link[path::join(folder, libraries::unversioned(name))] = file.path;
         }
     }

@@ -52,7 +52,7 @@ FileSurvey survey_layer(const std::string& file, const std::string& prefix, cons
         const std::string_view folder = folder_without_usr(entry.path);
         if (entry.type == FileType::file && has(library_folders, folder) && is_libc(entry.path)) {
             const std::string bytes = read_all(reader.content(), max_libc_size, entry.path);
-            if (const auto facts = read_elf(MemorySource(bytes))) {
+            if (const auto facts = read_elf(MemorySource(bytes), platform)) {
                 survey.glibc = glibc_version_of(*facts);
             }
         }

@@ -31,6 +31,14 @@ std::vector<CondaPin> all_conda_pins(const Lock& lock) {
             pins.push_back(tool);
         }
     }
+    for (const CondaPin& pin : lock.builder_python) {
+        const auto is_it = [&](const CondaPin& other) {
+            return other.file == pin.file && other.subdir == pin.subdir;
+        };
+        if (std::ranges::none_of(pins, is_it)) {
+            pins.push_back(pin);
+        }
+    }
     return pins;
 }
 
@@ -115,7 +123,8 @@ void extend_channel(BuildContext& context, const std::vector<CondaPin>& pins, co
         layers.add(pin);
     }
     layers.make();
-    for (const auto& subdir : Strings{context.manifest.target.subdir, "noarch"}) {
+    for (const auto& subdir :
+         std::set<std::string>{context.manifest.target.subdir, native_platform().subdir, "noarch"}) {
         const std::string file = fmt::format("{}/{}/repodata.json", channel, subdir);
         Json repodata = read_saved_repodata(file);
         repodata["info"]["subdir"] = subdir;

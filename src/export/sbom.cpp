@@ -146,7 +146,7 @@ Json component_json(const Component& component) {
 Json installer_json(const Index& index) {
     const std::string_view version = after(index.built_by, " "); // that reads "envpack VERSION"
     return {{"type", "application"},
-            {"name", offline_member},
+            {"name", index.installer_member()},
             {"version", version},
             {"hashes", hash_list(index.installer)},
             {"licenses", Json::array({license_of("Apache-2.0")})}};

@@ -2,9 +2,11 @@
 
 #include "base/embedded.hpp"
 #include "base/error.hpp"
+#include "host/host_libraries.hpp"
 #include "host/kernel_driver.hpp"
 #include "known/cuda_errors.hpp"
 #include "known/cuda_libraries.hpp"
+#include "platform/platform.hpp"
 
 namespace envpack {
 namespace {
@@ -31,7 +33,7 @@ const CudaLibrary* library_of_function(std::string_view function) {
 std::string describe_loaded_driver(const StepReport& step) {
     std::string text;
     for (const auto& file : step.all("loaded")) {
-        if (!contains(file, fmt::format("/{}", libcuda_name))) {
+        if (!known_name_of(file).starts_with(libcuda_name)) {
             continue;
         }
         const std::string kernel_driver = kernel_driver_version();
@@ -104,7 +106,7 @@ Diagnosis diagnose_failed_call(const StepReport& step) {
 }
 
 Diagnosis diagnose_missing_library(const StepReport& step) {
-    const bool is_driver = step["call"] == fmt::format("dlopen({})", libcuda_soname);
+    const bool is_driver = step["call"].ends_with(fmt::format("({})", native_platform().driver_library));
     return {.cause = step["missing"],
             .hint = is_driver ? "install NVIDIA's driver, or start the container with its GPUs"
                               : "add the package that has the missing library to the manifest"};
@@ -134,7 +136,8 @@ Diagnosis diagnose_crash_or_hang(const StepReport& step) {
 } // namespace
 
 GpuProbe::GpuProbe(const Activation* activation)
-    : m_activation(activation), m_program(embedded_file("gpu-probe")) {}
+    : m_activation(activation),
+      m_program(embedded_file(fmt::format("gpu-probe{}", native_layout().program_suffix()))) {}
 
 StepReport GpuProbe::run(Strings arguments, std::chrono::seconds timeout) const {
     arguments.insert(arguments.begin(), m_program.path());
@@ -164,7 +167,7 @@ bool probe_lacks_driver(const StepReport& step) {
     // The loader names the driver in its message, and a library that opens it itself may do so as it ends.
     const std::string message =
         step.has("missing") ? step["missing"] : step.outcome.last_output(probe_lines_shown);
-    return contains(message, libcuda_soname);
+    return contains(message, native_platform().driver_library);
 }
 
 bool means_no_device(const StepReport& listing) {

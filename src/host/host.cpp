@@ -43,17 +43,18 @@ Host describe_host(AskDriver ask) {
     host.kernel = system_info::kernel_release();
     host.cpu_features = native_cpu_features();
     host.glibc.clear();
+    const bool has_glibc = !native_platform().is_windows();
     try {
-        const GpuProbe probe(nullptr);
-        const StepReport step = probe.run({"glibc"}, probe_timeout);
-        host.glibc = major_minor(step["glibc"]);
+        if (has_glibc) {
+            host.glibc = major_minor(GpuProbe(nullptr).run({"glibc"}, probe_timeout)["glibc"]);
+        }
         if (ask == AskDriver::yes) {
-            ask_driver(probe, host);
+            ask_driver(GpuProbe(nullptr), host);
         }
     } catch (const Error& error) {
         report::warn(error.what(), error.hint());
     }
-    if (!host.glibc.starts_with("2.")) { // the probe could not tell
+    if (has_glibc && !host.glibc.starts_with("2.")) { // the probe could not tell
         host.glibc = glibc_version_of(HostLibraries().libc());
     }
     return host;

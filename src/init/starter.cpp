@@ -27,7 +27,7 @@ std::vector<Choice> choices_in(const Stack& stack, const StarterOptions& options
 }
 
 void require_avx(const StarterOptions& options, const Target& server, const std::string& action) {
-    if (server.cpu_features.empty() || has(server.cpu_features, "avx")) {
+    if (server.cpu_features.empty() || !server.platform().may_have_avx() || has(server.cpu_features, "avx")) {
         return;
     }
     Strings alternatives;
@@ -92,6 +92,9 @@ Search find_stack(const StarterOptions& options, const Target& server, Untried u
     const bool wants_gpu = may_have_gpu && !options.cpu_only;
     Strings reasons;
     for (const Stack& stack : stacks()) {
+        if (server.subdir != (stack.platform.empty() ? platforms().front().subdir : stack.platform)) {
+            continue;
+        }
         const std::vector<Choice> choices = choices_in(stack, options);
         const bool is_untried = std::ranges::any_of(
             choices, [](const Choice& choice) { return !choice.build->makers_cuda.empty(); });
@@ -134,8 +137,10 @@ std::string about_each_alone(const StarterOptions& options, const Target& server
 
 Starter starter_manifest(const StarterOptions& options) {
     Target server = options.server.value_or(Target{.glibc = guessed_glibc});
+    server.set_platform(*options.platform);
     if (!options.server && !find_stack(options, server, Untried::yes).starter) {
         server = Target(); // nothing is built for so old a glibc any more
+        server.set_platform(*options.platform);
     }
     const std::string action = "choose versions for " + server.describe();
     require_avx(options, server, action);

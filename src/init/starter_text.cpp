@@ -45,7 +45,13 @@ std::string target_comment(const StarterOptions& options) {
 }
 
 std::string target_section(const Stack& stack, const Target& server) {
-    std::string text = fmt::format("target:\n  glibc: \"{}\"\n", server.glibc);
+    std::string text = "target:\n";
+    if (!stack.platform.empty()) {
+        text += fmt::format("  platform: {}\n", stack.platform);
+    }
+    if (!server.glibc.empty()) {
+        text += fmt::format("  glibc: \"{}\"\n", server.glibc);
+    }
     if (!server.cpu_features.empty()) {
         text += fmt::format("  cpu_features: [{}]\n", join(server.cpu_features, ", "));
     }

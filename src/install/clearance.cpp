@@ -6,6 +6,8 @@
 #include "prefix/kept_files.hpp"
 #include "prefix/prefix_files.hpp"
 
+#include <algorithm>
+
 namespace envpack {
 namespace {
 
@@ -54,6 +56,9 @@ public:
             return kind == fs::Kind::folder || path::has_ancestor_in(m_obstacles, path);
         });
         m_out.insert(paths.begin(), paths.end());
+        if (native_platform().is_windows()) {
+            std::ranges::transform(paths, std::inserter(m_folded_out, m_folded_out.end()), path::folded);
+        }
         for (auto& path : users_files(m_installation, paths, Look::at_content, workers)) {
             m_conflicts.insert(std::move(path));
         }
@@ -82,6 +87,9 @@ public:
     /// Adds whatever is at `path`, where a file is about to come.
     void make_room_at(const std::string& path) {
         const fs::Kind kind = kind_at(m_installation, m_obstacles, path);
+        if (native_platform().is_windows() && m_folded_out.contains(path::folded(path))) {
+            return;
+        }
         if (kind == fs::Kind::folder) {
             add_folder(path);
         } else if (kind != fs::Kind::absent) {
@@ -136,6 +144,7 @@ private:
     const Installation& m_installation;
     const path::Set m_obstacles;
     path::Set m_out;
+    path::Set m_folded_out; ///< on Windows, a file that leaves also frees its other spellings
     path::Set m_conflicts;
     path::Set m_pruned;
 };

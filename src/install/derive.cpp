@@ -7,6 +7,7 @@
 #include "base/report.hpp"
 #include "install/bytecode.hpp"
 #include "platform/platform.hpp"
+#include "platform/windows_names.hpp"
 #include "prefix/bundled_toolkit.hpp"
 #include "prefix/prefix_files.hpp"
 #include "prefix/records.hpp"
@@ -58,11 +59,10 @@ public:
     /// The variables must have been collected.
     void add_activation_scripts() {
         const Activation activation = m_state.activation();
-        const Layout& layout = native_layout();
-        add_file(layout.sh_activation, sh_activation_script(activation));
-        add_file(layout.fish_activation, fish_activation_script(activation));
-        add_file(layout.csh_activation, csh_activation_script(activation));
-        if (!is_virtualenv()) {
+        for (const auto& [path, text] : activation_scripts(activation)) {
+            add_file(path, text);
+        }
+        if (!is_virtualenv() && !native_platform().is_windows()) {
             add_conda_hooks(activation);
         }
     }
@@ -77,7 +77,7 @@ private:
     void collect_variables_from(const PlannedFile& file) {
         if (file.entry->is_private) {
             report::warn(fmt::format("{} is private, so {} does not set its variables", file.path,
-                                     native_layout().sh_activation),
+                                     native_layout().usual_activation()),
                          "`run` and conda's activation set them, for the file's owner");
             return;
         }
@@ -110,7 +110,7 @@ private:
         }
         if (!obstacle.empty()) {
             report::warn(obstacle + ", so conda's own activation may differ from envpack's",
-                         fmt::format("activate with {}", native_layout().sh_activation));
+                         fmt::format("activate with {}", native_layout().usual_activation()));
         }
     }
 
@@ -195,6 +195,9 @@ private:
     /// Whether `path` is in the prefix, outside envpack's folder, and neither at nor below a planned file.
     bool is_free(std::string_view path) const {
         if (!path::is_safe(path) || path::within(path, state_folder)) {
+            return false;
+        }
+        if (native_platform().is_windows() && !windows_objection_to(path).empty()) {
             return false;
         }
         for (std::string_view part = path; !part.empty(); part = path::parent(part)) {

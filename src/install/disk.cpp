@@ -38,7 +38,7 @@ DiskNeeds disk_needs(const Plan& plan, uint64_t block_size, const SharingOf& sha
 
 bool has_elf_files(const Plan& plan) {
     return std::ranges::any_of(plan.files,
-                               [](const PlannedFile& file) { return file.entry->elf != nullptr; });
+                               [](const PlannedFile& file) { return file.entry->binary != nullptr; });
 }
 
 /// Null if the plan has no links.
@@ -118,6 +118,9 @@ Findings check_disk(const Plan& plan, const std::string& root, const SharingOf& 
 }
 
 Findings try_file_system(const Plan& plan, const std::string& folder) {
+    if (native_platform().is_windows()) { // its plans have neither links nor names that differ only in case
+        return {};
+    }
     // One name tests both: it is made as a link if that works, and is then looked for in lower case.
     const std::string trial = path::join(folder, "Trial");
     const bool has_links = fs::try_link(trial, ".");

@@ -110,7 +110,7 @@ TakeOutcome clone_from(const DonorFile& source, const PlannedFile& file, const D
         return TakeOutcome::damaged;
     }
     const File input = unless_unreadable([&] { return File::open(source.location()); });
-    if (input.descriptor() < 0) {
+    if (input.descriptor() == -1) {
         return TakeOutcome::damaged;
     }
     File output = create_for(*file.entry, path::join(destination.root, file.path));

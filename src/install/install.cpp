@@ -183,6 +183,7 @@ InstallResult install_delta(const Bundle& delta, const Donors& donors, const Ins
 } // namespace
 
 InstallResult install(const Bundle& bundle, const InstallOptions& options, Workers& workers) {
+    require_own_platform(bundle);
     const bool names_another_prefix = std::ranges::any_of(options.donors, [&](const auto& donor) {
         return fs::real_path(donor) != fs::real_path(options.root());
     });

@@ -34,13 +34,14 @@ std::string build_number_of(const Package& package) {
 /// With the variables that conda gives to a script.
 Command script_command(const Package& package, const Activation& activation) {
     const std::string& prefix = activation.prefix;
-    const std::string shell = find_shell(activated(activation, {}).environment);
-    Command command = activated(activation, {shell, path::join(prefix, script_path(package))});
+    const Variables environment = with_activation(current_variables(), activation);
+    Command command =
+        activated(activation, script_words(path::join(prefix, script_path(package)), environment));
     command.folder = path::join(prefix, native_layout().programs);
     command.timeout = script_timeout;
-    command.environment["PREFIX"] = prefix;
+    command.environment["PREFIX"] = path::to_native(prefix);
     command.environment[locked_prefix_variable] = prefix;
-    command.environment["ROOT_PREFIX"] = prefix;
+    command.environment["ROOT_PREFIX"] = path::to_native(prefix);
     command.environment["PKG_NAME"] = package.name;
     command.environment["PKG_VERSION"] = package.version;
     command.environment["PKG_BUILDNUM"] = build_number_of(package);
@@ -183,7 +184,9 @@ path::Set paths_in_scripts(const std::vector<const Package*>& packages, const st
 
 path::Set paths_in_script(std::string_view script) {
     path::Set named;
-    for (const auto& word : words(script, " \t\r\n\"';|&<>()")) {
+    const std::string text =
+        contains(script, "%PREFIX%") ? replace_all(script, "\\", "/") : std::string(script);
+    for (const auto& word : words(text, " \t\r\n\"';|&<>()")) {
         const std::string_view path = after(word, "/"); // what follows "$PREFIX/"
         if (path::is_safe(path)) {
             named.emplace(path);

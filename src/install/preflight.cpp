@@ -2,9 +2,11 @@
 
 #include "audit/audit.hpp"
 #include "base/fs.hpp"
+#include "base/path.hpp"
 #include "base/report.hpp"
 #include "install/bytecode.hpp"
 #include "patchers/c_string.hpp"
+#include "platform/windows_names.hpp"
 
 #include <algorithm>
 
@@ -71,6 +73,35 @@ void check_shell_characters(const Plan& plan, const std::string& prefix, Finding
     }
 }
 
+void check_windows_room(const Plan& plan, const std::string& prefix, Findings& findings) {
+    const WindowsRoom room = room_on_windows(plan);
+    if (room.deepest != nullptr && windows_length(prefix) > room.longest_prefix) {
+        findings.push_back({
+            .rule = Rule::prefix_length,
+            .severity = Severity::refusal,
+            .message =
+                fmt::format("the prefix has {} characters, so the path of {} would pass Windows' limit of {}",
+                            windows_length(prefix), room.deepest->path, longest_windows_path),
+            .hint = fmt::format("choose a prefix of at most {} characters", room.longest_prefix),
+        });
+    }
+}
+
+/// Empty if it will do.
+std::string windows_objection_to_prefix(const std::string& prefix) {
+    if (prefix.starts_with('/')) {
+        return "cmd cannot work in a network folder that has no drive letter";
+    }
+    if (contains(prefix, ';')) {
+        return "';' separates the folders in PATH";
+    }
+    if (const size_t at = prefix.find_first_of("%!&^"); at != std::string::npos) {
+        return fmt::format("cmd would take its '{}' for code, in batch files that use PATH", prefix[at]);
+    }
+    const std::string objection = windows_objection_to(prefix.substr(path::root_length(prefix)));
+    return objection.empty() ? "" : "it " + objection;
+}
+
 void check_host(const Index& index, const Plan& plan, Findings& findings) {
     const RuntimeNeeds needs = needs_of(index, plan);
     const AskDriver ask_driver = needs.uses_gpu() ? AskDriver::yes : AskDriver::no;
@@ -109,6 +140,12 @@ std::string checked_prefix(const std::string& given) {
         throw refuse("it is empty");
     }
     std::string prefix = fs::absolute(given);
+    if (native_platform().is_windows()) {
+        if (const std::string objection = windows_objection_to_prefix(prefix); !objection.empty()) {
+            throw refuse(objection);
+        }
+        return prefix;
+    }
     const size_t separator_at = prefix.find_first_of(":;");
     if (separator_at != std::string::npos) {
         throw refuse(fmt::format("'{}' separates the folders in LD_LIBRARY_PATH", prefix[separator_at]));
@@ -130,6 +167,10 @@ std::string checked_prefix(const std::string& given) {
 
 Findings check_prefix(const Plan& plan, const std::string& prefix) {
     Findings findings;
+    if (native_platform().is_windows()) {
+        check_windows_room(plan, prefix, findings);
+        return findings;
+    }
     check_room(plan, prefix, findings);
     check_shell_characters(plan, prefix, findings);
     return findings;
@@ -144,11 +185,19 @@ void warn_of_mentions(const Strings& paths, const Strings& prefixes) {
     }
 }
 
-Findings preflight(const Index& index, const Plan& plan, const InstallOptions& options) {
-    if (index.target.subdir != native_platform().subdir) {
-        throw Error(Exit::unsuited, fmt::format("cannot install {}: it is for {}, and this program is for {}",
-                                                index.name, index.target.subdir, native_platform().subdir));
+void require_own_platform(const Bundle& bundle) {
+    const Target& target = bundle.index().target;
+    if (!target.is_native()) {
+        throw Error(Exit::unsuited,
+                    fmt::format("cannot install {}: it is for {}, and this program is for {}", bundle.name(),
+                                target.subdir, native_platform().subdir),
+                    fmt::format("take it to such a server, with the installer that it carries; for this one, "
+                                "build it with --platform {}",
+                                native_platform().subdir));
     }
+}
+
+Findings preflight(const Index& index, const Plan& plan, const InstallOptions& options) {
     Findings findings = check_prefix(plan, options.prefix);
     if (options.destdir.empty()) {
         check_host(index, plan, findings);

@@ -18,4 +18,7 @@ Findings preflight(const Index& index, const Plan& plan, const InstallOptions& o
 /// Names the files that go on mentioning one of `prefixes`.
 void warn_of_mentions(const Strings& paths, const Strings& prefixes);
 
+/// Refuses a bundle for another kind of server.
+void require_own_platform(const Bundle& bundle);
+
 } // namespace envpack

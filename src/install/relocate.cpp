@@ -25,7 +25,7 @@ namespace {
 
 void require_environment(const std::string& root) {
     const std::string_view marks[] = {state_folder, conda_meta_folder, venv_config_file,
-                                      native_layout().sh_activation};
+                                      native_layout().usual_activation()};
     for (const std::string_view mark : marks) {
         if (fs::exists(path::join(root, mark))) {
             return;
@@ -49,7 +49,7 @@ void warn_of_users_files(const MovedEnvironment& environment, const Strings& rew
     path::Set paths;
     for (const auto& path : rewritten) {
         const bool is_a_tools = path::within(path, conda_meta_folder) || path == venv_config_file ||
-                                path.starts_with(native_layout().sh_activation);
+                                path.starts_with(native_layout().usual_activation());
         const Installation* installation = environment.installation;
         bool is_users = !is_a_tools;
         if (installation != nullptr) {
@@ -86,7 +86,7 @@ public:
     RelocateResult decide(const AllowedRules& allowed) {
         find_repairs();
         RelocateResult result = summary();
-        warn_of_mentions(result.left, m_environment.former_prefixes);
+        warn_of_mentions(result.left, shown_prefixes());
         warn_of_stray_paths(m_environment, m_paths);
         warn_of_unreadable_files();
         warn_of_users_files(m_environment, paths_of(Repair::Kind::found_sites));
@@ -120,8 +120,17 @@ public:
     }
 
 private:
+    /// Each once, however Windows' files spell it.
+    Strings shown_prefixes() const {
+        Strings prefixes;
+        for (const auto& prefix : m_environment.former_prefixes) {
+            add_unique(prefixes, path::normal(path::from_native(prefix)));
+        }
+        return prefixes;
+    }
+
     void find_repairs() {
-        report::step(fmt::format("Looking for {} in {}", join(m_environment.former_prefixes, " and "),
+        report::step(fmt::format("Looking for {} in {}", join(shown_prefixes(), " and "),
                                  counted(m_paths.size(), "file")));
         m_workers.for_each(m_paths.size(), [&](size_t i) {
             m_repairs[i] = find_repair(m_environment, m_paths[i], Declared::nothing);
@@ -191,7 +200,9 @@ private:
                     {.path = m_paths[i], .entry = &m_repairs[i].entry, .package = &owner, .layer = nullptr});
             }
         }
-        return check_prefix(plan, m_root);
+        return check_prefix(native_platform().is_windows() && m_installation != nullptr ? m_installation->plan
+                                                                                        : plan,
+                            m_root);
     }
 
     void stage_repairs(const std::string& staging) const {

@@ -110,7 +110,7 @@ void settle_lost_files(const Staging& staging, const Reuse::Files& files) {
 /// The bytes of the installer, if the delta leaves that to its base.
 std::optional<std::string> installer_from_donors(const Staging& staging) {
     const std::optional<Digest> hash = Digest::from_hex(staging.bundle.index().installer);
-    if (!hash || staging.bundle.find_member(offline_member) != nullptr) {
+    if (!hash || staging.bundle.find_member(staging.bundle.index().installer_member()) != nullptr) {
         return std::nullopt;
     }
     std::optional<std::string> bytes = staging.reuse.installer(*hash);

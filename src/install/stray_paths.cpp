@@ -93,6 +93,12 @@ Strings all_spellings(const std::string& root, const Strings& paths, const Strin
             add_unique(spellings, candidate);
         }
     }
+    for (const auto& prefix : former) { // these differ only on Windows
+        const std::string native = path::to_native(prefix);
+        if (native != prefix) {
+            append(spellings, {native, replace_all(native, "\\", "\\\\")});
+        }
+    }
     return spellings;
 }
 

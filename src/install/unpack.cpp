@@ -149,7 +149,7 @@ FilesByMember files_by_member(const std::vector<const PlannedFile*>& planned) {
 /// The installer is a member of its own, which no file table lists. Nothing if the bundle's body lacks it.
 std::optional<FileEntry> installer_entry(const Bundle& bundle) {
     for (const Member& member : bundle.body()) {
-        if (member.name == offline_member) {
+        if (member.name == bundle.index().installer_member()) {
             return FileEntry{.path = installer_file(), .executable = true, .size = member.size};
         }
     }
@@ -215,7 +215,7 @@ void unpack(const Bundle& bundle, const std::vector<const PlannedFile*>& files,
     const PlannedFile planned_installer{
         .path = installer.path, .entry = &installer, .package = nullptr, .layer = nullptr};
     if (installer.size != 0 && destination.with_installer) {
-        members[std::string(offline_member)].push_back({.planned = &planned_installer});
+        members[bundle.index().installer_member()].push_back({.planned = &planned_installer});
     }
 
     std::optional<WriteBehind> write_behind;

@@ -1,5 +1,6 @@
 #include "install/update.hpp"
 
+#include "install/preflight.hpp"
 #include "install/update_steps.hpp"
 #include "prefix/journal.hpp"
 #include "prefix/prefix_lock.hpp"
@@ -49,6 +50,7 @@ InstallResult leave_as_it_is(const OpenedInstall& opened, const InstallOptions& 
 /// `swap` is null in a dry run.
 InstallResult update_to(const Bundle& bundle, const Donors& donors, InstallOptions options, Swap* swap,
                         Workers& workers) {
+    require_own_platform(bundle);
     const OpenedInstall opened = open_with_bundle(bundle, options, workers);
     const Installation& old = *opened.installation;
     refuse_moved(old.state, options.prefix);

@@ -115,6 +115,7 @@ bool blames_machine(std::string_view error) {
         "no space left on device",
         "disk quota exceeded",
         "memoryerror",
+        "qemu: ",
         "'ascii' codec",
         "cannot allocate memory",
         "too many open files",
@@ -122,6 +123,30 @@ bool blames_machine(std::string_view error) {
         "resource temporarily unavailable",
     };
     return contains_any(error, phrases);
+}
+
+Strings foreign_library_folders(const std::string& multiarch, const std::string& root) {
+    Strings folders;
+    if (!root.empty()) {
+        for (const auto& below : Strings{"lib", "lib64", "usr/lib64", "lib/" + multiarch}) {
+            folders.push_back(path::join(root, below));
+        }
+    }
+    append(folders, {"/usr/" + multiarch + "/lib", "/usr/lib/" + multiarch});
+    return folders;
+}
+
+Strings folders_for_wine() {
+    return words("/usr /bin /sbin /lib /lib32 /lib64 /etc/alternatives /etc/ld.so.cache /sys/devices/system");
+}
+
+// Wine's own copies of the compiler's DLLs lack functions, so the bundle's come first. Its installers for
+// .NET and HTML, and its debugger, would wait for a click.
+Variables variables_for_wine() {
+    return {{"WINEDEBUG", "-all"},
+            {"WINEDLLOVERRIDES",
+             "mscoree,mshtml=;winedbg.exe=d;ucrtbase,msvcp140,vcruntime140,vcruntime140_1=n,b"},
+            {"LANG", "C.UTF-8"}};
 }
 
 } // namespace envpack::bare_server

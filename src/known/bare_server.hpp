@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/text.hpp"
+#include "base/variables.hpp"
 
 #include <map>
 
@@ -41,5 +42,12 @@ bool tells_of_site(std::string_view error);
 /// Whether an error comes from the machine, and so need not happen on another: an older glibc, another CPU or
 /// locale, or a lack of memory, room or time.
 bool blames_machine(std::string_view error);
+
+/// Where a machine may have another processor's libraries: Debian's cross packages, its multiarch ones, and
+/// below `root` unless that is empty.
+Strings foreign_library_folders(const std::string& multiarch, const std::string& root);
+/// What Wine needs of the build machine, and how it is set up to run conda's packages.
+Strings folders_for_wine();
+Variables variables_for_wine();
 
 } // namespace envpack::bare_server

@@ -9,9 +9,11 @@ namespace envpack {
 constexpr std::string_view libcuda_name = "libcuda.so";
 constexpr std::string_view libcuda_soname = "libcuda.so.1";
 
-/// NVIDIA's wheels put their libraries in nvidia/NAME/lib, below site-packages.
+/// NVIDIA's wheels put their libraries in nvidia/NAME/lib, or bin for Windows, below site-packages.
 constexpr std::string_view nvidia_wheels_folder = "nvidia";
-constexpr std::string_view nvidia_wheel_libraries = "lib";
+constexpr std::string_view nvidia_wheel_libraries(bool is_windows) {
+    return is_windows ? "bin" : "lib";
+}
 
 /// Where other wheels carry their own copies: the folders, below site-packages, for the entry of that name.
 Strings library_folders_of_package(const std::string& name);

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "known/libraries.hpp"
+#include "known/windows.hpp"
 
 #include <algorithm>
 #include <array>
@@ -23,8 +24,7 @@ bool is_nccl(std::string_view name) {
 }
 
 bool is_for_windows(std::string_view name) {
-    const std::string_view stem = before(before(name, ".dll"), "64_");
-    return name.ends_with(".dll") && libraries::is_gpu("lib" + std::string(stem) + ".so");
+    return name.ends_with(".dll") && libraries::is_gpu(windows::linux_name(name));
 }
 
 bool is_part_of(std::string_view name, std::string_view library) {

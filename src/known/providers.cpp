@@ -1,5 +1,7 @@
 #include "known/providers.hpp"
 
+#include "known/windows.hpp"
+
 #include <map>
 
 namespace envpack {
@@ -111,6 +113,9 @@ std::string_view package_with_file(const FilesByPackage& table, std::string_view
 } // namespace
 
 std::string_view package_of_library(std::string_view name) {
+    if (windows::is_library(name)) {
+        return windows::package_of_library(name);
+    }
     if (contains(name, ".so")) {
         return package_with_file(provided_libraries(), name);
     }

@@ -279,12 +279,74 @@ std::vector<Stack> cpu_stacks() {
     };
 }
 
+// PyPI's PyTorch for Arm has CUDA from 2.11 on.
+std::vector<Stack> arm_stacks() {
+    return {
+        {
+            .platform = "linux-aarch64",
+            .cuda = "13.0",
+            .driver_cuda = "13.0",
+            .glibc = "2.28",
+            .python = "3.12",
+            .builds = {{.framework = "torch",
+                        .version = "2.14.1",
+                        .pip = {"torch==2.14.1", "numpy"},
+                        .oldest_gpu = "8.0",
+                        .newest_gpu = "12.1"}},
+        },
+        {
+            .platform = "linux-aarch64",
+            .glibc = "2.28",
+            .python = "3.11",
+            .builds = {{.framework = "torch", .version = "2.6.0", .pip = {"torch==2.6.0", "numpy"}},
+                       {.framework = "paddle", .version = "3.2.2", .pip = {"paddlepaddle==3.2.2"}}},
+        },
+    };
+}
+
+// PyPI's PyTorch for Windows is for the CPU.
+std::vector<Stack> windows_stacks() {
+    return {
+        {
+            .platform = "win-64",
+            .cuda = "12.6",
+            .driver_cuda = "12.0",
+            .python = "3.11",
+            .builds = {{.framework = "torch",
+                        .version = "2.7.1",
+                        .pip = {"torch==2.7.1+cu126", "numpy"},
+                        .makers_cuda = "12.6",
+                        .oldest_gpu = "5.0",
+                        .newest_gpu = "9.0"}},
+        },
+        {
+            .platform = "win-64",
+            .cuda = "10.2",
+            .driver_cuda = "10.2",
+            .python = "3.7",
+            .conda = {"cudatoolkit=10.2", "cudnn=7.6", "vcomp14"},
+            .builds = {{.framework = "paddle",
+                        .version = "2.4.2",
+                        .pip = {"paddlepaddle-gpu==2.4.2"},
+                        .oldest_gpu = "3.5",
+                        .newest_gpu = "7.5"}},
+        },
+        {
+            .platform = "win-64",
+            .python = "3.8",
+            .conda = {"vcomp14"},
+            .builds = {{.framework = "torch", .version = "2.4.1", .pip = {"torch==2.4.1", "numpy"}},
+                       {.framework = "paddle", .version = "2.6.2", .pip = {"paddlepaddle==2.6.2"}}},
+        },
+    };
+}
+
 } // namespace
 
 std::vector<Stack> stacks() {
     std::vector<Stack> all;
     for (const auto& some : {new_torch_stacks(), cuda_11_stacks(), new_paddle_stacks(), oldest_stacks(),
-                             other_frameworks_stacks(), cpu_stacks()}) {
+                             other_frameworks_stacks(), cpu_stacks(), arm_stacks(), windows_stacks()}) {
         all.insert(all.end(), some.begin(), some.end());
     }
     return all;

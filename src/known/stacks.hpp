@@ -19,6 +19,7 @@ struct StackBuild {
 /// Versions that work together. tests/large/test_starters.py builds each, and compares its range of GPUs with
 /// the audit of the real files.
 struct Stack {
+    std::string platform;    ///< empty for the default one
     std::string cuda;        ///< empty for the CPU
     std::string driver_cuda; ///< the lowest that the server's driver may have
     std::string glibc;       ///< the oldest that the server may have

@@ -1,5 +1,6 @@
 #include "manifest/load.hpp"
 
+#include "activate/windows_shells.hpp"
 #include "base/fs.hpp"
 #include "base/path.hpp"
 #include "manifest/environment_yaml.hpp"
@@ -37,7 +38,7 @@ void read_as_requirements(const std::string& text, const std::string& file, Mani
                       "give the output of `conda list --explicit --sha256`, or of `conda list --export`");
     }
     read_requirements_file(file, manifest);
-    drop_other_systems_wheels(manifest.pip.packages, file);
+    drop_other_systems_wheels(manifest.pip.packages, file, manifest.target);
     if (manifest.pip.packages.empty()) {
         throw mistake(origin_of(file, 1), "it lists no package", "if `pip freeze` wrote it, that failed");
     }
@@ -94,6 +95,34 @@ void apply_selection(const ManifestOverrides& overrides, Manifest& manifest) {
     }
 }
 
+void override_target(const ManifestOverrides& overrides, Target& target) {
+    if (!overrides.target_host.empty()) {
+        target = read_host_file(overrides.target_host);
+    }
+    if (!overrides.platform.empty()) {
+        choose_platform(overrides.platform, target);
+    }
+}
+
+void refuse_what_the_platform_lacks(const Manifest& manifest) {
+    const std::string action = fmt::format("use {} for {}", manifest.file, manifest.target.subdir);
+    if (!manifest.prefetch.empty() && !manifest.target.is_native()) {
+        throw Error(Exit::usage, "the commands under `prefetch` cannot run on this machine",
+                    "carry what they download under `models` or `files`")
+            .during(action);
+    }
+    if (!manifest.target.platform().is_windows()) {
+        return;
+    }
+    for (const auto& [name, value] : manifest.variables) {
+        if (const std::string objection = batch_objection_to(value); !objection.empty()) {
+            throw Error(Exit::usage, fmt::format("the value of {} {}", name, objection),
+                        "let your own program set it; for a path in the environment, write {prefix}")
+                .during(action);
+        }
+    }
+}
+
 /// A project's own name, or else its folder's where the file has the name that every such file has.
 std::string default_name(const Manifest& manifest) {
     const std::string stem(path::stem(manifest.file));
@@ -136,10 +165,9 @@ void choose_python(const std::string& version, Manifest& manifest) {
 
 Manifest load_manifest(const std::string& file, const ManifestOverrides& overrides) {
     Manifest manifest{.file = fs::absolute(file)};
+    override_target(overrides, manifest.target); // what other tools' files select depends on it
     read_given_file(file, manifest);
-    if (!overrides.target_host.empty()) {
-        manifest.target = read_host_file(overrides.target_host);
-    }
+    override_target(overrides, manifest.target);
     if (!overrides.as_of.empty()) {
         manifest.as_of = checked_day(overrides.as_of, "--as-of");
     }
@@ -150,6 +178,7 @@ Manifest load_manifest(const std::string& file, const ManifestOverrides& overrid
     if (manifest.channels.empty()) {
         manifest.channels = {{.name = "conda-forge"}};
     }
+    refuse_what_the_platform_lacks(manifest);
     choose_name(manifest);
     choose_python(overrides.python, manifest);
     if (manifest.conda_packages.empty() && manifest.archives.empty() && manifest.files.empty() &&

@@ -8,6 +8,7 @@ namespace envpack {
 struct ManifestOverrides {
     std::string python;
     std::string target_host;
+    std::string platform;
     std::string as_of;
     Strings groups; ///< these two are added to the file's
     Strings extras;

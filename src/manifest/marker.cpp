@@ -111,12 +111,13 @@ std::optional<std::string> value_of(const std::string& token, const MarkerEnviro
     if (token.starts_with('\'')) {
         return token.substr(1);
     }
+    const bool is_windows = environment.platform->is_windows();
     const std::map<std::string, std::string> variables{
-        {"os_name", "posix"},
-        {"sys_platform", "linux"},
-        {"platform_system", "Linux"},
+        {"os_name", is_windows ? "nt" : "posix"},
+        {"sys_platform", is_windows ? "win32" : "linux"},
+        {"platform_system", is_windows ? "Windows" : "Linux"},
         {"platform_machine", environment.platform->machine},
-        {"platform_release", "3.10.0"},
+        {"platform_release", is_windows ? "10" : "3.10.0"},
         {"platform_version", ""},
         {"platform_python_implementation", "CPython"},
         {"python_implementation", "CPython"},

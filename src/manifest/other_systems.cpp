@@ -28,7 +28,8 @@ bool drop_build(MatchSpec& spec) {
 std::string other_system_of(const Export& listed, const Target& target) {
     for (const MatchSpec& spec : listed.conda) {
         if (is_on_no_other_system(spec.name)) {
-            return std::string(only_system_of_conda_package(spec.name));
+            const std::string_view system = only_system_of_conda_package(spec.name);
+            return system == target.platform().title() ? "" : std::string(system);
         }
     }
     return is_conda_subdir(listed.platform) && listed.platform != target.subdir ? listed.platform : "";
@@ -40,7 +41,9 @@ void add_export(Export listed, const std::string& file, Manifest& manifest) {
     const std::string system = other_system_of(listed, manifest.target);
     Strings left_out;
     std::erase_if(listed.conda, [&](const MatchSpec& spec) {
-        const bool goes = !system.empty() && !only_system_of_conda_package(spec.name).empty();
+        const std::string_view only_for = only_system_of_conda_package(spec.name);
+        const bool goes =
+            !system.empty() && !only_for.empty() && only_for != manifest.target.platform().title();
         if (goes) {
             left_out.push_back(spec.name);
         }
@@ -59,16 +62,17 @@ void add_export(Export listed, const std::string& file, Manifest& manifest) {
         report::warn(fmt::format("{} names builds for {}, so only its versions are used", file, system));
         std::erase(manifest.pip.flags, "--no-deps"); // a package has other dependencies on the target
     }
-    drop_other_systems_wheels(listed.pip, file);
+    drop_other_systems_wheels(listed.pip, file, manifest.target);
     manifest.pip.packages.insert(manifest.pip.packages.end(), listed.pip.begin(), listed.pip.end());
 }
 
-void drop_other_systems_wheels(std::vector<Requirement>& requirements, const std::string& file) {
+void drop_other_systems_wheels(std::vector<Requirement>& requirements, const std::string& file,
+                               const Target& target) {
     std::string system;
     Strings left_out;
     std::erase_if(requirements, [&](const Requirement& requirement) {
         const std::string_view only_for = only_system_of_wheel(requirement.name);
-        if (only_for.empty() || !requirement.marker.empty()) {
+        if (only_for.empty() || only_for == target.platform().title() || !requirement.marker.empty()) {
             return false;
         }
         system = only_for;

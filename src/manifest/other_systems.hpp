@@ -17,6 +17,7 @@ struct Export {
 void add_export(Export listed, const std::string& file, Manifest& manifest);
 
 /// Leaves out, with a warning, the packages that only another system has, unless a marker says so already.
-void drop_other_systems_wheels(std::vector<Requirement>& requirements, const std::string& file);
+void drop_other_systems_wheels(std::vector<Requirement>& requirements, const std::string& file,
+                               const Target& target);
 
 } // namespace envpack

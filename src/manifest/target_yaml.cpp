@@ -61,20 +61,21 @@ std::string capability_of(const Yaml& item) {
     return text;
 }
 
+std::string supported_platforms_hint() {
+    return fmt::format("envpack builds for {} only", join(platform_names(), ", "));
+}
+
 void read_platform(const Yaml& value, Target& target) {
     const std::string subdir = lower(value.text());
     if (subdir.empty()) {
         return;
     }
-    if (find_platform(subdir) == nullptr) {
-        Strings supported;
-        for (const Platform& platform : platforms()) {
-            supported.push_back(platform.subdir);
-        }
+    const Platform* platform = find_platform(subdir);
+    if (platform == nullptr) {
         throw value.error(fmt::format("the platform {} is not supported", subdir),
-                          fmt::format("envpack builds for {} only", join(supported, ", ")));
+                          supported_platforms_hint());
     }
-    target.subdir = subdir;
+    target.set_platform(*platform);
 }
 
 /// A section that has either key replaces both, since each tells of the other.
@@ -103,7 +104,7 @@ void read_gpus(const Yaml& list, Target& target) {
 void read_target_keys(const Yaml& section, Target& target) {
     read_platform(section["platform"], target);
     const std::string glibc = version_in(section["glibc"], glibc_versions);
-    if (!glibc.empty()) {
+    if (!glibc.empty() && !target.platform().is_windows()) {
         target.glibc = glibc;
     }
     read_driver(section, target);
@@ -114,14 +115,44 @@ void read_target_keys(const Yaml& section, Target& target) {
     }
 }
 
+bool is_windows_host(const Yaml& host) {
+    const Platform* platform = find_platform(lower(host["platform"].text()));
+    return platform != nullptr && platform->is_windows();
+}
+
 } // namespace
 
 Target read_target(const Yaml& section, const std::string& folder) {
     section.only({"platform", "glibc", "driver", "driver_cuda", "gpus", "cpu_features", "host"});
     const std::string host = section["host"].text();
     Target target = host.empty() ? Target() : read_host_file(url::locate(host, folder));
+    const std::string of_host = target.subdir;
     read_target_keys(section, target);
+    if (!host.empty() && target.subdir != of_host) {
+        throw section["platform"].error(
+            fmt::format("the platform is {}, and {} describes a {} server", target.subdir, host, of_host),
+            "leave `platform` out");
+    }
     return target;
+}
+
+void choose_platform(const std::string& name, Target& target) {
+    const Platform* platform = find_platform(lower(name));
+    if (platform == nullptr) {
+        throw Error(Exit::usage, fmt::format("--platform does not take '{}'", name),
+                    supported_platforms_hint());
+    }
+    if (platform->subdir == target.subdir) {
+        return;
+    }
+    if (target.inventory) {
+        throw Error(Exit::usage,
+                    fmt::format("--platform is {}, and the host file describes a {} server", platform->subdir,
+                                target.subdir),
+                    "leave --platform out, or give --target-host what `probe` prints on the other server");
+    }
+    target.set_platform(*platform);
+    target.cpu_features.clear();
 }
 
 Target read_host_file(const std::string& file) {
@@ -129,7 +160,7 @@ Target read_host_file(const std::string& file) {
     // `probe` prints JSON. A file that a person wrote or edited may be any YAML.
     const std::optional<Yaml> json = Yaml::parse_json(text, file);
     const Yaml host = json ? *json : Yaml::parse(text, file);
-    if (!host.is_mapping() || host["glibc"].text().empty()) {
+    if (!host.is_mapping() || (host["glibc"].text().empty() && !is_windows_host(host))) {
         throw host.error("it names no glibc, so it does not describe a server that envpack can build for",
                          "make it there with: envpack-offline probe > server.json");
     }

@@ -14,7 +14,7 @@ void warn_of_left_out_edits(const std::string& root) {
     }
     Workers workers(1);
     const Layout& layout = native_layout();
-    Strings paths{layout.sh_activation, layout.fish_activation, layout.csh_activation};
+    Strings paths{std::string(sh_activation), std::string(fish_activation), std::string(csh_activation)};
     append(paths, contents_of(root, layout.library_links).files);
     for (const std::string_view folder : {activate_hooks_folder, deactivate_hooks_folder}) {
         for (const auto& path : contents_of(root, std::string(folder)).files) {

@@ -4,6 +4,7 @@
 #include "base/report.hpp"
 #include "known/cuda_compat.hpp"
 #include "known/libraries.hpp"
+#include "known/windows.hpp"
 #include "package/archive.hpp"
 
 #include <algorithm>
@@ -17,13 +18,13 @@ using FolderRule = std::pair<std::string, std::string>;
 /// The prefix's folder for one of the usual folders of an archive. Nothing for any other name.
 std::optional<std::string> prefix_folder_for(std::string_view name, const Layout& layout) {
     if (name == "lib" || name == "lib64") {
-        return layout.libraries;
+        return layout.link_libraries();
     }
     if (name == "include") {
         return layout.headers;
     }
     if (name == "bin") {
-        return layout.programs;
+        return layout.is_windows ? layout.libraries : layout.programs;
     }
     if (name == "share") {
         return layout.data;
@@ -74,7 +75,7 @@ std::optional<FolderRule> recognise(const FileEntry& entry, size_t wrapper_count
     }
     const std::string& name = names[root_length];
     if (root_length == folder_count) {
-        if (libraries::unversioned(name).empty()) {
+        if (libraries::unversioned(platform.is_windows() ? windows::linux_name(name) : name).empty()) {
             return std::nullopt;
         }
         return FolderRule(entry.path, path::join(platform.layout.libraries, name));
@@ -100,7 +101,7 @@ void omit_host_libraries(const Layer& layer, const std::string& name, const Layo
             continue;
         }
         const std::string_view file = path::name(entry.path);
-        if (libraries::is_driver(file) || libraries::is_glibc(file)) {
+        if (libraries::is_driver(windows::linux_name(file)) || libraries::is_glibc(file)) {
             placement.omit.insert(entry.path);
             omitted.emplace_back(file);
         }

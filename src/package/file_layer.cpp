@@ -5,6 +5,7 @@
 #include "base/zstd.hpp"
 #include "binary/elf.hpp"
 #include "known/model_files.hpp"
+#include "known/windows.hpp"
 #include "package/stored_frames.hpp"
 
 namespace envpack {
@@ -116,7 +117,7 @@ Chunks chunks_of_size(const File& file, uint64_t size) {
 
 bool suits_file_layer(std::string_view name) {
     return !name.ends_with(".py") && !name.ends_with(".pyc") && !name.ends_with(".so") &&
-           !contains(path::name(name), ".so.");
+           !contains(path::name(name), ".so.") && !windows::is_library(name);
 }
 
 LayerPtr find_file_layer(const LayerStore& store, const LoneFile& file) {

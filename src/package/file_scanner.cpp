@@ -1,6 +1,7 @@
 #include "package/file_scanner.hpp"
 
-#include "binary/elf.hpp"
+#include "base/path.hpp"
+#include "binary/binary.hpp"
 #include "binary/elf_exports.hpp"
 #include "known/frameworks.hpp"
 #include "known/standard_modules.hpp"
@@ -13,8 +14,11 @@ namespace {
 constexpr uint64_t max_size_in_memory = 16 * mib;
 
 /// The first chunk may be shorter than the magic number.
-bool may_be_elf(std::string_view first_chunk) {
-    return elf_magic.starts_with(first_chunk.substr(0, elf_magic.size()));
+bool may_be_binary(std::string_view first_chunk, const Platform& platform) {
+    const auto may_start_with = [&](std::string_view magic) {
+        return magic.starts_with(first_chunk.substr(0, magic.size()));
+    };
+    return may_start_with(elf_magic) || (platform.is_windows() && may_start_with(pe_magic));
 }
 
 Patches with_dl_sym_repair(const ByteSource& file, Patches patches) {
@@ -27,25 +31,26 @@ Patches with_dl_sym_repair(const ByteSource& file, Patches patches) {
     return patches;
 }
 
-void note_if_foreign(const std::string& path, const ByteSource& file, PackageFacts& facts) {
-    const std::string_view machine = foreign_machine_of(file);
+void note_if_foreign(const std::string& path, const ByteSource& file, const Platform& platform,
+                     PackageFacts& facts) {
+    const std::string_view machine = foreign_machine_of(file, platform);
     if (!machine.empty() && is_utf8(path)) { // the facts are stored as JSON
         facts.foreign_binaries[path] = machine;
     }
 }
 
-void find_sites_and_elf_facts(FileEntry& entry, const ByteSource& file, const Scan& scan,
-                              PackageFacts& facts) {
+void find_sites_and_binary_facts(FileEntry& entry, const ByteSource& file, const Scan& scan,
+                                 const Platform& platform, PackageFacts& facts) {
     if (scan.kind == Scan::Kind::text) {
         entry.patches = scan_text(file, entry.path, scan.placeholder);
-    } else if (scan.kind == Scan::Kind::binary) {
+    } else if (scan.kind == Scan::Kind::binary && !platform.is_windows()) { // conda patches none there
         entry.patches = scan_binary(file, scan.placeholder);
     } else if (scan.kind == Scan::Kind::wheel_script) {
         entry.patches = scan_wheel_script(file);
     }
-    auto elf = read_elf(file);
+    auto elf = read_binary(file, path::name(entry.path), platform);
     if (!elf) {
-        note_if_foreign(entry.path, file, facts);
+        note_if_foreign(entry.path, file, platform, facts);
         return;
     }
     if (elf->uses_dl_sym && entry.patches->empty()) {
@@ -53,11 +58,12 @@ void find_sites_and_elf_facts(FileEntry& entry, const ByteSource& file, const Sc
         const bool is_repaired = !entry.patches->empty();
         elf->uses_dl_sym = !is_repaired;
     }
-    entry.elf = std::make_shared<const ElfFacts>(std::move(*elf));
+    entry.binary = std::make_shared<const BinaryFacts>(std::move(*elf));
 }
 
 void read_exports(const FileEntry& entry, const ByteSource& file, PackageFacts& facts) {
-    if (!entry.elf || !is_utf8(entry.path)) { // the facts are stored as JSON
+    if (!entry.binary || file.slice(0, elf_magic.size()) != elf_magic ||
+        !is_utf8(entry.path)) { // the facts are stored as JSON
         return;
     }
     Strings symbols = exported_among(file, standard_library_symbols());
@@ -82,14 +88,15 @@ void read_python_source(const std::string& path, std::string_view source, Packag
 
 } // namespace
 
-FileScanner::FileScanner(FileEntry& entry, const Scan& scan, const std::string& scratch_folder)
-    : m_entry(entry), m_scan(scan), m_scratch_folder(scratch_folder),
+FileScanner::FileScanner(FileEntry& entry, const Scan& scan, const std::string& scratch_folder,
+                         const Platform& platform)
+    : m_entry(entry), m_scan(scan), m_scratch_folder(scratch_folder), m_platform(platform),
       m_is_python(entry.path.ends_with(".py") && entry.size <= max_size_in_memory),
       m_is_kept(m_is_python || scan.kind != Scan::Kind::none) {}
 
 void FileScanner::add(std::string_view chunk) {
     m_hash.update(chunk);
-    if (m_size == 0 && may_be_elf(chunk)) {
+    if (m_size == 0 && may_be_binary(chunk, m_platform)) {
         m_is_kept = true;
     }
     if (m_is_kept) {
@@ -120,10 +127,10 @@ void FileScanner::finish(PackageFacts& facts) {
         read_python_source(m_entry.path, m_in_memory, facts);
     }
     if (m_on_disk) {
-        find_sites_and_elf_facts(m_entry, *m_on_disk, m_scan, facts);
+        find_sites_and_binary_facts(m_entry, *m_on_disk, m_scan, m_platform, facts);
         read_exports(m_entry, *m_on_disk, facts);
     } else if (m_is_kept) {
-        find_sites_and_elf_facts(m_entry, MemorySource(m_in_memory), m_scan, facts);
+        find_sites_and_binary_facts(m_entry, MemorySource(m_in_memory), m_scan, m_platform, facts);
         read_exports(m_entry, MemorySource(m_in_memory), facts);
     }
 }

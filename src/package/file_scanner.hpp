@@ -1,6 +1,7 @@
 #pragma once
 
 #include "package/layer.hpp"
+#include "platform/platform.hpp"
 
 namespace envpack {
 
@@ -11,13 +12,14 @@ struct Scan {
     std::string placeholder = {};
 };
 
-/// Learns what a layer records of one file, while its bytes pass once. Patch sites, ELF facts and Python
+/// Learns what a layer records of one file, while its bytes pass once. Patch sites, binaries and Python
 /// sources are read by position, so those files are kept aside: in memory, or in a scratch file if they are
 /// large.
 class FileScanner {
 public:
     /// The arguments must outlive it. `entry` has the file's path and size.
-    FileScanner(FileEntry& entry, const Scan& scan, const std::string& scratch_folder);
+    FileScanner(FileEntry& entry, const Scan& scan, const std::string& scratch_folder,
+                const Platform& platform);
 
     void add(std::string_view chunk);
     /// The number of bytes so far.
@@ -32,6 +34,7 @@ private:
     FileEntry& m_entry;
     const Scan& m_scan;
     const std::string& m_scratch_folder;
+    const Platform& m_platform;
     bool m_is_python;
     bool m_is_kept;
     Sha256 m_hash;

@@ -21,10 +21,6 @@ constexpr int layer_version = 8;
 constexpr uint64_t footer_size = sizeof(Digest) + sizeof(uint64_t);
 constexpr uint64_t max_description_size = 64 * mib;
 
-std::string key_of(std::string_view recipe) {
-    return sha256(fmt::format("{} {}", layer_version, recipe)).hex();
-}
-
 /// The JSON near the end of a layer's file.
 std::string read_description(const File& file) {
     const uint64_t end = file.size() - footer_size;
@@ -74,8 +70,16 @@ void write_subset(const Layer& layer, const std::vector<const FileEntry*>& kept,
 
 } // namespace
 
-LayerStore::LayerStore(std::string folder, std::string scratch_folder, Workers& workers)
-    : m_folder(std::move(folder)), m_scratch_folder(std::move(scratch_folder)), m_workers(workers) {}
+LayerStore::LayerStore(std::string folder, std::string scratch_folder, Workers& workers,
+                       const Platform& platform)
+    : m_folder(std::move(folder)), m_scratch_folder(std::move(scratch_folder)), m_workers(workers),
+      m_platform(platform) {}
+
+std::string LayerStore::key_of(std::string_view recipe) const {
+    const bool is_default =
+        &m_platform == &platforms().front(); // whose keys are older than the other platforms
+    return sha256(fmt::format("{}{} {}", layer_version, is_default ? "" : m_platform.subdir, recipe)).hex();
+}
 
 LayerPtr LayerStore::find(std::string_view recipe) const {
     const std::string key = key_of(recipe);
@@ -108,7 +112,7 @@ LayerPtr LayerStore::get(std::string_view recipe, const std::function<void(Layer
     const std::string key = key_of(recipe);
     const std::string file = path::join(m_folder, key);
     AtomicFile output(file);
-    LayerWriter writer(output.file(), m_scratch_folder, m_workers);
+    LayerWriter writer(output.file(), m_scratch_folder, m_workers, m_platform);
     make(writer);
     auto layer = std::make_shared<Layer>(writer.finish());
     layer->key = key;

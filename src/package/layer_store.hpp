@@ -11,7 +11,9 @@ namespace envpack {
 /// The JSON and the table are checked on loading, and the frames whenever they are read.
 class LayerStore {
 public:
-    LayerStore(std::string folder, std::string scratch_folder, Workers& workers);
+    /// Only the programs and libraries of `platform` are read as such.
+    LayerStore(std::string folder, std::string scratch_folder, Workers& workers,
+               const Platform& platform = native_platform());
 
     const std::string& scratch_folder() const { return m_scratch_folder; }
     Workers& workers() const { return m_workers; }
@@ -25,9 +27,12 @@ public:
     LayerPtr subset(const Layer& layer, const std::vector<const FileEntry*>& kept) const;
 
 private:
+    std::string key_of(std::string_view recipe) const;
+
     std::string m_folder;
     std::string m_scratch_folder;
     Workers& m_workers;
+    const Platform& m_platform;
 };
 
 } // namespace envpack

@@ -62,8 +62,10 @@ std::string tar_header_of(const FileEntry& entry) {
                         .target = *entry.target});
 }
 
-LayerWriter::LayerWriter(const File& output, std::string scratch_folder, Workers& workers)
-    : m_output(output), m_scratch_folder(std::move(scratch_folder)), m_workers(workers) {}
+LayerWriter::LayerWriter(const File& output, std::string scratch_folder, Workers& workers,
+                         const Platform& platform)
+    : m_output(output), m_scratch_folder(std::move(scratch_folder)), m_workers(workers),
+      m_platform(platform) {}
 
 void LayerWriter::append(std::string_view bytes) {
     m_layer.size += bytes.size();
@@ -184,7 +186,7 @@ bool LayerWriter::add_if_repeated(const FileEntry& entry, const Digest& digest) 
 void LayerWriter::describe(FileEntry entry, const Chunks& content, const Scan& scan) {
     if (entry.type == FileType::file) {
         const bool is_bytecode = entry.path.ends_with(".pyc");
-        FileScanner scanner(entry, scan, m_scratch_folder);
+        FileScanner scanner(entry, scan, m_scratch_folder, m_platform);
         for (auto chunk = content(); !chunk.empty(); chunk = content()) {
             if (is_bytecode && scanner.size() < bytecode_header_size) {
                 m_bytecode_headers[entry.path] += chunk.substr(0, bytecode_header_size - scanner.size());

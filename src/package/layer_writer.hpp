@@ -14,7 +14,7 @@ std::string tar_header_of(const FileEntry& entry);
 /// stays.
 class LayerWriter {
 public:
-    LayerWriter(const File& output, std::string scratch_folder, Workers& workers);
+    LayerWriter(const File& output, std::string scratch_folder, Workers& workers, const Platform& platform);
 
     /// Appends a file, link or folder to the tar. An `mtime` of 0 asks for one that is the same on every
     /// machine.
@@ -76,6 +76,7 @@ private:
     const File& m_output;
     std::string m_scratch_folder;
     Workers& m_workers;
+    const Platform& m_platform;
     Layer m_layer;
     std::map<std::string, FileEntry> m_entries;
     std::map<std::string, std::string> m_bytecode_headers; ///< by the .pyc file's path

@@ -71,7 +71,7 @@ PathMap install_scheme(const std::string& name, const Python& python, const Layo
     return {{"purelib", python.site_packages},
             {"platlib", python.site_packages},
             {"scripts", layout.programs},
-            {"headers", fmt::format("{}/{}/{}", layout.headers, python_folder, name)},
+            {"headers", layout.wheel_headers(python_folder, name)},
             {"data", ""}};
 }
 

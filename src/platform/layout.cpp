@@ -12,15 +12,22 @@ std::string Layout::program(std::string_view name) const {
 }
 
 std::string Layout::site_packages(std::string_view python_folder) const {
+    if (is_windows) {
+        return path::join("Lib", site_packages_name);
+    }
     return fmt::format("{}/{}/{}", libraries, python_folder, site_packages_name);
 }
 
+std::string Layout::wheel_headers(std::string_view python_folder, std::string_view name) const {
+    return is_windows ? path::join("include", name) : fmt::format("{}/{}/{}", headers, python_folder, name);
+}
+
 std::string Layout::pre_link_script(std::string_view package) const {
-    return program(fmt::format(".{}-pre-link.sh", package));
+    return program(fmt::format(".{}-pre-link{}", package, script_suffix()));
 }
 
 std::string Layout::post_link_script(std::string_view package) const {
-    return program(fmt::format(".{}-post-link.sh", package));
+    return program(fmt::format(".{}-post-link{}", package, script_suffix()));
 }
 
 std::string Layout::carried_data() const {
@@ -32,7 +39,7 @@ std::string Layout::carried_home() const {
 }
 
 bool Layout::is_activation_script(std::string_view path) const {
-    return path == sh_activation || path == fish_activation || path == csh_activation;
+    return has(activation_scripts, path);
 }
 
 std::string_view below_site_packages(std::string_view path) {

@@ -2,12 +2,14 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 /// Where things are in a prefix. Every path here is relative to the prefix.
 namespace envpack {
 
 /// The places that differ from one platform to another.
 struct Layout {
+    bool is_windows = false;
     std::string programs;
     std::string libraries;
     std::string headers;
@@ -16,9 +18,18 @@ struct Layout {
     /// The one folder that activation adds to the loader's search path. All of `libraries` would break the
     /// host's programs.
     std::string library_links;
-    std::string sh_activation;
-    std::string fish_activation;
-    std::string csh_activation;
+    std::vector<std::string> search_path;        ///< the folders that activation puts on PATH
+    std::vector<std::string> activation_scripts; ///< the first is for the usual shell
+
+    /// Between the folders of a search path.
+    std::string_view separator() const { return is_windows ? ";" : ":"; }
+    std::string_view program_suffix() const { return is_windows ? ".exe" : ""; }
+    /// Where a package of C libraries has those to link with.
+    std::string link_libraries() const { return is_windows ? "Library/lib" : libraries; }
+    /// The same for the headers of a wheel.
+    std::string wheel_headers(std::string_view python_folder, std::string_view name) const;
+    std::string_view script_suffix() const { return is_windows ? ".bat" : ".sh"; }
+    const std::string& usual_activation() const { return activation_scripts.front(); }
 
     /// The path of the program `name`.
     std::string program(std::string_view name) const;
@@ -31,9 +42,15 @@ struct Layout {
     std::string carried_data() const;
     /// The part of that which libraries look for in the home folder, and nowhere else.
     std::string carried_home() const;
-    /// Whether this is one of the three activation scripts.
     bool is_activation_script(std::string_view path) const;
 };
+
+constexpr std::string_view sh_activation = "bin/activate";
+constexpr std::string_view fish_activation = "bin/activate.fish";
+constexpr std::string_view csh_activation = "bin/activate.csh";
+constexpr std::string_view cmd_activation = "Scripts/activate.bat";
+constexpr std::string_view cmd_deactivation = "Scripts/deactivate.bat";
+constexpr std::string_view powershell_activation = "Scripts/Activate.ps1";
 
 // envpack's own records, which docs/formats.md describes.
 constexpr std::string_view state_folder = ".envpack";

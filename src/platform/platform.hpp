@@ -16,27 +16,37 @@ struct CpuLevel {
 /// A kind of server that envpack builds for, by the name that each other tool has for it.
 struct Platform {
     std::string subdir;       ///< conda's name, which is envpack's too
-    std::string machine;      ///< as `uname -m`, wheel tags, uv and conda's archspec have it
+    std::string machine;      ///< as Python's `platform.machine()` has it
     uint16_t elf_machine = 0; ///< `e_machine` in its programs and libraries
+    uint16_t pe_machine = 0;  ///< the same on Windows
     uint64_t page_size = 0;   ///< the largest that its kernels use
     std::string oci_os;       ///< these two are what container images have
     std::string oci_architecture;
-    std::string multiarch;            ///< Debian's folder below lib/
+    std::string multiarch;            ///< Debian's folder below lib/, or for Windows NVIDIA's
     std::string cuda_target;          ///< NVIDIA's folder below targets/
     std::string conda_triplet;        ///< the start of the names of conda's compilers
     Strings system_libraries;         ///< the folders that the loader searches last
     std::string installer;            ///< the file name of the program that each bundle carries
     Strings selectors;                ///< those of an environment.yml that hold for it
     std::vector<CpuLevel> cpu_levels; ///< lowest first
+    std::string driver_library;       ///< NVIDIA's, as programs open it
+    std::string loader = {};          ///< glibc's, by its file name
+    std::string wheel_tag = {};       ///< these two are empty where they follow from the glibc
+    std::string uv_name = {};
     Layout layout;
+
+    bool is_windows() const { return layout.is_windows; }
+    bool may_have_avx() const;
+    /// "Windows", or "Linux on aarch64".
+    std::string title() const;
 };
 
 /// Every platform that envpack supports. The first is the one for a manifest that names none.
 const std::vector<Platform>& platforms();
 /// Null unless it is supported.
 const Platform* find_platform(std::string_view subdir);
-/// Whether a supported platform runs ELF files with this `e_machine`.
-bool is_supported_elf_machine(uint16_t machine);
+/// Their names, for messages and for completions.
+Strings platform_names();
 /// Whether this names a folder of a conda channel, for a supported platform or not.
 bool is_conda_subdir(std::string_view name);
 

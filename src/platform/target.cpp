@@ -16,6 +16,15 @@ const Platform& Target::platform() const {
     return found != nullptr ? *found : platforms().front();
 }
 
+void Target::set_platform(const Platform& platform) {
+    subdir = platform.subdir;
+    if (platform.is_windows()) {
+        glibc.clear();
+    } else if (glibc.empty()) {
+        glibc = Target().glibc;
+    }
+}
+
 const std::string& Target::cpu_level() const {
     const CpuLevel* highest = &platform().cpu_levels.front();
     for (const CpuLevel& level : platform().cpu_levels) {
@@ -27,7 +36,7 @@ const std::string& Target::cpu_level() const {
 }
 
 std::string Target::describe() const {
-    std::string text = fmt::format("{}, glibc {}", subdir, glibc);
+    std::string text = glibc.empty() ? subdir : fmt::format("{}, glibc {}", subdir, glibc);
     if (!driver.empty()) {
         text += ", driver " + driver;
     }

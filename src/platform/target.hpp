@@ -18,17 +18,19 @@ struct Inventory {
 /// The server that a bundle is made for. It decides the solve; the build machine never does.
 struct Target {
     std::string subdir = platforms().front().subdir;
-    std::string glibc = "2.28";
-    std::string driver;      ///< empty: new enough
-    std::string driver_cuda; ///< the highest CUDA that the driver runs; empty: new enough
-    Strings gpus;            ///< compute capabilities
-    Strings cpu_features;    ///< none: all that are needed
+    std::string glibc = "2.28"; ///< empty for Windows
+    std::string driver;         ///< empty: new enough
+    std::string driver_cuda;    ///< the highest CUDA that the driver runs; empty: new enough
+    Strings gpus;               ///< compute capabilities
+    Strings cpu_features;       ///< none: all that are needed
     /// Known only from a host file. No lock or bundle holds it.
     std::optional<Inventory> inventory = {};
 
     /// The row for `subdir`. A later release's bundle may name one that is unknown here: it is then read as
     /// the default one, and `install` refuses it.
     const Platform& platform() const;
+    void set_platform(const Platform& platform);
+    bool is_native() const { return subdir == native_platform().subdir; }
     const Layout& layout() const { return platform().layout; }
     bool has_gpu() const { return !driver.empty() || !driver_cuda.empty() || !gpus.empty(); }
     /// The highest of the platform's `cpu_levels` that the CPU is known to reach.

@@ -1,6 +1,7 @@
 #include "prefix/backups.hpp"
 
 #include "base/path.hpp"
+#include "base/report.hpp"
 #include "prefix/install_folder.hpp"
 #include "prefix/installation.hpp"
 #include "prefix/kept_files.hpp"
@@ -125,10 +126,14 @@ Backups tidy_backups(const std::string& root) {
     Backups backups = summary_of(found);
     const FoundBackup* needed = backups.last_update ? newest_committed(found) : nullptr;
     // The oldest goes first, so that a kill cannot make it the newest again.
-    for (const auto& [number, backup] : found) {
-        if (&backup != needed) {
-            remove_backup(root, backup);
+    try {
+        for (const auto& [number, backup] : found) {
+            if (&backup != needed) {
+                remove_backup(root, backup);
+            }
         }
+    } catch (const FileInUse& obstacle) {
+        report::warn(obstacle.what(), "it is only an old copy, which the next update removes");
     }
     return backups;
 }

@@ -13,7 +13,9 @@ namespace {
 
 /// Drops the names that a file system keeps at its root for itself.
 Strings without_system_folders(Strings names) {
-    std::erase_if(names, [](const auto& name) { return has({"lost+found", ".snapshot", ".zfs"}, name); });
+    std::erase_if(names, [](const auto& name) {
+        return has({"lost+found", ".snapshot", ".zfs", "System Volume Information", "$RECYCLE.BIN"}, name);
+    });
     return names;
 }
 

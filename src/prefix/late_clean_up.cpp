@@ -30,7 +30,8 @@ void finish_clean_up(const std::string& prefix, std::optional<FileLock>& lock, c
         report::step(fmt::format("Process {} finishes the clean-up of {} in the background",
                                  task->process_id(), prefix));
     } else if (*error_number != 0) {
-        throw Error(Exit::failure, fmt::format("cannot clean up {}: not every file could be removed", prefix));
+        throw Error(Exit::failure,
+                    fmt::format("cannot clean up {}: not every file could be removed", prefix));
     }
 }
 

@@ -41,7 +41,7 @@ void add_from_shebangs(const std::string& root, Strings& found) {
 
 /// A virtualenv's activation script sets VIRTUAL_ENV.
 void add_from_activation(const std::string& root, Strings& found) {
-    const std::string script = head_of(path::join(root, native_layout().sh_activation), settings_head_size);
+    const std::string script = head_of(path::join(root, std::string(sh_activation)), settings_head_size);
     for (const auto& line : words(script, "\n")) {
         const std::string_view value = trim(after(line, "VIRTUAL_ENV="), quotes_and_spaces);
         if (value.starts_with('/')) {

@@ -150,6 +150,10 @@ Strings list_records(const std::string& root) {
     Strings records;
     add_records_in(root, std::string(conda_meta_folder), records);
     const Layout& layout = native_layout();
+    if (layout.is_windows) {
+        add_records_in(root, layout.site_packages(""), records);
+        return records;
+    }
     const std::string libraries = path::join(root, layout.libraries);
     for (const auto& name : fs::list_if_folder(libraries)) {
         if (name.starts_with("python") && fs::status(path::join(libraries, name)).kind == fs::Kind::folder) {

@@ -106,7 +106,8 @@ Swap::~Swap() {
         try {
             clean_up(/*with_backups=*/true);
         } catch (const Interrupted&) {
-            // An old backup may have files of the user's, whose new place must be told. It waits for the next swap.
+            // An old backup may have files of the user's, whose new place must be told. It waits for the next
+            // swap.
             const bool with_backups = m_phase != Phase::committed;
             finish_clean_up(m_root, m_lock, m_flushed, [&] { clean_up(with_backups); });
         }
@@ -191,7 +192,9 @@ void Swap::move_to_backup(const std::string& path) const {
     const bool keeps_its_folder = !std::ranges::binary_search(m_record.pruned, path::parent(path));
     const bool will_be_replaced =
         keeps_its_folder && fs::status(path::join(staging(), path)).kind == fs::Kind::file;
-    const bool is_linked = will_be_replaced && fs::try_hard_link(*this / path, old_file);
+    // Windows lets a file that a program has loaded move away, but not be replaced.
+    const bool is_linked =
+        will_be_replaced && !native_platform().is_windows() && fs::try_hard_link(*this / path, old_file);
     if (!is_linked) {
         fs::rename(*this / path, old_file);
     }

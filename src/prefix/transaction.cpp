@@ -5,7 +5,7 @@
 #include "base/interrupt.hpp"
 #include "base/path.hpp"
 #include "base/report.hpp"
-#include "platform/layout.hpp"
+#include "platform/platform.hpp"
 #include "prefix/install_folder.hpp"
 #include "prefix/install_journal.hpp"
 #include "prefix/journal.hpp"
@@ -89,6 +89,12 @@ std::optional<PrefixState> Transaction::survey(const std::string& root) {
 }
 
 bool Transaction::try_beside() {
+    if (native_platform().is_windows()) { // it would not rename the folder, which holds the open lock
+        if (!fs::is_present(m_root)) {
+            make_folders(m_root);
+        }
+        return false;
+    }
     const std::string staging = staging_beside(m_root);
     if (fs::is_present(m_root)) {
         // A staging folder that is left over is locked and cleared all the same.

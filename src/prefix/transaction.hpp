@@ -12,6 +12,7 @@ namespace envpack {
 ///
 /// A new prefix is staged beside its place, and appears with one rename. An existing empty folder may
 /// be a mount point, so it is staged inside, and its top-level names are moved in under a journal.
+/// On Windows, a new prefix is made as an empty folder first.
 /// The journal also covers post-link scripts, which need the final path. While it exists the prefix refuses
 /// to run, and the next install undoes it. Unless `commit` returns, the destructor undoes everything, but
 /// sets aside the files that the install itself did not write.
@@ -75,7 +76,7 @@ private:
     std::optional<FileLock> m_lock;
     File m_flushed; ///< see `File::sync_file_system`
     std::optional<PrefixState> m_existing;
-    Strings m_users_names; ///< the top-level names that are not this install's, and must stay
+    Strings m_users_names;     ///< the top-level names that are not this install's, and must stay
     Strings m_published_names; ///< those that a roll-back inside the prefix has to remove
     InstallJournal m_journal;
     Place m_place = Place::beside;

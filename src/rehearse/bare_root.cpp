@@ -13,7 +13,7 @@
 namespace envpack {
 namespace {
 
-std::optional<ElfFacts> elf_facts_if_readable(const std::string& file) {
+std::optional<BinaryFacts> elf_facts_if_readable(const std::string& file) {
     if (!fs::exists(file) || fs::is_folder(file) || !fs::is_readable(file)) {
         return std::nullopt;
     }
@@ -45,7 +45,7 @@ public:
     }
 
     void add_libraries_of(const std::string& file) {
-        const ElfFacts facts = elf_facts_if_readable(file).value_or(ElfFacts());
+        const BinaryFacts facts = elf_facts_if_readable(file).value_or(BinaryFacts());
         if (!facts.interpreter.empty()) {
             add_library(std::string(path::name(facts.interpreter)));
         }

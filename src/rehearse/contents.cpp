@@ -29,7 +29,7 @@ bool is_public_name(const std::string& name) {
 /// The module whose own file this is: "a/b/__init__.py" and "a/b.py" give "a.b". Empty for any other file.
 std::string module_in_file(const Python& python, const PlannedFile& file) {
     const bool is_extension =
-        file.entry->elf && file.entry->elf->is_module && is_extension_module(python, file.path);
+        file.entry->binary && file.entry->binary->is_module && is_extension_module(python, file.path);
     if (!path::within(file.path, python.site_packages) || !(file.path.ends_with(".py") || is_extension)) {
         return {};
     }

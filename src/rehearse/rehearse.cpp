@@ -78,12 +78,26 @@ Attempts run_trial(const Rehearsed& bundle, const Guesses& guesses, const Rehear
     return attempts;
 }
 
+/// Wine is not Windows, so none of its failures is certain.
+void discount_wine(Verdict& verdict) {
+    for (Finding& finding : verdict.findings) {
+        finding.severity = Severity::warning;
+        finding.hint += "\nthat was under Wine, and may not happen on Windows";
+    }
+    for (Attempt& attempt : verdict.attempts) {
+        if (attempt.result.status == CheckStatus::fail) {
+            attempt.result.status = CheckStatus::warn;
+        }
+    }
+}
+
 Rehearsal attempt_and_judge(const Rehearsed& bundle, const RehearsalOptions& options) {
     const Cache cache;
     const Guesses guesses = guesses_for(bundle.index, bundle.plan);
     const SandboxOptions sandbox{.scratch = cache.folder("tmp"),
                                  .confined = options.confined,
-                                 .extras = extras_for(bundle.index, bundle.plan, options.server)};
+                                 .extras = extras_for(bundle.index, bundle.plan, options.server),
+                                 .platform = &bundle.index.target.platform()};
     const std::string entry = path::join(cache.folder("rehearsals"),
                                          key_of_attempts(bundle.index, guesses, options, sandbox.extras));
     std::optional<Attempts> attempts = options.reuses_result ? load_attempts(entry) : std::nullopt;
@@ -98,6 +112,9 @@ Rehearsal attempt_and_judge(const Rehearsed& bundle, const RehearsalOptions& opt
     }
     static_cast<Verdict&>(rehearsal) =
         judge(std::move(*attempts), bundle.index, options.server, options.allowed);
+    if (bundle.index.target.platform().is_windows() && !options.work) {
+        discount_wine(rehearsal);
+    }
     return rehearsal;
 }
 

@@ -4,6 +4,7 @@
 #include "base/file.hpp"
 #include "base/hash.hpp"
 #include "base/path.hpp"
+#include "compose/target_files.hpp"
 #include "host/step.hpp"
 #include "known/bare_server.hpp"
 #include "rehearse/trace_format.hpp"
@@ -23,6 +24,7 @@ constexpr std::string_view sandbox_user = "user";
 constexpr std::string_view tracer_name = "libtracer.so";
 constexpr uint64_t longest_trace = 16 * mib;
 constexpr std::chrono::seconds bubblewrap_timeout(60);
+constexpr std::chrono::seconds emulator_timeout(300);
 constexpr std::string_view unconfined_hint =
     "or add --unconfined, which runs the packages' code on this machine as it is, or --no-rehearse";
 
@@ -45,8 +47,42 @@ Sandbox::Sandbox(SandboxOptions options) : m_options(std::move(options)), m_fold
     }
     write_file(m_folder / "trace", "");
     write_file(m_folder / tracer_name, embedded_file(tracer_name), Executable::yes);
-    if (m_options.confined) {
-        start_bubblewrap();
+    if (m_options.platform == &native_platform()) {
+        if (m_options.confined) {
+            m_root = find_bare_root(m_options.extras);
+            start_bubblewrap();
+        }
+    } else if (m_options.confined) {
+        start_emulator();
+    } else {
+        throw CannotRehearse(
+            fmt::format("it is for {}, which is emulated only in a sandbox", m_options.platform->subdir),
+            "leave out --unconfined, or add --no-rehearse");
+    }
+}
+
+void Sandbox::start_emulator() {
+    const Platform& platform = *m_options.platform;
+    m_emulator = find_emulator(platform, m_folder, inside(""));
+    m_root = m_emulator.root;
+    m_options.variables.insert(m_emulator.variables.begin(), m_emulator.variables.end());
+    start_bubblewrap();
+    if (!m_emulator.first_script.empty()) {
+        run_words({"/bin/sh", "-c", m_emulator.first_script}, {.timeout = emulator_timeout});
+    }
+    const SandboxJob trial{.arguments = {show(require_offline_program(platform)), "--version"},
+                           .timeout = emulator_timeout};
+    ProcessResult tried = run(trial).outcome;
+    if (!tried.ok() && !m_emulator.around_sandbox.empty()) {
+        m_around_sandbox = m_emulator.around_sandbox;
+        tried = run(trial).outcome;
+    }
+    if (!tried.ok()) {
+        throw CannotRehearse(
+            fmt::format("the emulator for {} does not work here, and {}", platform.subdir, tried.summary(1)),
+            platform.is_windows()
+                ? "see whether `wine cmd` starts, or add --no-rehearse"
+                : "it needs Linux 6.7, or a QEMU that is registered with the kernel; or add --no-rehearse");
     }
 }
 
@@ -63,7 +99,9 @@ void Sandbox::write_system_files() const {
                fmt::format("127.0.0.1 localhost {}\n::1 localhost\n", sandbox_host_name));
     write_file(m_folder / "etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files\n");
     // Unlike LD_PRELOAD, this also reaches a program that is started with no variables.
-    write_file(m_folder / "etc/ld.so.preload", inside(tracer_name) + "\n");
+    if (!m_options.platform->is_windows()) {
+        write_file(m_folder / "etc/ld.so.preload", inside(tracer_name) + "\n");
+    }
 }
 
 void Sandbox::start_bubblewrap() {
@@ -72,7 +110,6 @@ void Sandbox::start_bubblewrap() {
         throw CannotRehearse("bubblewrap (bwrap) is not installed",
                              fmt::format("install the package bubblewrap; {}", unconfined_hint));
     }
-    m_root = find_bare_root(m_options.extras);
     write_system_files();
     ProcessResult tried;
     for (const auto& candidate : candidates) {
@@ -89,7 +126,13 @@ void Sandbox::start_bubblewrap() {
 }
 
 Strings Sandbox::bubblewrap_words() const {
-    Strings line{m_bubblewrap, "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"};
+    Strings line = m_around_sandbox;
+    append(line, {m_bubblewrap, "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"});
+    if (!m_around_sandbox.empty()) { // they have made this user root
+        const fs::Permissions user = fs::status(m_folder.path()).permissions;
+        append(line,
+               {"--unshare-user", "--uid", std::to_string(user.owner), "--gid", std::to_string(user.group)});
+    }
     append(line, {"--hostname", std::string(sandbox_host_name), "--dev", "/dev", "--proc", "/proc"});
     if (fs::is_folder("/proc/driver")) { // this machine's GPU is not the server's
         append(line, {"--tmpfs", "/proc/driver"});
@@ -146,7 +189,7 @@ std::string Sandbox::show(const std::string& file) {
     const std::string folder(path::parent(file));
     const std::string place = inside(fmt::format("media/{}", sha256(folder).hex()));
     m_root.mounts.emplace(path::join(place, path::name(file)), file);
-    return path::join(place, path::name(file));
+    return (m_options.platform->is_windows() ? "Z:" : "") + path::join(place, path::name(file));
 }
 
 bool Sandbox::has_program(const std::string& name) const {
@@ -164,6 +207,12 @@ bool Sandbox::has_library(std::string_view name) const {
 }
 
 SandboxResult Sandbox::run(const SandboxJob& job) const {
+    Strings arguments = m_emulator.around_job;
+    append(arguments, job.arguments);
+    return run_words(arguments, job);
+}
+
+SandboxResult Sandbox::run_words(const Strings& arguments, const SandboxJob& job) const {
     const File trace = File::edit(m_folder / "trace");
     trace.truncate(0);
 
@@ -186,7 +235,7 @@ SandboxResult Sandbox::run(const SandboxJob& job) const {
             fmt::format("{}/fd/{}", fs::real_path("/proc/self"), tracer.descriptor());
         command.folder = job.folder.empty() ? inside("home") : job.folder;
     }
-    append(command.arguments, job.arguments);
+    append(command.arguments, arguments);
     const ProcessResult outcome = run_process(command);
     return {.outcome = outcome, .trace = parse_trace(trace.slice(0, std::min(trace.size(), longest_trace)))};
 }

@@ -1,25 +1,19 @@
 #pragma once
 
-#include "base/error.hpp"
 #include "base/fs.hpp"
 #include "base/process.hpp"
-#include "rehearse/bare_root.hpp"
+#include "rehearse/cannot_rehearse.hpp"
+#include "rehearse/emulator.hpp"
 #include "rehearse/trace.hpp"
 
 namespace envpack {
-
-/// This machine cannot rehearse the bundle, which tells nothing of the bundle.
-class CannotRehearse : public Error {
-public:
-    CannotRehearse(const std::string& cause, std::string hint)
-        : Error(Exit::failure, cause, std::move(hint)) {}
-};
 
 struct SandboxOptions {
     std::string scratch; ///< the folder to make its files in
     bool confined = true;
     ServerExtras extras = {};
     Variables variables = {}; ///< besides PATH, HOME and the user's name
+    const Platform* platform = &native_platform();
 };
 
 struct SandboxJob {
@@ -43,7 +37,7 @@ public:
     explicit Sandbox(SandboxOptions options);
 
     /// Where to install, as jobs see it.
-    std::string prefix() const { return inside("opt/env"); }
+    std::string prefix() const { return m_options.platform->is_windows() ? "C:/env" : inside("opt/env"); }
     std::string home() const { return inside("home"); }
     /// Lets jobs read a file, and returns the path that they see it at. It keeps its name.
     std::string show(const std::string& file);
@@ -57,6 +51,8 @@ private:
     std::string inside(std::string_view name) const;
     void write_system_files() const;
     void start_bubblewrap();
+    void start_emulator();
+    SandboxResult run_words(const Strings& arguments, const SandboxJob& job) const;
     Strings bubblewrap_words() const;
     Strings words_for_folder(const std::string& folder) const;
     ProcessResult try_with(const Strings& more, const std::string& script) const;
@@ -65,7 +61,9 @@ private:
     fs::TempFolder m_folder;
     std::string m_bubblewrap;
     BareRoot m_root;
-    bool m_is_ready = false; ///< until then, /etc can be written
+    Emulator m_emulator;      ///< empty for this machine's platform
+    Strings m_around_sandbox; ///< the emulator's, if they are needed
+    bool m_is_ready = false;  ///< until then, /etc can be written
 };
 
 } // namespace envpack

@@ -3,7 +3,7 @@
 #include "base/json.hpp"
 #include "base/path.hpp"
 #include "base/report.hpp"
-#include "compose/output.hpp"
+#include "compose/target_files.hpp"
 #include "install/post_link.hpp"
 #include "package/metadata.hpp"
 #include "patchers/quote.hpp"
@@ -134,7 +134,8 @@ Guesses guesses_for(const Index& index, const Plan& plan) {
 
 Trial::Trial(const Index& index, const Plan& plan, const SandboxOptions& options)
     : m_index(index), m_plan(plan), m_bundled(inventory_of(index, plan)),
-      m_sandbox(with_variables(options, index)), m_installer(m_sandbox.show(require_offline_program())) {}
+      m_sandbox(with_variables(options, index)),
+      m_installer(m_sandbox.show(require_offline_program(index.target.platform()))) {}
 
 SandboxResult Trial::install_all(const Strings& bundles, const Strings& flags) const {
     SandboxResult installed;

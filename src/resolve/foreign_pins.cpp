@@ -123,10 +123,11 @@ Error nothing_for_target(const Candidate& candidate, const WheelTarget& target) 
             add_unique(tags, join(Strings(fields.end() - 3, fields.end()), "-"));
         }
     }
-    std::stable_partition(tags.begin(), tags.end(),
-                          [&](const std::string& tag) { return contains(tag, target.machine); });
-    std::string cause = fmt::format("{} {} has no locked file for Python {} on glibc {}", candidate.name,
-                                    candidate.version, major_minor(target.python), target.glibc);
+    std::stable_partition(tags.begin(), tags.end(), [&](const std::string& tag) {
+        return contains(tag, lower(target.platform->machine));
+    });
+    std::string cause = fmt::format("{} {} has no locked file for Python {} on {}", candidate.name,
+                                    candidate.version, major_minor(target.python), target.system());
     if (!tags.empty()) {
         cause += ", only for " + join_some(tags);
     }
@@ -140,8 +141,8 @@ void warn_if_only_sdist_fits(const Candidate& candidate, const CandidateFile& be
                              const WheelTarget& target) {
     if (!best.is_wheel() && std::ranges::any_of(candidate.files, &CandidateFile::is_wheel)) {
         report::warn(
-            fmt::format("{} {} has no locked wheel for Python {} on glibc {}, so it is built from its source",
-                        candidate.name, candidate.version, major_minor(target.python), target.glibc),
+            fmt::format("{} {} has no locked wheel for Python {} on {}, so it is built from its source",
+                        candidate.name, candidate.version, major_minor(target.python), target.system()),
             "choose another Python with --python, or lock a version that has a wheel for the server");
     }
 }
@@ -266,7 +267,7 @@ std::string pythons_for(const ForeignLock& lock, const Target& target) {
             --patch;
         }
         const WheelTarget wheels{
-            .python = version(patch), .glibc = target.glibc, .machine = target.platform().machine};
+            .python = version(patch), .glibc = target.glibc, .platform = &target.platform()};
         const std::optional<PythonCost> cost = patch < 0 ? std::nullopt : cost_of(lock, wheels);
         if (!cost || (lowest && *cost > *lowest)) {
             continue;

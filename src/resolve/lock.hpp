@@ -113,7 +113,7 @@ struct LockInputs {
 
 /// The one line of `InputKind::target`:
 ///
-///     SUBDIR, glibc VERSION[, driver VERSION][, CUDA up to VERSION][, compute capability A[ and B]...]
+///     SUBDIR[, glibc VERSION][, driver VERSION][, CUDA up to VERSION][, compute capability A[ and B]...]
 ///
 /// It reads like a message, but is compared byte for byte and must stay as release 0.1.0 wrote it. Any other
 /// spelling would make that release's locks stale for this one, and this one's for that release. The CPU's
@@ -141,6 +141,9 @@ struct Lock {
     std::vector<ModelPin> models;
     std::optional<PrefetchPin> prefetch;
     std::vector<BuildPlan> builds;
+    /// For another platform: the same minor version for the build machine, with what it needs. It compiles
+    /// the bytecode and builds the sources.
+    std::vector<CondaPin> builder_python;
 
     /// The pins of all builds, with each file once.
     std::vector<CondaPin> build_conda() const;
@@ -173,6 +176,8 @@ std::vector<const CondaPin*> dependencies_first(const std::vector<CondaPin>& pin
 
 // The file's text, which lock_text.cpp implements.
 std::string encode_lock(const Lock& lock, std::string_view subdir);
+/// The same with a section for each platform, by its name.
+std::string encode_lock(const std::map<std::string, Lock>& sections);
 /// `file` names the text in messages. The lock is empty if the text has no section for `subdir`.
 Lock decode_lock(const std::string& text, const std::string& file, std::string_view subdir);
 /// Whether envpack wrote this text, even if it no longer parses.

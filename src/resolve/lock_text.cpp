@@ -326,7 +326,10 @@ void check_lock_format(const Yaml& format) {
 
 // This must not call Target::describe(), however alike they look: that message may be reworded.
 std::string lock_target_line(const Target& target) {
-    Strings parts{target.subdir, "glibc " + target.glibc};
+    Strings parts{target.subdir};
+    if (!target.glibc.empty()) {
+        parts.push_back("glibc " + target.glibc);
+    }
     if (!target.driver.empty()) {
         parts.push_back("driver " + target.driver);
     }
@@ -340,20 +343,28 @@ std::string lock_target_line(const Target& target) {
 }
 
 std::string encode_lock(const Lock& lock, std::string_view subdir) {
+    return encode_lock({{std::string(subdir), lock}});
+}
+
+std::string encode_lock(const std::map<std::string, Lock>& sections) {
     std::string text =
         fmt::format("{} Any mirror may serve these files: a url is only a hint.\n", lock_heading);
     text += fmt::format("format: {}\n", lock_format);
-    text += fmt::format("platforms:\n  {}:\n", subdir);
-    text += encode_inputs(lock.inputs);
-    text += encode_pins("conda", lock.conda);
-    text += encode_pins("pip", lock.pip);
-    text += encode_pins("archives", lock.archives);
-    text += encode_pins("files", lock.files);
-    text += encode_pins("models", lock.models);
-    text += encode_prefetch(lock.prefetch);
-    text += encode_pins("builds", lock.builds);
-    text += encode_pins("build_conda", lock.build_conda());
-    text += encode_pins("build_pip", lock.build_pip());
+    text += "platforms:\n";
+    for (const auto& [subdir, lock] : sections) {
+        text += fmt::format("  {}:\n", subdir);
+        text += encode_inputs(lock.inputs);
+        text += encode_pins("conda", lock.conda);
+        text += encode_pins("pip", lock.pip);
+        text += encode_pins("archives", lock.archives);
+        text += encode_pins("files", lock.files);
+        text += encode_pins("models", lock.models);
+        text += encode_prefetch(lock.prefetch);
+        text += encode_pins("builds", lock.builds);
+        text += encode_pins("build_conda", lock.build_conda());
+        text += encode_pins("build_pip", lock.build_pip());
+        text += encode_pins("builder_python", lock.builder_python);
+    }
     return text;
 }
 
@@ -374,6 +385,9 @@ Lock decode_lock(const std::string& text, const std::string& file, std::string_v
     }
     for (const Yaml& item : platform["archives"].items()) {
         lock.archives.push_back(decode_artifact(item));
+    }
+    for (const Yaml& item : platform["builder_python"].items()) {
+        lock.builder_python.push_back(decode_conda_pin(item));
     }
     decode_data(platform, lock);
     lock.builds = decode_builds(platform);

@@ -3,6 +3,7 @@
 #include "base/file.hpp"
 #include "base/fs.hpp"
 #include "base/path.hpp"
+#include "base/report.hpp"
 #include "fetch/redaction.hpp"
 #include "manifest/user_text.hpp"
 #include "package/metadata.hpp"
@@ -49,9 +50,29 @@ std::optional<Lock> read_lock(const Manifest& manifest, const LockOptions& optio
     }
 }
 
+/// Those of other platforms, which a new lock keeps. A damaged file has none.
+std::map<std::string, Lock> other_sections(const Manifest& manifest) {
+    std::map<std::string, Lock> sections;
+    const std::string file = manifest.lock_file();
+    try {
+        const std::string text = fs::exists(file) ? read_user_text(file, largest_lock) : "";
+        for (const auto& subdir : platform_names()) {
+            if (subdir != manifest.target.subdir && contains(text, subdir)) {
+                sections[subdir] = decode_lock(text, file, subdir);
+            }
+        }
+    } catch (const Error& error) {
+        report::detail(error.what());
+    }
+    std::erase_if(sections, [](const auto& section) { return section.second.inputs.by_key.empty(); });
+    return sections;
+}
+
 Error lock_not_current(const Manifest& manifest, const std::optional<Lock>& old, const LockInputs& inputs) {
     std::string cause = "there is no such file";
-    if (old) {
+    if (old && old->inputs.by_key.empty()) {
+        cause = "it has no section for " + manifest.target.subdir;
+    } else if (old) {
         const Strings changes = input_changes(respelt(old->inputs, manifest), inputs);
         cause = "it does not match the manifest" + indented(url::redacted_text(join(changes, "\n")));
         if (changes.empty() && manifest.has_foreign_lock()) {
@@ -203,7 +224,9 @@ Strings changes_between(const Lock& before, const Lock& now) {
 
 bool write_lock(const Manifest& manifest, const Lock& lock) {
     const std::string file = manifest.lock_file();
-    const std::string text = encode_lock(lock, manifest.target.subdir);
+    std::map<std::string, Lock> sections = other_sections(manifest);
+    sections[manifest.target.subdir] = lock;
+    const std::string text = encode_lock(sections);
     if (try_read_file(file) == text) {
         return false;
     }
@@ -237,7 +260,7 @@ LockResult ensure_lock(BuildContext& context, const LockOptions& options, const 
         }
         check_archive_hashes(context, result.lock);
         result.written = write_lock(manifest, result.lock);
-        if (old) {
+        if (old && !old->inputs.by_key.empty()) {
             result.changes = changes_between(*old, result.lock);
         }
     }

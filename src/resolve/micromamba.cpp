@@ -24,9 +24,13 @@ std::string_view kernel_for(std::string_view glibc) {
 
 /// Makes conda's virtual packages describe the target instead of this machine.
 void override_virtual_packages(Variables& environment, const Target& target, const std::string& cuda) {
-    environment["CONDA_OVERRIDE_GLIBC"] = target.glibc;
+    if (target.platform().is_windows()) {
+        environment["CONDA_OVERRIDE_WIN"] = "10";
+    } else {
+        environment["CONDA_OVERRIDE_GLIBC"] = target.glibc;
+        environment["CONDA_OVERRIDE_LINUX"] = kernel_for(target.glibc);
+    }
     environment["CONDA_OVERRIDE_CUDA"] = cuda.empty() ? any_cuda : cuda;
-    environment["CONDA_OVERRIDE_LINUX"] = kernel_for(target.glibc);
     environment["CONDA_OVERRIDE_ARCHSPEC"] = target.cpu_level();
 }
 

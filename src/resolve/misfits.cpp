@@ -53,7 +53,8 @@ WheelBuild framework_build(const PipPin& pin, const std::set<std::string>& libra
     const CudaBuild* row = find_cuda_build(pin.name, pin.version);
     if (row != nullptr) {
         const bool has_its_libraries = library_cuda.contains(std::string(before(row->cuda, ".")));
-        const bool is_from_pypi = !pin.direct && contains(pin.file, "manylinux");
+        const bool is_from_pypi =
+            !pin.direct && contains(pin.file, "manylinux") && contains(pin.file, platforms().front().machine);
         if (row->needs_nvidia_wheels ? has_its_libraries : is_from_pypi) {
             return {.pin = &pin,
                     .cuda = row->cuda,
@@ -115,7 +116,7 @@ std::string newer_driver_advice(const DriverInUse& driver, std::string_view cuda
                                      ? fmt::format("{}.x", before(driver.cuda, "."))
                                      : driver.cuda + " or older";
     const std::string hint = fmt::format("choose builds for CUDA {}, or {}", suitable,
-                                         update_driver_hint(oldest_driver_for(cuda), cuda));
+                                         update_driver_hint(driver.oldest_for(cuda), cuda));
     return with_compat_hint(hint, driver, before(cuda, "."));
 }
 

@@ -199,8 +199,8 @@ PipFailure explain_pip_failure(const Manifest& manifest, const PipProblem& probl
 
     const Exit code = is_conflict || has_wrong_requirement ? Exit::usage : Exit::failure;
     const std::string message =
-        fmt::format("cannot resolve the pip packages for Python {} on glibc {}:{}", problem.target.python,
-                    problem.target.glibc, indented(advice.text));
+        fmt::format("cannot resolve the pip packages for Python {} on {}:{}", problem.target.python,
+                    problem.target.system(), indented(advice.text));
     return {Error(code, message, join(advice.hints, "\n")), std::move(advice.conda_packages)};
 }
 

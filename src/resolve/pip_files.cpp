@@ -118,9 +118,8 @@ PipPin pin_pip_file(const Candidate& candidate, const Manifest& manifest, const 
     const CandidateFile* file = best_pip_file(candidate, problem.target);
     if (file == nullptr) {
         throw Error(Exit::usage,
-                    fmt::format("cannot use {} {}: none of its files is for Python {} on glibc {}",
-                                candidate.name, candidate.version, problem.target.python,
-                                problem.target.glibc),
+                    fmt::format("cannot use {} {}: none of its files is for Python {} on {}", candidate.name,
+                                candidate.version, problem.target.python, problem.target.system()),
                     "ask for another version of it, or of Python");
     }
     PipPin pin = pin_without_hash(candidate, *file, sources);

@@ -88,11 +88,13 @@ std::optional<PipQuestion> PipSolver::question_without(const Candidate& candidat
             files.push_back(link.file);
         }
     }
-    const auto is_its_linux_wheel = [&](const std::string& file) {
-        return file.ends_with(".whl") && contains(file, "linux") &&
-               version_of_file(file) == candidate.version;
+    // For another platform than this machine's, any compiled wheel shows that the sdist will not do.
+    const auto is_its_compiled_wheel = [&](const std::string& file) {
+        const bool is_compiled =
+            m_manifest.target.is_native() ? contains(file, "linux") : !file.ends_with("-any.whl");
+        return file.ends_with(".whl") && is_compiled && version_of_file(file) == candidate.version;
     };
-    if (std::ranges::none_of(files, is_its_linux_wheel)) {
+    if (std::ranges::none_of(files, is_its_compiled_wheel)) {
         return std::nullopt;
     }
     const auto is_usable = [&](const std::string& file) {
@@ -122,7 +124,9 @@ std::string PipSolver::why_no_wheel(const std::string& name, const std::string& 
         }
     }
     if (least_glibc.empty()) {
-        return fmt::format("{} {} has no wheel for Python {}", name, version, major_minor(target.python));
+        const std::string place = m_manifest.target.is_native() ? "" : " on " + m_manifest.target.subdir;
+        return fmt::format("{} {} has no wheel for Python {}{}", name, version, major_minor(target.python),
+                           place);
     }
     return fmt::format("{} {} has no wheel for glibc {}, only for {} or later", name, version, target.glibc,
                        least_glibc);

@@ -8,6 +8,7 @@
 #include "resolve/foreign_pins.hpp"
 #include "resolve/joint_solve.hpp"
 #include "resolve/lock_inputs.hpp"
+#include "resolve/other_platform.hpp"
 #include "resolve/suitable_versions.hpp"
 #include "resolve/uv_export.hpp"
 
@@ -105,12 +106,18 @@ public:
         } else {
             solve_all();
         }
+        lock_builder_python();
         lock_archives(m_context, m_old, lock());
         return std::move(m_result);
     }
 
 private:
     Lock& lock() { return m_result.lock; }
+
+    void lock_builder_python() {
+        const auto& known = lock().builder_python.empty() ? m_old.builder_python : lock().builder_python;
+        lock().builder_python = builder_python_for(m_context, lock(), known);
+    }
 
     /// Returns whether it had to solve.
     bool lock_conda(const std::vector<MatchSpec>& specs) {
@@ -153,7 +160,8 @@ private:
     PipProblem start_pip_solve() {
         PipProblem problem = bare_pip_problem();
         problem.provided = distributions_in(lock().conda, m_context);
-        problem.interpreter = m_help.python(lock().conda);
+        lock_builder_python();
+        problem.interpreter = m_help.python(lock());
         if (!problem.interpreter.empty()) {
             problem.deferred = std::make_shared<DeferredSources>(
                 [this](const PipPin& source, const std::vector<PipPin>& solved) {
@@ -318,7 +326,7 @@ WheelTarget wheel_target_for(const CondaPin& python, const Target& target) {
     return {.python = python.version,
             .free_threaded = python.build.ends_with('t'), // as in "h1234567_0_cp313t"
             .glibc = target.glibc,
-            .machine = target.platform().machine};
+            .platform = &target.platform()};
 }
 
 Resolution resolve_manifest(BuildContext& context, const SourceHelp& help, const Lock& old,

@@ -1,6 +1,7 @@
 #include "resolve/review.hpp"
 
 #include "base/report.hpp"
+#include "known/cuda_builds.hpp"
 #include "known/packages.hpp"
 #include "manifest/version.hpp"
 #include "resolve/name_hints.hpp"
@@ -103,10 +104,20 @@ void review_conda_cpu_builds(const Manifest& manifest, const Lock& lock) {
     }
 }
 
-void review_pip_cpu_builds(const Lock& lock) {
+/// Where one name stands for both builds, PyPI has the CPU's for other platforms, unless it brings CUDA
+/// along.
+bool is_pypis_cpu_build(const Framework& framework, const PipPin& pin, const Lock& lock,
+                        const Target& target) {
+    const bool has_cuda = std::ranges::any_of(
+        lock.pip, [](const PipPin& one) { return cuda_mark_of(one.name, one.version).has_value(); });
+    return !target.is_native() && framework.cpu_package.empty() && !pin.direct && !has_cuda;
+}
+
+void review_pip_cpu_builds(const Lock& lock, const Target& target) {
     for (const Framework& framework : frameworks()) {
         const PipPin* gpu_pin = find_pin(lock.pip, framework.gpu_package);
-        if (gpu_pin != nullptr && gpu_pin->version.ends_with("+cpu")) {
+        if (gpu_pin != nullptr &&
+            (gpu_pin->version.ends_with("+cpu") || is_pypis_cpu_build(framework, *gpu_pin, lock, target))) {
             warn_of_cpu_build(
                 *gpu_pin, fmt::format("take {} from an index of CUDA builds, and pin a version without +cpu",
                                       gpu_pin->name));
@@ -129,7 +140,7 @@ void review_solution(const Manifest& manifest, const Lock& lock) {
     }
     if (manifest.target.has_gpu()) {
         review_conda_cpu_builds(manifest, lock);
-        review_pip_cpu_builds(lock);
+        review_pip_cpu_builds(lock, manifest.target);
     }
 }
 

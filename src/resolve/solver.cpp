@@ -8,13 +8,6 @@
 namespace envpack {
 namespace {
 
-/// A path in envpack's own installation, which starts one folder above the program's.
-std::string in_own_installation(const std::string& relative) {
-    const std::string program = fs::own_program();
-    const std::string_view programs_folder = path::parent(program);
-    return path::join(path::parent(programs_folder), relative);
-}
-
 /// uv needs libgcc_s, which a bare system lacks. envpack's installation may carry a copy.
 void supply_libgcc(Variables& environment) {
     const std::string own_libraries = in_own_installation("lib/envpack");
@@ -24,6 +17,12 @@ void supply_libgcc(Variables& environment) {
 }
 
 } // namespace
+
+std::string in_own_installation(const std::string& relative) {
+    const std::string program = fs::own_program();
+    const std::string_view programs_folder = path::parent(program);
+    return path::join(path::parent(programs_folder), relative);
+}
 
 bool configures_a_solver(std::string_view variable_name) {
     const std::string_view first_word = before(variable_name, "_");

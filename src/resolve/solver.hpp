@@ -14,4 +14,7 @@ bool configures_a_solver(std::string_view variable_name);
 /// passes on the settings that it honours by itself.
 Command solver_command(const std::string& name, const Strings& arguments);
 
+/// A path in envpack's own installation, which starts one folder above the program's.
+std::string in_own_installation(const std::string& relative);
+
 } // namespace envpack

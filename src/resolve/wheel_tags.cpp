@@ -96,15 +96,18 @@ std::string_view legacy_manylinux(int64_t glibc_minor) {
 
 /// Best first.
 Strings platform_tags(const WheelTarget& target) {
+    if (!target.platform->wheel_tag.empty()) {
+        return {target.platform->wheel_tag, "any"};
+    }
     Strings tags;
     for (int64_t minor = minor_of(target.glibc); minor >= manylinux1_glibc; --minor) {
-        tags.push_back(fmt::format("manylinux_2_{}_{}", minor, target.machine));
+        tags.push_back(fmt::format("manylinux_2_{}_{}", minor, target.platform->machine));
         const std::string_view legacy = legacy_manylinux(minor);
         if (!legacy.empty()) {
-            tags.push_back(fmt::format("{}_{}", legacy, target.machine));
+            tags.push_back(fmt::format("{}_{}", legacy, target.platform->machine));
         }
     }
-    tags.push_back("linux_" + target.machine);
+    tags.push_back("linux_" + target.platform->machine);
     tags.emplace_back("any");
     return tags;
 }
@@ -156,7 +159,18 @@ std::string WheelTarget::newer_glibc_for(std::string_view file_name) const {
 }
 
 std::string WheelTarget::uv_platform() const {
-    return fmt::format("{}-manylinux_2_{}", machine, glibc_known_to_uv(minor_of(glibc)));
+    if (!platform->uv_name.empty()) {
+        return platform->uv_name;
+    }
+    return fmt::format("{}-manylinux_2_{}", platform->machine, glibc_known_to_uv(minor_of(glibc)));
+}
+
+std::string WheelTarget::system() const {
+    if (platform->is_windows()) {
+        return platform->subdir;
+    }
+    return platform == &platforms().front() ? "glibc " + glibc
+                                            : fmt::format("{} with glibc {}", platform->subdir, glibc);
 }
 
 } // namespace envpack

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/text.hpp"
+#include "platform/platform.hpp"
 
 #include <compare>
 
@@ -16,13 +17,15 @@ struct WheelRank {
     auto operator<=>(const WheelRank&) const = default;
 };
 
-/// The wheels that one CPython on one glibc can use (PEP 425 and 600).
+/// The wheels that one CPython on one system can use (PEP 425 and 600).
 struct WheelTarget {
     std::string python; ///< "3.11.9"
     bool free_threaded = false;
     std::string glibc;
-    std::string machine; ///< `Platform::machine`
+    const Platform* platform = &platforms().front();
 
+    /// "glibc 2.28", or with the platform's name, for messages.
+    std::string system() const;
     /// Nothing unless the file is a wheel that fits.
     std::optional<WheelRank> rank(std::string_view file_name) const;
     /// The glibc that a wheel needs, if that alone keeps it from fitting. Empty otherwise.

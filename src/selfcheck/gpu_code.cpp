@@ -14,11 +14,11 @@ namespace envpack {
 namespace {
 
 bool is_gpu_binary(const std::string& file) {
-    const std::optional<ElfFacts> elf = try_read_library(file);
+    const std::optional<BinaryFacts> elf = try_read_library(file);
     if (!elf) {
         return false;
     }
-    return !elf->gpu_code.empty() || std::ranges::any_of(elf->needed, is_sign_of_gpu_use);
+    return !elf->gpu_code.empty() || std::ranges::any_of(elf->needed, is_sign_of_gpu_use, known_name_of);
 }
 
 /// What envpack and conda keep there is no part of the environment, and bytecode is plentiful.
@@ -39,14 +39,15 @@ bool shows_gpu_code(const std::string& folder, Strings& unvisited) {
             }
             continue;
         }
-        if (is_sign_of_gpu_use(name)) {
+        if (is_sign_of_gpu_use(known_name_of(name))) {
             return true;
         }
         const fs::Status status = fs::status_if_allowed(file).value_or(fs::Status());
         if (status.kind == fs::Kind::folder && !is_passed_over(name)) {
             unvisited.push_back(file);
         }
-        const bool may_be_binary = status.executable || contains(name, ".so");
+        const bool may_be_binary = contains(known_name_of(name), ".so") ||
+                                   (status.executable && name.ends_with(native_layout().program_suffix()));
         if (status.kind == fs::Kind::file && may_be_binary && is_gpu_binary(file)) {
             return true;
         }

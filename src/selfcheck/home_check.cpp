@@ -9,6 +9,9 @@
 namespace envpack {
 
 HomeCheck::HomeCheck(Environment environment) : m_environment(std::move(environment)) {
+    if (native_platform().is_windows()) { // `link-home` is not ported
+        return;
+    }
     Activation& activation = m_environment.activation;
     const HomeLinks links = survey_home(activation.prefix, variable("HOME"));
     if (links.missing.empty()) {

@@ -22,7 +22,7 @@ Strings listing_if_allowed(const std::string& folder) {
 
 Strings gpu_libraries_among(Strings files) {
     std::erase_if(files, [](const std::string& file) {
-        return !libraries::is_gpu(plain_library_name(path::name(file)));
+        return !libraries::is_gpu(plain_library_name(known_name_of(file)));
     });
     return files;
 }
@@ -41,7 +41,9 @@ Strings gpu_libraries_of_wheels(const Strings& package_folders) {
     for (const auto& packages : package_folders) {
         const std::string nvidias = path::join(packages, nvidia_wheels_folder);
         for (const auto& wheel : listing_if_allowed(nvidias)) {
-            append(files, gpu_libraries_in(path::join(path::join(nvidias, wheel), nvidia_wheel_libraries)));
+            append(files,
+                   gpu_libraries_in(path::join(path::join(nvidias, wheel),
+                                               nvidia_wheel_libraries(native_platform().is_windows()))));
         }
         for (const auto& package : listing_if_allowed(packages)) {
             for (const auto& folder : library_folders_of_package(package)) {
@@ -54,7 +56,7 @@ Strings gpu_libraries_of_wheels(const Strings& package_folders) {
 
 std::optional<std::string> first_named(const Strings& files, const std::string& name) {
     const auto found = std::ranges::find_if(
-        files, [&](const std::string& file) { return plain_library_name(path::name(file)) == name; });
+        files, [&](const std::string& file) { return plain_library_name(known_name_of(file)) == name; });
     if (found == files.end()) {
         return std::nullopt;
     }
@@ -67,7 +69,7 @@ public:
     /// Only the `offered` files can meet a need.
     explicit LoadOrder(const Strings& offered) {
         for (const auto& file : offered) {
-            const ElfFacts elf = try_read_library(file).value_or(ElfFacts());
+            const BinaryFacts elf = try_read_library(file).value_or(BinaryFacts());
             m_needs[file] = elf.needed;
             m_files_by_name.emplace(path::name(file), file);
             m_files_by_name.emplace(elf.soname, file);
@@ -118,6 +120,9 @@ LibraryLoad with_needs_from_wheels(const std::string& file, const Strings& of_wh
 Strings package_folders_of(const Environment& environment, const CheckOptions& options) {
     const Layout& layout = native_layout();
     const std::string& prefix = environment.activation.prefix;
+    if (layout.is_windows) {
+        return {fs::real_path(path::join(prefix, layout.site_packages("")))};
+    }
     Strings folders;
     for (const auto& python_folder : listing_if_allowed(path::join(prefix, layout.libraries))) {
         const std::string folder = path::join(prefix, layout.site_packages(python_folder));
@@ -176,7 +181,7 @@ std::optional<LibraryLoad> LibrarySearch::find(const std::string& name) const {
     Strings candidates = of_wheels;
     if (!m_takes_private_copies) {
         std::erase_if(candidates,
-                      [](const std::string& file) { return !libraries::is_gpu(path::name(file)); });
+                      [](const std::string& file) { return !libraries::is_gpu(known_name_of(file)); });
     }
     if (const auto file = first_named(candidates, name)) {
         return with_needs_from_wheels(*file, of_wheels);

@@ -76,6 +76,9 @@ std::string remedy_for_python(const StepReport& step, const std::string& prefix)
         const Strings leading_words = words(before(message, missing_library));
         return remedy_for_library(leading_words.back());
     }
+    if (contains(message, "DLL load failed")) {
+        return "see which DLLs the bundle needs from this host with: {inspect}";
+    }
     if (contains(message, "cannot enable executable stack")) {
         return std::string(executable_stack_remedy);
     }
@@ -120,7 +123,7 @@ StepReport run_python(const Environment& environment, const CheckOptions& option
 }
 
 bool lacks_driver(const StepReport& step) {
-    return contains(python_message(step), libcuda_soname);
+    return contains(python_message(step), native_platform().driver_library);
 }
 
 CheckResult python_failure(std::string name, const StepReport& step, const Environment& environment) {

@@ -34,7 +34,7 @@ def report(key: str, value: object) -> None:
 
 def report_libraries() -> None:
     """Name the libraries that this process has loaded."""
-    if not os.path.exists("/proc/self/maps"):
+    if os.name == "nt" or not os.path.exists("/proc/self/maps"):
         return
     with open("/proc/self/maps", encoding="utf-8", errors="surrogateescape") as maps:
         files = {line[line.find("/") :].strip() for line in maps if "/lib" in line}

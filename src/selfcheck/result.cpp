@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/fs.hpp"
 #include "base/path.hpp"
+#include "host/host_libraries.hpp"
 #include "known/cuda_libraries.hpp"
 #include "known/libraries.hpp"
 #include "platform/platform.hpp"
@@ -17,7 +18,7 @@ Strings loaded_nvidia_libraries(const StepReport& step, const std::string& real_
     const std::string library_links = path::join(real_prefix, native_layout().library_links);
     Strings files;
     for (const auto& file : step.all("loaded")) {
-        const std::string_view name = path::name(file);
+        const std::string name = known_name_of(file);
         const bool is_nvidias = libraries::is_gpu(plain_library_name(name)) || name.starts_with(libcuda_name);
         if (is_nvidias && !path::within(file, library_links)) {
             add_unique(files, file);
@@ -27,7 +28,7 @@ Strings loaded_nvidia_libraries(const StepReport& step, const std::string& real_
 }
 
 /// The real paths of the folders on the caller's LD_LIBRARY_PATH.
-Strings inherited_library_folders() {
+Strings real_library_path() {
     Strings folders;
     for (const auto& folder : words(variable("LD_LIBRARY_PATH"), ":")) {
         if (fs::is_folder(folder)) {
@@ -48,15 +49,20 @@ bool is_of_base_python(std::string_view file) {
     return false;
 }
 
+/// Windows names a loaded file as it was asked for.
+bool is_in_prefix(const std::string& file, const std::string& real_prefix) {
+    return path::within(native_platform().is_windows() ? fs::real_path(file) : file, real_prefix);
+}
+
 /// The libraries that the step had loaded from the host, though the environment may have its own.
 Strings loaded_foreign_libraries(const StepReport& step, const std::string& real_prefix) {
-    const Strings inherited = inherited_library_folders();
+    const Strings inherited = real_library_path();
     const bool has_base = fs::exists(path::join(real_prefix, venv_config_file));
     Strings files;
     for (const auto& file : step.all("loaded")) {
-        const std::string_view name = path::name(file);
+        const std::string name = known_name_of(file);
         const bool belongs_to_host = libraries::is_driver(name) || libraries::is_glibc(name);
-        if (belongs_to_host || path::within(file, real_prefix)) {
+        if (belongs_to_host || is_in_prefix(file, real_prefix)) {
             continue;
         }
         const bool is_hosts_cuda = libraries::is_gpu(name) && !(has_base && is_of_base_python(file));
@@ -69,7 +75,7 @@ Strings loaded_foreign_libraries(const StepReport& step, const std::string& real
 
 void add_origin(CheckResult& result, std::string_view library) {
     for (const auto& file : result.libraries) {
-        if (plain_library_name(path::name(file)) == library) {
+        if (plain_library_name(known_name_of(file)) == library) {
             result.detail += "\nfrom " + file;
         }
     }

@@ -2,6 +2,7 @@
 
 #include "activate/own_command.hpp"
 #include "base/report.hpp"
+#include "known/windows.hpp"
 #include "selfcheck/cuda_library_check.hpp"
 #include "selfcheck/framework_check.hpp"
 #include "selfcheck/gpu_code.hpp"
@@ -16,16 +17,17 @@ constexpr size_t command_lines_shown = 5;
 CheckResult check_command(const Environment& environment, const CheckOptions& options,
                           const std::string& command, size_t number) {
     const std::string name = "command." + std::to_string(number);
-    const StepReport step =
-        run_step(environment.activation, name, {"/bin/sh", "-c", command}, options.timeout);
+    const StepReport step = run_step(environment.activation, name, shell_words(command), options.timeout);
     if (step.outcome.ok()) {
         return {.name = name, .status = CheckStatus::pass, .detail = command};
     }
+    Strings again{"run", "--prefix", environment.activation.prefix, "--"};
+    append(again, native_platform().is_windows() ? Strings{"cmd", "/s", "/c", command}
+                                                 : Strings{"sh", "-c", command});
     return {.name = name,
             .status = CheckStatus::fail,
             .detail = command + ": " + step.outcome.summary(command_lines_shown),
-            .hint = "try it yourself with: " + own_command({"run", "--prefix", environment.activation.prefix,
-                                                            "--", "sh", "-c", command})};
+            .hint = "try it yourself with: " + own_command(again)};
 }
 
 /// Returns the frameworks that the environment has.
@@ -53,6 +55,9 @@ std::vector<const Framework*> check_python_and_imports(const Environment& enviro
 void spell_out_commands(CheckResults& results, const std::string& prefix) {
     for (CheckResult& result : results) {
         std::string& hint = result.hint;
+        if (native_platform().is_windows()) {
+            hint = windows::reworded(hint);
+        }
         hint = replace_all(hint, "{run}", own_command({"run", "--prefix", prefix, "--", "COMMAND"}));
         hint = replace_all(hint, "{check}", own_command({"check", "--prefix", prefix}));
         hint = replace_all(hint, "{inspect}", own_command({"inspect", "BUNDLE"}));

@@ -70,7 +70,7 @@ void table(std::string_view bytes) {
     const std::string layer(4096, 'x');
     for (const FileEntry& entry : decode_table(bytes, layer.size())) {
         Patcher(*entry.patches, "/a prefix").apply(std::string_view(layer).substr(entry.offset, entry.size));
-        coverage(entry.elf ? entry.elf->gpu_code : GpuCode(), "7.5", "11.8");
+        coverage(entry.binary ? entry.binary->gpu_code : GpuCode(), "7.5", "11.8");
     }
 }
 

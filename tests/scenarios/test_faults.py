@@ -162,7 +162,9 @@ def test_an_interrupt_does_not_wait_for_a_flush(box):
 
 
 @traced
-@pytest.mark.parametrize("job", ["install", "install into a folder", "update", "update that has replaced a file"])
+@pytest.mark.parametrize(
+    "job", ["install", "install into a folder", "update", "update that has replaced a file"]
+)
 def test_an_interrupt_does_not_wait_for_the_clean_up(box, job):
     """The process that removes the files stands still, as it seems to with gigabytes."""
     if job.startswith("update"):
@@ -170,7 +172,16 @@ def test_an_interrupt_does_not_wait_for_the_clean_up(box, job):
     elif "folder" in job:
         box.prefix.mkdir()
     old = contents(box.prefix)
-    command = [OFFLINE, job.split()[0], release(box, "2.0"), "-p", box.prefix, "--no-sync", "--no-check", "-j1"]
+    command = [
+        OFFLINE,
+        job.split()[0],
+        release(box, "2.0"),
+        "-p",
+        box.prefix,
+        "--no-sync",
+        "--no-check",
+        "-j1",
+    ]
     interrupt = ("link" if "replaced" in job else "symlink") + ":signal=INT:when=1"
     with stopped(box, "setsid", 1, *command, also=[interrupt]) as done:
         first = process_that_called(box, "execve")
@@ -189,7 +200,9 @@ def test_an_interrupt_does_not_wait_for_the_clean_up(box, job):
 @traced
 def test_with_no_locks_an_interrupted_install_cleans_up_by_itself(box):
     faults = strace("flock:error=ENOLCK", "symlink:signal=INT:when=1", log=box / "calls")
-    box.run(*faults, OFFLINE, "install", release(box, "1.0"), "-p", box.prefix, "--no-sync", code=-signal.SIGINT)
+    box.run(
+        *faults, OFFLINE, "install", release(box, "1.0"), "-p", box.prefix, "--no-sync", code=-signal.SIGINT
+    )
     assert "setsid(" not in (box / "calls").read_text()
     assert not box.prefix.exists() and not box.debris()
 

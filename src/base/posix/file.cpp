@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/fs.hpp"
 #include "base/interrupt.hpp"
+#include "base/path.hpp"
 
 #include <array>
 #include <utility>
@@ -57,15 +58,6 @@ bool flush_failed(int result) {
 
 } // namespace
 
-File::File(File&& other) noexcept
-    : m_descriptor(std::exchange(other.m_descriptor, -1)), m_path(std::move(other.m_path)) {}
-
-File& File::operator=(File&& other) noexcept {
-    std::swap(m_descriptor, other.m_descriptor);
-    std::swap(m_path, other.m_path);
-    return *this;
-}
-
 File::~File() {
     if (m_descriptor >= 0) {
         ::close(m_descriptor);
@@ -88,6 +80,12 @@ File File::create(const std::string& path, Executable executable, Private is_pri
 
 File File::edit(const std::string& path) {
     return open_with(path, O_RDWR | O_CREAT | O_NOFOLLOW, 0666, "write");
+}
+
+File File::scratch(const std::string& folder) {
+    File file = create(path::join(folder, fs::unique_name()));
+    fs::remove_tree(file.path());
+    return file;
 }
 
 File File::standard_input() {

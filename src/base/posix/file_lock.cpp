@@ -3,7 +3,6 @@
 #include "base/error.hpp"
 #include "base/fs.hpp"
 #include "base/interrupt.hpp"
-#include "base/path.hpp"
 #include "base/report.hpp"
 
 #include <fcntl.h>
@@ -77,15 +76,6 @@ bool FileLock::has_its_name() const {
     struct stat named {};
     return fstat(m_file.descriptor(), &held) == 0 && lstat(m_file.path().c_str(), &named) == 0 &&
            held.st_ino == named.st_ino;
-}
-
-FileLock FileLock::hold(const std::string& path, std::string_view what, Share share) {
-    while (true) {
-        fs::make_folders(std::string(path::parent(path)));
-        if (auto lock = acquire(path, what, share)) {
-            return std::move(*lock);
-        }
-    }
 }
 
 } // namespace envpack

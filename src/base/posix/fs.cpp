@@ -6,8 +6,6 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
-#include <chrono>
 #include <climits>
 #include <memory>
 
@@ -79,17 +77,6 @@ const dirent* next_entry(DIR* stream, const std::string& folder) {
     return entry;
 }
 
-void list_below(const std::string& root, const std::string& folder, Strings& found) {
-    for (const auto& name : list(path::join(root, folder))) {
-        const std::string child = path::join(folder, name);
-        if (status(path::join(root, child)).kind == Kind::folder) {
-            list_below(root, child, found);
-        } else {
-            found.push_back(child);
-        }
-    }
-}
-
 } // namespace
 
 Status status(const std::string& path, Follow follow) {
@@ -121,10 +108,6 @@ Status status(int descriptor, const std::string& path) {
         throw system_error("examine", path);
     }
     return to_status(found);
-}
-
-bool is_present(const std::string& path) {
-    return status(path).kind != Kind::absent;
 }
 
 bool exists(const std::string& path) {
@@ -188,19 +171,6 @@ Strings list(const std::string& folder) {
     }
     std::sort(names.begin(), names.end());
     return names;
-}
-
-Strings list_if_folder(const std::string& path) {
-    if (!is_folder(path)) {
-        return {};
-    }
-    return list(path);
-}
-
-Strings list_files(const std::string& folder) {
-    Strings found;
-    list_below(folder, "", found);
-    return found;
 }
 
 std::string read_link(const std::string& path) {
@@ -271,24 +241,6 @@ bool make_folder(const std::string& path) {
     return false;
 }
 
-Strings make_folders(const std::string& path) {
-    if (path.empty() || is_folder(path)) {
-        return {};
-    }
-    Strings made = make_folders(std::string(path::parent(path)));
-    try {
-        if (make_folder(path)) {
-            made.push_back(path);
-        } else if (!is_folder(path)) {
-            throw system_error("create the folder", path, EEXIST);
-        }
-    } catch (const Error&) {
-        std::for_each(made.rbegin(), made.rend(), remove_if_empty);
-        throw;
-    }
-    return made;
-}
-
 void make_link(const std::string& path, const std::string& target) {
     if (symlink(target.c_str(), path.c_str()) != 0) {
         throw system_error("create the link", path);
@@ -349,15 +301,6 @@ void remove_tree(const std::string& path) {
     }
 }
 
-void discard(const std::string& path) noexcept {
-    const Uninterruptible cleaning_up;
-    try {
-        remove_tree(path);
-    } catch (const std::exception&) {
-        return; // the failure that led here is the one to report
-    }
-}
-
 void remove_if_empty(const std::string& folder) noexcept {
     rmdir(folder.c_str());
 }
@@ -366,22 +309,11 @@ void touch(const std::string& path) noexcept {
     utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
 }
 
-std::string unique_name() {
-    static std::atomic<unsigned> counter{0};
-    const unsigned serial = counter++;
-    const auto now = std::chrono::system_clock::now().time_since_epoch().count();
-    return fmt::format(".envpack-{:x}-{:x}-{:x}.tmp", getpid(), serial, now);
-}
-
 TempFolder::TempFolder(const std::string& parent) : m_path(path::join(parent, unique_name())) {
     make_folders(parent);
     if (mkdir(m_path.c_str(), 0700) != 0) {
         throw system_error("create the folder", m_path);
     }
-}
-
-std::string TempFolder::operator/(std::string_view child) const {
-    return path::join(m_path, child);
 }
 
 } // namespace envpack::fs

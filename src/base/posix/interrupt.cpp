@@ -1,16 +1,10 @@
 #include "base/interrupt.hpp"
 
-#include <algorithm>
-#include <atomic>
 #include <csignal>
 #include <cstdlib>
-#include <thread>
 
 namespace envpack {
 namespace {
-
-std::atomic<int> caught_signal{0};
-std::atomic<int> uninterruptible_scopes{0};
 
 bool is_signal_wanted(int number) {
     struct sigaction action {};
@@ -29,7 +23,7 @@ void set_signal_handler(int number, void (*handler)(int)) {
 void catch_interrupts() {
     for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
         if (is_signal_wanted(number)) {
-            set_signal_handler(number, [](int signal) { caught_signal = signal; });
+            set_signal_handler(number, note_interrupt);
         }
     }
     // These become failed writes. A handler, unlike SIG_IGN, is not inherited by the programs we start.
@@ -39,33 +33,8 @@ void catch_interrupts() {
     std::signal(SIGCHLD, SIG_DFL); // if it is ignored, a child's status is lost
 }
 
-bool interrupted() {
-    return caught_signal != 0 && uninterruptible_scopes == 0;
-}
-
-void throw_if_interrupted() {
-    if (interrupted()) {
-        throw Interrupted();
-    }
-}
-
-void interruptible_sleep(std::chrono::milliseconds duration) {
-    constexpr std::chrono::milliseconds step(50);
-    for (; duration.count() > 0; duration -= step) {
-        throw_if_interrupted();
-        std::this_thread::sleep_for(std::min(duration, step));
-    }
-}
-
-Uninterruptible::Uninterruptible() {
-    ++uninterruptible_scopes;
-}
-
-Uninterruptible::~Uninterruptible() {
-    --uninterruptible_scopes;
-}
-
 void die_of_interrupt() {
+    const int caught_signal = noted_interrupt();
     std::signal(caught_signal, SIG_DFL);
     std::raise(caught_signal);
     std::_Exit(128 + caught_signal); // the status by which shells report a signal

@@ -28,6 +28,14 @@ void* allocate_in_huge_pages(size_t size) {
     return memory;
 }
 
+size_t find_bytes(std::string_view bytes, std::string_view needle) {
+    const void* match = memmem(bytes.data(), bytes.size(), needle.data(), needle.size());
+    if (match == nullptr) {
+        return std::string_view::npos;
+    }
+    return static_cast<size_t>(static_cast<const char*>(match) - bytes.data());
+}
+
 void reserve_few_addresses(unsigned jobs) {
     constexpr unsigned jobs_per_heap = 4; // glibc reserves 64 MiB for each heap but the first
     mallopt(M_ARENA_MAX, static_cast<int>(1 + (jobs / jobs_per_heap)));

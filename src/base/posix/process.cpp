@@ -4,7 +4,6 @@
 #include "base/file.hpp"
 #include "base/interrupt.hpp"
 #include "base/lifeline.hpp"
-#include "base/report.hpp"
 
 #include <algorithm>
 #include <array>
@@ -265,12 +264,6 @@ void kill_group(pid_t child) {
     }
 }
 
-void report_command(const Command& command) {
-    Strings shown = command.arguments;
-    std::erase_if(shown, [](const auto& word) { return contains(word, "\n"); }); // inline scripts
-    report::detail("Running " + join(shown, " "));
-}
-
 /// The child's group is in the background, so the kernel stops all of it if one member reads the terminal
 /// or changes its settings. Nothing would ever wake it.
 bool is_stopped_by_terminal(int status) {
@@ -325,14 +318,6 @@ std::string ProcessResult::ending() const {
     return fmt::format("exited with {}", status);
 }
 
-std::string ProcessResult::last_output(size_t lines) const {
-    return last_lines(out + "\n" + err, lines);
-}
-
-std::string ProcessResult::summary(size_t lines) const {
-    return ending() + indented(last_output(lines));
-}
-
 ProcessResult run_process(const Command& command) {
     report_command(command);
     const Lifeline lifeline;
@@ -348,6 +333,10 @@ ProcessResult run_process(const Command& command) {
         {.in = std::move(in.write_end), .out = std::move(out.read_end), .err = std::move(err.read_end)},
         command);
     return wait_for_child(child, streams, command.timeout);
+}
+
+Strings shell_words(const std::string& command_line) {
+    return {"/bin/sh", "-c", command_line};
 }
 
 void replace_process(const Command& command) {

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
 
 #include <unistd.h>
@@ -37,6 +38,15 @@ std::optional<std::string> find_program(const std::string& name, std::string_vie
         }
     }
     return std::nullopt;
+}
+
+Strings own_arguments(int count, char** arguments) {
+    return {arguments + 1, arguments + count};
+}
+
+bool write_to(Stream stream, std::string_view text) {
+    std::FILE* file = stream == Stream::out ? stdout : stderr;
+    return std::fwrite(text.data(), 1, text.size(), file) == text.size() && std::fflush(file) == 0;
 }
 
 std::string process_identity() {

@@ -38,6 +38,10 @@ std::string kernel_release() {
     return kernel_names().release;
 }
 
+uint64_t process_id() {
+    return static_cast<uint64_t>(getpid());
+}
+
 unsigned available_cores() {
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) {

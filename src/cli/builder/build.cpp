@@ -10,14 +10,14 @@ namespace {
 Exit run_build(Invocation& invocation) {
     const Manifest manifest = manifest_of(invocation);
     note_manifest_inputs(manifest);
-    const OutputOptions output = output_options(invocation, manifest.name);
+    const OutputOptions output = output_options(invocation, manifest.name, manifest.target.platform());
     note_project_inputs(manifest, output.file);
     check_output(output); // again, for the inputs that could not be listed without it
     BuildContext context = build_context(invocation, manifest);
     LockResult locked = lock_manifest(invocation, context);
     note_pinned_inputs(manifest, locked.lock);
     with_repairs([&] {
-        BuildPython python(context, locked.lock.conda);
+        BuildPython python(context, locked.lock);
         const Wheels built =
             make_wheels(context, locked.lock, python, plan_keeper(invocation, manifest, locked));
         ensure_prefetch(

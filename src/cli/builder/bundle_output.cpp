@@ -7,6 +7,7 @@
 #include "cli/offline/shared_options.hpp"
 #include "compose/draft_audit.hpp"
 #include "compose/own_outputs.hpp"
+#include "compose/target_files.hpp"
 #include "fetch/cache_leftovers.hpp"
 
 #include <cmath>
@@ -64,9 +65,13 @@ uint64_t size_of_option(const Invocation& invocation, const std::string& option,
     return bytes == four_gib ? four_gib - 1 : bytes;
 }
 
-std::string default_bundle_file(const Invocation& invocation, const std::string& name) {
+std::string default_bundle_file(const Invocation& invocation, const std::string& name,
+                                const Platform& platform) {
     const std::string_view delta = invocation.has("--base") ? ".delta" : "";
-    const std::string_view extension = invocation.has("--self-extracting") ? ".run" : ".tar.zst";
+    std::string_view extension = ".tar.zst";
+    if (invocation.has("--self-extracting")) {
+        extension = platform.is_windows() ? ".exe" : ".run";
+    }
     return fmt::format("{}/{}{}{}", default_output_folder, name, delta, extension);
 }
 
@@ -87,6 +92,12 @@ void report_written(Invocation& invocation, const OutputOptions& output, const W
         size += " in " + counted(written.files.size(), "part");
     }
     invocation.text += fmt::format("{} is ready: {}\n", written.files[0], size);
+    if (output.platform != &native_platform() && !output.self_extracting && !output.base) {
+        const std::string installer = require_offline_program(*output.platform);
+        invocation.document["installer"] = installer;
+        invocation.text +=
+            fmt::format("Carry it with the installer for {}: {}\n", output.platform->subdir, installer);
+    }
 }
 
 void rehearse_draft(Invocation& invocation, const Draft& draft, const BundleSource& source) {
@@ -123,7 +134,8 @@ Options with_output_options(const Options& own) {
     return concatenated(concatenated(own, shared), rehearsal_flags());
 }
 
-OutputOptions output_options(const Invocation& invocation, const std::string& name) {
+OutputOptions output_options(const Invocation& invocation, const std::string& name,
+                             const Platform& platform) {
     allowed_refusals(invocation); // only to refuse a misspelt --allow before the long work
     for (const Option& option : rehearsal_flags()) {
         if (invocation.has("--no-rehearse") && invocation.has(option.long_name())) {
@@ -133,7 +145,8 @@ OutputOptions output_options(const Invocation& invocation, const std::string& na
         }
     }
     OutputOptions output{
-        .file = invocation.value_or("--output", default_bundle_file(invocation, name)),
+        .file = invocation.value_or("--output", default_bundle_file(invocation, name, platform)),
+        .platform = &platform,
         .self_extracting = invocation.has("--self-extracting"),
         .part_size = size_of_option(invocation, "--split", min_part_size),
         .max_frame = size_of_option(invocation, "--max-frame", max_window),

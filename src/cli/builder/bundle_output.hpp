@@ -10,7 +10,7 @@ namespace envpack::cli {
 Options with_output_options(const Options& own);
 
 /// Refuses at once what would fail at the end. `name` is the environment's.
-OutputOptions output_options(const Invocation& invocation, const std::string& name);
+OutputOptions output_options(const Invocation& invocation, const std::string& name, const Platform& platform);
 
 /// Audits the draft, writes it, rehearses it and says so.
 void audit_and_write(Invocation& invocation, Draft draft, const OutputOptions& output,

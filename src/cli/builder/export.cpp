@@ -178,6 +178,14 @@ Exit run_export(Invocation& invocation) {
     check_format_options(invocation, format);
     const Bundle bundle = Bundle::open(invocation.value("bundle"), trusted_keys(invocation));
     refuse_delta(bundle);
+    const Target& target = bundle.index().target;
+    const bool is_for_linux = find_platform(target.subdir) != nullptr && !target.platform().is_windows();
+    if (format != ExportFormat::sbom && !is_for_linux) {
+        throw Error(Exit::usage,
+                    fmt::format("cannot export {} as {}: it is for {}", bundle.name(), format_name(format),
+                                target.subdir),
+                    "only --format sbom is ported to that platform");
+    }
     note_export_inputs(invocation, bundle);
     const std::string file = export_file(invocation);
     const uint64_t size = write_export(invocation, bundle, format, file);

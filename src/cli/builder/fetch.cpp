@@ -21,7 +21,7 @@ Exit run_fetch(Invocation& invocation) {
     BuildContext context = build_context(invocation, manifest);
     LockResult locked = lock_manifest(invocation, context);
     with_repairs([&] {
-        BuildPython python(context, locked.lock.conda);
+        BuildPython python(context, locked.lock);
         const Wheels built =
             make_wheels(context, locked.lock, python, plan_keeper(invocation, manifest, locked));
         ensure_prefetch(

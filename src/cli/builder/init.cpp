@@ -4,6 +4,7 @@
 #include "base/path.hpp"
 #include "base/report.hpp"
 #include "bundle/index.hpp"
+#include "cli/builder/manifest_steps.hpp"
 #include "cli/command.hpp"
 #include "init/starter.hpp"
 #include "manifest/target_yaml.hpp"
@@ -95,6 +96,11 @@ StarterOptions starter_options(const Invocation& invocation, const std::string& 
                          "if it came from a login node, run `probe` on a node that has a GPU");
         }
     }
+    Target target = options.server.value_or(Target());
+    if (invocation.has("--platform")) {
+        choose_platform(invocation.value("--platform"), target);
+    }
+    options.platform = &target.platform();
     return options;
 }
 
@@ -135,6 +141,7 @@ Command init_command() {
                         "What it is for (default: both, or as much of that as suits)"),
         value_option("--target-host", file_value(),
                      "The server, as `envpack-offline probe` printed it there"),
+        platform_option(),
         flag("--cpu", "Choose builds that use no GPU"),
         value_option("--name", text_value("NAME"),
                      "The environment's name (default: the file's, or its folder's)"),

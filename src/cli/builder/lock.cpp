@@ -47,7 +47,7 @@ Exit run_lock(Invocation& invocation) {
         const PlanKeeper keep_plan = plan_keeper(invocation, manifest, locked);
         plan_builds(context, locked.lock, keep_plan);
         const auto wheels = [&] {
-            BuildPython python(context, locked.lock.conda);
+            BuildPython python(context, locked.lock);
             return make_wheels(context, locked.lock, python, keep_plan);
         };
         ensure_prefetch(invocation, context, locked, PrefetchNeed::pin, wheels, /*output=*/"");

@@ -46,6 +46,7 @@ Options with_manifest_options(const Options& own) {
         flag("--offline", "Use only the cache and local files"),
         value_option("--python", text_value("VERSION"), "The version of Python, in place of the file's"),
         value_option("--target-host", file_value(), "The target, as `envpack probe` printed it there"),
+        platform_option(),
         value_option("--as-of", text_value("DATE"), "Take nothing that was published after this day"),
         repeated_option("--group", text_value("NAME"), "Add this dependency group of the project"),
         repeated_option("--extra", text_value("NAME"), "Add this extra of the project"),
@@ -55,6 +56,11 @@ Options with_manifest_options(const Options& own) {
     return concatenated(concatenated(first, own), last);
 }
 
+Option platform_option() {
+    return value_option("--platform", choice_value(platform_names()),
+                        "The kind of server, in place of the target's");
+}
+
 Option locked_option() {
     return flag("--locked", "Fail if the lock is absent or stale, instead of resolving");
 }
@@ -62,6 +68,7 @@ Option locked_option() {
 Manifest manifest_of(const Invocation& invocation) {
     const ManifestOverrides overrides{.python = invocation.value("--python"),
                                       .target_host = invocation.value("--target-host"),
+                                      .platform = invocation.value("--platform"),
                                       .as_of = invocation.value("--as-of"),
                                       .groups = invocation.comma_separated("--group"),
                                       .extras = invocation.comma_separated("--extra"),

@@ -9,6 +9,7 @@ namespace envpack::cli {
 
 /// The manifest and the options that go with one, around the command's `own`.
 Options with_manifest_options(const Options& own);
+Option platform_option();
 Option locked_option();
 
 /// Reads the manifest, with what the command line overrides.

@@ -42,7 +42,13 @@ void refuse_output_inside(const std::string& root, const std::string& file) {
 
 Exit run_pack(Invocation& invocation) {
     const PackOptions options = pack_options(invocation);
-    OutputOptions output = output_options(invocation, options.name);
+    if (!options.target.is_native()) {
+        throw Error(Exit::unsuited,
+                    fmt::format("cannot pack {}: it is for {}, and the server is {}", options.root,
+                                native_platform().subdir, options.target.subdir),
+                    "list its packages in a manifest, and build that for the server");
+    }
+    OutputOptions output = output_options(invocation, options.name, native_platform());
     refuse_output_inside(options.root, output.file);
     Swap::recover(options.root);
     if (output.base && fs::is_readable(path::join(options.root, head_file))) {

@@ -3,8 +3,8 @@
 #include "base/json.hpp"
 #include "base/path.hpp"
 #include "bundle/new_bundle.hpp"
-#include "bundle/signature.hpp"
 #include "cli/command.hpp"
+#include "compose/signing.hpp"
 
 namespace envpack::cli {
 namespace {

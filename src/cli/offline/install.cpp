@@ -1,3 +1,5 @@
+#include "activate/own_command.hpp"
+#include "base/path.hpp"
 #include "cli/offline/install_steps.hpp"
 #include "cli/offline/shared_options.hpp"
 #include "install/update.hpp"
@@ -15,8 +17,16 @@ std::string_view install_outcome(const InstallOptions& options, const InstallRes
 }
 
 void suggest_activation(Invocation& invocation, const std::string& prefix) {
-    const std::string script = prefix + "/" + native_layout().sh_activation;
-    invocation.text += fmt::format("Activate it with: . {}\n", quote_sh_if_needed(script));
+    const auto quoted = [&](std::string_view script) {
+        return quote_for_user(path::to_native(path::join(prefix, script)));
+    };
+    if (native_platform().is_windows()) {
+        invocation.text += fmt::format(
+            "Activate it in cmd with: call {}\nOr in PowerShell with: & {}\n", quoted(cmd_activation),
+            quote_powershell(path::to_native(path::join(prefix, powershell_activation))));
+    } else {
+        invocation.text += fmt::format("Activate it with: . {}\n", quoted(sh_activation));
+    }
 }
 
 Exit install_and_check(Invocation& invocation, const InstallOptions& options) {

@@ -96,6 +96,8 @@ Options with_install_options(const Options& own) {
 }
 
 InstallOptions install_options(const Invocation& invocation) {
+    require_linux_for(invocation, "--destdir");
+    require_linux_for(invocation, "--link");
     const CheckOptions checks = check_options(invocation); // a bad --timeout is refused before the install
     const bool skips_checks = invocation.has("--no-check") || invocation.has("--destdir");
     if (checks.require_gpu && skips_checks) {

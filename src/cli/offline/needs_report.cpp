@@ -1,5 +1,6 @@
 #include "cli/offline/needs_report.hpp"
 
+#include "audit/driver_audit.hpp"
 #include "base/json.hpp"
 #include "binary/fatbin.hpp"
 #include "cli/table.hpp"
@@ -76,9 +77,9 @@ std::string highest_cuda(const RuntimeNeeds& needs) {
     return highest;
 }
 
-void add_driver(NeedsReport& report, const RuntimeNeeds& needs) {
+void add_driver(NeedsReport& report, const RuntimeNeeds& needs, const Target& target) {
     const std::string cuda = highest_cuda(needs);
-    std::string driver = cuda.empty() ? "" : oldest_driver_for(cuda);
+    std::string driver = cuda.empty() ? "" : driver_in_use(needs, target, {}).oldest_for(cuda);
     std::string reason = "CUDA " + cuda;
     report.json["cuda"] = cuda.empty() ? Json() : Json(cuda);
     report.json["driver"] = nullptr;
@@ -173,11 +174,16 @@ void report_needs(Invocation& invocation, const Index& index, const RuntimeNeeds
     add_glibc_limit(report, first_glibc_without_dl_sym, needs.glibc_internals);
     add_cpu_features(report, needs);
     add_host_libraries(report, needs);
-    add_driver(report, needs);
+    add_driver(report, needs, index.target);
     add_cuda_compat(report, needs);
     add_gpu_code(report, needs);
     add_gpus(report, needs);
     add_base_python(report, index);
+    if (needs.windows_room) {
+        report.json["longest_prefix"] = needs.windows_room->longest_prefix;
+        report.rows.push_back(
+            {"Prefix", fmt::format("at most {} characters", needs.windows_room->longest_prefix)});
+    }
 
     invocation.document["requirements"] = std::move(report.json);
     invocation.text += "The server must have:\n" + format_table(report.rows);

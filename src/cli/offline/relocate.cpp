@@ -2,6 +2,7 @@
 
 #include "base/fs.hpp"
 #include "base/json.hpp"
+#include "base/path.hpp"
 #include "cli/offline/kept_report.hpp"
 #include "cli/offline/shared_options.hpp"
 
@@ -20,7 +21,7 @@ InstallOptions relocate_options(const Invocation& invocation) {
 Strings old_prefixes_of(const Invocation& invocation) {
     Strings prefixes;
     for (const auto& prefix : invocation.values("--from")) {
-        if (!prefix.starts_with('/') || fs::absolute(prefix) == "/") {
+        if (!path::is_absolute(prefix) || path::name(fs::absolute(prefix)).empty()) {
             throw Error(Exit::usage,
                         fmt::format("--from takes the absolute path of the old prefix, not '{}'", prefix));
         }

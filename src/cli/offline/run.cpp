@@ -18,6 +18,7 @@ Exit run_in_environment(Invocation& invocation) {
         throw Error(Exit::usage, "run needs a command",
                     "put it after --, as in: run --prefix DIR -- python train.py");
     }
+    require_linux_for(invocation, "--full-library-path");
     Activation activation = open_environment(prefix_of(invocation)).activation;
     if (invocation.has("--full-library-path")) {
         put_all_libraries_first(activation);

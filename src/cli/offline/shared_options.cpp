@@ -31,6 +31,12 @@ AllowedRules allowed_refusals(const Invocation& invocation) {
     return allowed;
 }
 
+void require_linux_for(const Invocation& invocation, std::string_view option) {
+    if (native_platform().is_windows() && invocation.has(option)) {
+        throw Error(Exit::usage, fmt::format("{} is not ported to Windows", option), "leave it out");
+    }
+}
+
 Option trust_option() {
     return repeated_option("--trust", file_value("PUBKEY"),
                            "Accept only a bundle that this Ed25519 key has signed");

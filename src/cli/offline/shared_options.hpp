@@ -14,6 +14,9 @@ std::string prefix_of(const Invocation& invocation);
 Option allow_option();
 AllowedRules allowed_refusals(const Invocation& invocation);
 
+/// Refuses the option on Windows, if it is given.
+void require_linux_for(const Invocation& invocation, std::string_view option);
+
 Option trust_option();
 Strings trusted_keys(const Invocation& invocation);
 

@@ -1,4 +1,5 @@
 #include "base/fs.hpp"
+#include "base/process.hpp"
 #include "bundle/bundle_files.hpp"
 #include "cli/main.hpp"
 #include "cli/offline/commands.hpp"
@@ -50,7 +51,7 @@ void apply_own_bundle(Strings& words, const std::string& bundle) {
 } // namespace
 
 int main(int count, char** arguments) {
-    Strings words(arguments + 1, arguments + count);
+    Strings words = own_arguments(count, arguments);
     const std::optional<std::string> bundle = own_bundle();
     if (bundle && !has(words, "--version")) {
         apply_own_bundle(words, *bundle);

@@ -232,7 +232,8 @@ void run_nccl(const Library& nccl, int device_count) {
     // Before 2.13, NCCL tells the cause of an error only by printing it.
     const char* level = std::getenv("NCCL_DEBUG");
     if (level == nullptr || std::strcmp(level, "VERSION") == 0) {
-        setenv("NCCL_DEBUG", "WARN", 1);
+        static char setting[] = "NCCL_DEBUG=WARN";
+        putenv(setting);
     }
     int version = 0;
     nccl.call(ccl::version, &version);

@@ -3,7 +3,7 @@
 namespace probe {
 
 Library open_driver() {
-    const Library driver("libcuda.so.1");
+    const Library driver(driver_library);
     driver.call(cu::init, 0U);
     return driver;
 }

@@ -1,46 +1,18 @@
 #pragma once
 
-#include <cstdio>
+#ifdef _WIN32
+#include "windows_loader.hpp"
+#else
+#include "glibc_loader.hpp"
+#endif
+
 #include <cstring>
 
-#include <dlfcn.h>
 #include <unistd.h>
-
-// glibc 2.34 gave these functions new versions, which older ones lack.
-__asm__(".symver dlopen,dlopen@GLIBC_2.2.5");
-__asm__(".symver dlsym,dlsym@GLIBC_2.2.5");
-__asm__(".symver dlerror,dlerror@GLIBC_2.2.5");
 
 /// The GPU probe is a small dynamic program, because a static one cannot load the driver. It uses no
 /// libstdc++ and nothing newer than glibc 2.17, and it reports as `StepReport` reads.
 namespace probe {
-
-/// Unbuffered, so that a hang or a crash loses nothing.
-template <typename... Values>
-void report(const char* key, const char* format, Values... values) {
-    std::printf("\nenvpack:%s=", key);
-    std::printf(format, values...);
-    std::printf("\n");
-    std::fflush(stdout);
-}
-
-/// Names each library in this process.
-inline void report_loaded() {
-    FILE* maps = std::fopen("/proc/self/maps", "r");
-    if (maps == nullptr) {
-        return;
-    }
-    char line[8192];
-    while (std::fgets(line, sizeof line, maps) != nullptr) {
-        const char* file = std::strchr(line, '/');
-        const bool is_library = file != nullptr && std::strstr(file, ".so") != nullptr;
-        const bool maps_its_start = std::strstr(line, " 00000000 ") != nullptr;
-        if (is_library && maps_its_start) {
-            report("loaded", "%s", file);
-        }
-    }
-    std::fclose(maps);
-}
 
 /// Skips the libraries' clean-up, which can hang after an error.
 [[noreturn]] inline void quit(int status) {
@@ -62,10 +34,9 @@ class Library {
 public:
     /// Ends the probe if it does not load.
     explicit Library(const char* name) {
-        report("call", "dlopen(%s)", name);
-        m_handle = dlopen(name, RTLD_LAZY);
+        m_handle = open_library(name);
         if (m_handle == nullptr) {
-            report("missing", "%s", dlerror());
+            report_missing(name);
             quit(1);
         }
         report_loaded(); // before a call can crash
@@ -74,7 +45,7 @@ public:
     /// The function's address; ends the probe if there is none.
     void* find(const char* name) const {
         report("call", "%s", name);
-        void* address = dlsym(m_handle, name);
+        void* address = find_function(m_handle, name);
         if (address == nullptr) {
             report("error", "the library lacks %s", name);
             quit(1);
@@ -98,7 +69,7 @@ private:
     /// Null if the library has no such function, as older versions may not.
     template <typename Signature>
     Signature* optional(const char* name) const {
-        return reinterpret_cast<Signature*>(dlsym(m_handle, name));
+        return reinterpret_cast<Signature*>(find_function(m_handle, name));
     }
 
     /// Reports what the library itself can tell of the failure of `function`.

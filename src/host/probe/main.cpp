@@ -8,8 +8,6 @@
 // Any number of "--first FILE" before the command load those libraries first, as a framework would have.
 #include "device.hpp"
 
-#include <gnu/libc-version.h>
-
 namespace probe {
 namespace {
 
@@ -70,8 +68,7 @@ int number_from(const char* digits) {
 /// False for a command line that is not one of the above.
 bool run(int count, char** words) {
     for (; count > 2 && std::strcmp(words[1], "--first") == 0; count -= 2, words += 2) {
-        report("call", "dlopen(%s)", words[2]);
-        dlopen(words[2], RTLD_LAZY); // if one that matters fails, so does the library that needs it
+        open_library(words[2]); // if one that matters fails, so does the library that needs it
     }
     if (count < 2) {
         return false;
@@ -80,7 +77,7 @@ bool run(int count, char** words) {
     const char* operand = count > 2 ? words[2] : nullptr;
     const int number = count > 3 ? number_from(words[3]) : no_device;
     if (is("glibc")) {
-        report("glibc", "%s", gnu_get_libc_version());
+        report("glibc", "%s", glibc_version());
     } else if (is("devices")) {
         list_devices();
     } else if (is("kernel") && operand != nullptr) {
@@ -101,7 +98,7 @@ bool run(int count, char** words) {
 } // namespace probe
 
 int main(int count, char** arguments) {
-    if (!probe::run(count, arguments)) {
+    if (!probe::run(count, probe::prepare_process(count, arguments))) {
         return 2;
     }
     probe::report("done", "%s", "yes");

@@ -9,7 +9,7 @@ extern Initialiser init_array_start[] __asm__("__init_array_start");
 extern Initialiser init_array_end[] __asm__("__init_array_end");
 
 int old_start_main(Main, int, char**, Initialiser, void (*)(), void (*)(), void*);
-__asm__(".symver old_start_main,__libc_start_main@GLIBC_2.2.5");
+__asm__(".symver old_start_main,__libc_start_main@" FIRST_GLIBC);
 
 /// Before 2.34, glibc left running the constructors to the program.
 static void run_constructors(int count, char** arguments, char** environment) {

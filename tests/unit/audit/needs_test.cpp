@@ -16,8 +16,9 @@ struct ImaginedBundle {
                 .packages = {{.kind = PackageKind::conda, .name = "all", .layers = {{.id = "a"}}}}};
     FileTable table;
 
-    void add(const std::string& path, const ElfFacts& elf) {
-        table.push_back({.path = path, .executable = true, .elf = std::make_shared<const ElfFacts>(elf)});
+    void add(const std::string& path, const BinaryFacts& elf) {
+        table.push_back(
+            {.path = path, .executable = true, .binary = std::make_shared<const BinaryFacts>(elf)});
     }
 
     Plan plan() {
@@ -85,7 +86,7 @@ TEST_CASE("a library is followed again if another program may give it another co
 
 TEST_CASE("a folder named compat is audited like any other, unless it is CUDA's") {
     ImaginedBundle bundle;
-    const ElfFacts elf{.versions_needed = {{"libc.so.6", {"GLIBC_2.34"}}}};
+    const BinaryFacts elf{.versions_needed = {{"libc.so.6", {"GLIBC_2.34"}}}};
     const Strings audited{"lib/compat/libshim.so", "lib/pycompat/libcuda.so.1", "lib/rpc/stubs/_fast.so"};
     for (const auto& path : audited) {
         bundle.add(path, elf);

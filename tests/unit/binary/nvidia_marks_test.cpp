@@ -15,14 +15,14 @@ TEST_CASE("NCCL's version is found among its other strings") {
 
 TEST_CASE("cuda-compat's note is read, and a damaged one is passed over") {
     const auto facts_of = [](const std::string& json) {
-        ElfFacts facts;
+        BinaryFacts facts;
         read_compat_note("head NVIDIA Corporation" + std::string(nul) + json + std::string(nul), facts);
         return facts;
     };
-    const ElfFacts facts = facts_of(R"({"format":1,"CUDA version":"13.2","driver":[535,"x;",570]})");
+    const BinaryFacts facts = facts_of(R"({"format":1,"CUDA version":"13.2","driver":[535,"x;",570]})");
     CHECK(facts.compat_cuda == "13.2");
     CHECK(facts.compat_branches == Strings{"535", "570"});
     for (const char* damaged : {"", "{", "[]", R"({"CUDA version":13})", R"({"CUDA version":"a b"})"}) {
-        CHECK(facts_of(damaged) == ElfFacts());
+        CHECK(facts_of(damaged) == BinaryFacts());
     }
 }

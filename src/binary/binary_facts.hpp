@@ -10,8 +10,9 @@ namespace envpack {
 /// where 7.8 is the PTX's version, and ends in "zstd" if it is compressed so.
 using GpuCode = std::map<std::string, uint64_t>;
 
-/// What the dynamic loader reads from a program or library.
-struct ElfFacts {
+/// What the dynamic loader reads from a program or library of the target's. A Windows file has only `needed`,
+/// `is_module`, its GPU code, and as its `soname` the name that it has on Linux.
+struct BinaryFacts {
     std::string interpreter; ///< set for programs
     std::string soname;
     Strings needed;
@@ -29,7 +30,7 @@ struct ElfFacts {
     std::string compat_cuda = {};
     Strings compat_branches = {};
 
-    bool operator==(const ElfFacts&) const = default;
+    bool operator==(const BinaryFacts&) const = default;
 };
 
 } // namespace envpack
