@@ -1,4 +1,7 @@
 # All from the distribution; scripts/setup installs them on Debian.
+if(SKBUILD AND NOT ENVPACK_LIBRARIES_FROM)
+    message(STATUS "pip compiles envpack from source. If a library is missing, run its scripts/setup first.")
+endif()
 find_package(Threads REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
 find_package(LibArchive REQUIRED)

@@ -11,6 +11,7 @@ from support.accounts import shared_server  # noqa: E402
 from support.hub import Hub  # noqa: E402
 from support.sandbox import SANITIZED, Sandbox  # noqa: E402
 from support.server import Server  # noqa: E402
+from support.targets import ArmBox, WindowsBox, running_wine  # noqa: E402
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -60,6 +61,33 @@ def solvebox(box):
     solvers = [os.path.dirname(shutil.which(name)) for name in ("uv", "micromamba")]
     box.env["PATH"] = ":".join(["/usr/bin", *solvers])
     return box
+
+
+@pytest.fixture
+def arm(tmp_path):
+    """It builds for linux-aarch64, and installs under QEMU."""
+    yield ArmBox(tmp_path)
+    shutil.rmtree(tmp_path, ignore_errors=True)
+
+
+@pytest.fixture(scope="module")
+def wine():
+    with running_wine():
+        yield
+
+
+@pytest.fixture
+def windows(tmp_path, request):
+    """It builds for win-64, and installs under Wine."""
+    sandbox = WindowsBox(tmp_path)
+    request.getfixturevalue("wine")
+    yield sandbox
+    shutil.rmtree(tmp_path, ignore_errors=True)
+
+
+@pytest.fixture(params=["arm", "windows"])
+def other(request):
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture

@@ -93,6 +93,7 @@ GivenOptions given_options(const std::vector<ParserOption>& options) {
 Arguments parse_arguments(const std::string& program, const std::vector<Command>& commands,
                           const Strings& words) {
     CLI::App app(std::string(program_summary), program);
+    app.allow_windows_style_options(false); // or /data/env would be an option there
     const std::vector<ParserOption> options = describe_program(app, commands);
     try {
         app.parse(Strings(words.rbegin(), words.rend())); // CLI11 takes the last word first

@@ -3,7 +3,7 @@
 #include "base/path.hpp"
 #include "base/report.hpp"
 #include "compile/source_job.hpp"
-#include "resolve/other_platform.hpp"
+#include "resolve/native_source.hpp"
 
 #include <algorithm>
 

@@ -132,6 +132,7 @@ void Swap::release_lock() {
     if (!has_records(m_root)) { // another tool's environment is left as it was found
         fs::remove_tree(*this / lock_file);
         m_lock.reset();
+        m_flushed = File(); // Windows keeps an open folder
         fs::remove_if_empty(*this / state_folder);
     }
 }

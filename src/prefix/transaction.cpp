@@ -281,6 +281,7 @@ void Transaction::flush() const {
 void Transaction::release(const std::string& folder) noexcept {
     fs::discard(path::join(folder, lock_file));
     m_lock.reset(); // NFS keeps an open file under another name, so this comes before the folder's removal
+    m_flushed = File(); // Windows keeps an open folder
     fs::remove_if_empty(path::join(folder, state_folder));
 }
 

@@ -3,6 +3,7 @@
 #include "base/file.hpp"
 #include "base/path.hpp"
 #include "base/process.hpp"
+#include "base/zstd.hpp"
 #include "binary/elf.hpp"
 #include "compose/target_files.hpp"
 #include "known/bare_server.hpp"
@@ -71,8 +72,9 @@ Emulator with_qemu(const Platform& platform, const fs::TempFolder& folder, const
         }
     }
     const std::string own = path::join(inside, "emulated");
-    copy_file(require_target_file(platform, "libtracer.so"), folder / "emulated/libtracer.so",
-              Executable::yes);
+    const File tracer = File::open(require_target_file(platform, "libtracer.so.zst"));
+    write_file(folder / "emulated/libtracer.so",
+               read_all(zstd::decompress(tracer.chunks()), mib, tracer.path()), Executable::yes);
     write_file(folder / "emulated/etc/ld.so.preload", own + "/libtracer.so\n");
     emulator.root.mounts[own] = folder / "emulated";
     emulator.variables["QEMU_LD_PREFIX"] = own;

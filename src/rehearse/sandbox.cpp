@@ -31,8 +31,8 @@ constexpr std::string_view unconfined_hint =
 /// envpack's own, and then the system's, which some systems alone allow to make a sandbox.
 Strings bubblewrap_programs() {
     Strings programs;
-    for (const auto& found : {find_solver("bwrap"), find_program("bwrap", variable("PATH"))}) {
-        if (found) {
+    for (const auto& folders : {in_own_installation("libexec/envpack/bubblewrap/bin"), variable("PATH")}) {
+        if (const std::optional<std::string> found = find_program("bwrap", folders)) {
             add_unique(programs, *found);
         }
     }

@@ -4,11 +4,11 @@
 #include "base/report.hpp"
 #include "fetch/url.hpp"
 #include "package/metadata.hpp"
+#include "resolve/builder_python.hpp"
 #include "resolve/data_pins.hpp"
 #include "resolve/foreign_pins.hpp"
 #include "resolve/joint_solve.hpp"
 #include "resolve/lock_inputs.hpp"
-#include "resolve/other_platform.hpp"
 #include "resolve/suitable_versions.hpp"
 #include "resolve/uv_export.hpp"
 

@@ -24,7 +24,7 @@ inline bool has_fault(const char* function, const char* kind) {
 /// Hangs, crashes, or gives the status to return.
 inline int fault(const char* function) {
     while (has_fault(function, "hang")) {
-        pause();
+        sleep(1);
     }
     if (has_fault(function, "crash")) {
         std::abort();

@@ -7,6 +7,7 @@
 #include "binary/elf.hpp"
 #include "binary/elf_exports.hpp"
 #include "binary/fatbin.hpp"
+#include "binary/pe.hpp"
 #include "bundle/tar.hpp"
 #include "compile/backend_run.hpp"
 #include "compile/build_failure.hpp"
@@ -32,6 +33,7 @@
 #include "package/python_source.hpp"
 #include "patchers/patcher.hpp"
 #include "patchers/prefix_scan.hpp"
+#include "platform/windows_names.hpp"
 #include "prefix/install_journal.hpp"
 #include "prefix/package_records.hpp"
 #include "prefix/swap_record.hpp"
@@ -86,6 +88,12 @@ void elf(std::string_view bytes) {
     }
     Patcher(repair, "/new").apply(bytes);
     Patcher(find_mentions(MemorySource(bytes), "lib/x.so", {"/old/env"}).patches, "/a/new/env").apply(bytes);
+}
+
+void pe(std::string_view bytes) {
+    read_pe(MemorySource(bytes), bytes.substr(0, 16), find_platform("win-64")->pe_machine);
+    pe_program_size(MemorySource(bytes));
+    windows_objection_to(bytes);
 }
 
 void fatbin(std::string_view bytes) {
@@ -226,19 +234,13 @@ void locks(std::string_view bytes) {
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     static const auto parser = std::map<std::string, void (*)(std::string_view)>{
-        {"bundle", bundle},
-        {"table", table},
-        {"elf", elf},
-        {"fatbin", fatbin},
-        {"requirements", requirements},
-        {"urls", urls},
-        {"page", page},
-        {"markers", markers},
-        {"locks", locks},
-        {"builds", builds},
-        {"hub", hub},
-        {"zstd", zstd_stream},
-        {"rehearsal", rehearsal},
+        {"bundle", bundle},    {"table", table},
+        {"elf", elf},          {"pe", pe},
+        {"fatbin", fatbin},    {"requirements", requirements},
+        {"urls", urls},        {"page", page},
+        {"markers", markers},  {"locks", locks},
+        {"builds", builds},    {"hub", hub},
+        {"zstd", zstd_stream}, {"rehearsal", rehearsal},
         {"record", record}}.at(variable("ENVPACK_FUZZ"));
     try {
         parser({reinterpret_cast<const char*>(data), size});

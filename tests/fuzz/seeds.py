@@ -7,7 +7,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from support.elf import cuda_library, user_of, versioned  # noqa: E402
 from support.forge import file_entry, forge, split_head  # noqa: E402
-from support.packages import metadata, write, zstd  # noqa: E402
+from support.packages import compile_c, metadata, write, zstd  # noqa: E402
 
 corpus = Path(sys.argv[1])
 work = corpus / "work"
@@ -44,6 +44,11 @@ write(
 )
 write(corpus / "elf/cuda", cuda_library(work, "libk.so", "sm_70 ptx_70:6.5", "sm_80"))
 write(corpus / "fatbin/two", (work / "fatbin").read_bytes())
+module = (
+    'int Beep(int, int); void PyInit_m(void) { Beep(1, 1); } __asm__(".section .nv_fatb\\n.incbin \\"%s\\"");'
+)
+flags = ["-shared", "-s", "-nostdlib", "-Wl,-e,0", "-lkernel32"]
+compile_c(corpus / "pe/m.dll", module % (work / "fatbin"), *flags, compiler="x86_64-w64-mingw32-gcc-posix")
 requirements = "A[x,y] (>=1,<2) ; os_name == 'posix' --hash=sha256:" + "0" * 64
 write(
     corpus / "requirements/all",

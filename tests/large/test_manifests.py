@@ -1,14 +1,17 @@
 """Every example manifest passes its rehearsal with no warning."""
 
 import json
+import re
 import shutil
 
 import pytest
 from support.sandbox import ENVPACK, ROOT, run
 
-# test_real_models.py builds those with `prefetch`, with stand-ins for the hosts that they ask.
+# test_real_models.py and test_other_platforms.py build the others, with stand-ins for what they cannot get.
 EXAMPLES = sorted(
-    file.stem for file in ROOT.glob("manifests/*.yaml") if "\nprefetch:" not in file.read_text()
+    file.stem
+    for file in ROOT.glob("manifests/*.yaml")
+    if not re.search("^(prefetch|archives):", file.read_text(), re.M)
 )
 
 

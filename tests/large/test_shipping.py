@@ -1,16 +1,46 @@
 """The release recipe, and an install from a fresh clone. Each compiles everything."""
 
+import json
 import os
 import shutil
 from pathlib import Path
 
+import pytest
 from support import real, release
 from support.sandbox import BUILD, ROOT, run
 
 
-def test_the_release_builds_and_installs_on_glibc_2_17(pybox):
+@pytest.fixture(scope="module")
+def folder():
     run(ROOT / "scripts/release", env=os.environ | {"ENVPACK_BUILD_DIR": str(BUILD)})
-    folder = Path(os.environ.get("ENVPACK_RELEASE_DIR", ROOT / "build-release"))
+    return Path(os.environ.get("ENVPACK_RELEASE_DIR", ROOT / "build-release"))
+
+
+def quickstart_with(box, requirement, *platforms):
+    """In a new virtualenv, with neither the checkout nor this machine's solvers."""
+    run("/usr/bin/python3", "-m", "venv", box / "venv")
+    run(box / "venv/bin/pip", "install", requirement)
+    shutil.copy(ROOT / "manifests/quickstart.yaml", box.folder)
+    start = [*release.without(ROOT), "--tmpfs", BUILD, "--chdir", box.folder, "env"]
+    start += [f"PATH={box / 'venv/bin'}:/usr/bin", f"ENVPACK_CACHE_DIR={box.cache}"]
+    run(*start, "envpack", "build", "quickstart.yaml", "--strict")
+    done = run(
+        *start, "envpack-offline", "install", "bundles/quickstart.tar.zst", "--prefix", "env", "--json"
+    )
+    assert {one["name"]: one["status"] for one in json.loads(done.stdout)["checks"]}["import.tqdm"] == "pass"
+    for platform in platforms:
+        run(*start, "envpack", "build", "quickstart.yaml", "--platform", platform, "--no-rehearse")
+
+
+def test_the_wheel_builds_the_quickstart_for_every_platform(box, folder):
+    quickstart_with(box, next(folder.glob("*-py3-none-manylinux*.whl")), "linux-aarch64", "win-64")
+
+
+def test_pip_installs_from_git(box):
+    quickstart_with(box, f"git+{ROOT.as_uri()}")
+
+
+def test_the_release_builds_and_installs_on_glibc_2_17(pybox, folder):
     (pybox / "opt").mkdir()
     pybox.run("tar", "-xf", next(folder.glob("*.tar.gz")), "-C", "opt", "--strip-components=1")
     shutil.copytree(pybox.real, pybox / "real")

@@ -19,7 +19,7 @@ def name_of(file):
 
 def unit_of(name):
     """A header and the files that implement it are one unit."""
-    return name.replace("/posix/", "/").rpartition(".")[0]
+    return re.sub("/(posix|windows)/", "/", name).rpartition(".")[0]
 
 
 def includes_of(file):
@@ -89,10 +89,14 @@ def test_only_the_platform_table_spells_a_prefix():
     assert [line for line in found if not any(text in line for text in of_no_prefix)] == []
 
 
-def test_only_base_posix_makes_system_calls():
-    headers = r"#include <(sys/|linux/|(unistd|fcntl|dirent|poll|sched|signal|spawn|dlfcn|pwd)\.h|csignal|filesystem)"
+def test_only_the_folders_of_each_system_make_system_calls():
+    headers = r"#include <(sys/|linux/|(unistd|fcntl|dirent|poll|sched|signal|spawn|dlfcn|pwd|windows)\.h|csignal|filesystem)"
     assert (
-        lines_matching(headers, outside=("base/posix/", PROBE, TRACER), read=lambda file: file.read_text())
+        lines_matching(
+            headers,
+            outside=("base/posix/", "base/windows/", "platform/cpu.cpp", PROBE, TRACER),
+            read=lambda file: file.read_text(),
+        )
         == []
     )
 

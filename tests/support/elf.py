@@ -64,7 +64,7 @@ def by_cuobjdump(cuobjdump, file):
     return Counter(f"{'sm' if kind == 'cubin' else 'ptx'}_{number}" for number, kind in found)
 
 
-def cuda_library(folder, soname, *containers, payload=bytes(8), source="", flags=()):
+def fatbin(*containers, payload=bytes(8)):
     """Each container is a text such as "sm_70 ptx_70:6.5"."""
     section = b""
     for container in containers:
@@ -74,7 +74,11 @@ def cuda_library(folder, soname, *containers, payload=bytes(8), source="", flags
             header = start + struct.pack("<HHI", int(minor or 0), int(major or 0), int(number))
             entries += header.ljust(72, b"\0") + payload
         section += struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(entries)) + entries + bytes(8)
-    data = write(folder / "fatbin", section)
+    return section
+
+
+def cuda_library(folder, soname, *containers, payload=bytes(8), source="", flags=()):
+    data = write(folder / "fatbin", fatbin(*containers, payload=payload))
     source += f'__asm__(".section .nv_fatbin,\\"a\\"\\n.incbin \\"{data}\\"\\n.text");'
     return library(folder, soname, source, *flags).read_bytes()
 

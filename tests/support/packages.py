@@ -71,7 +71,8 @@ def zstd(data, *options):
 class Channel:
     def __init__(self, folder):
         self.folder = folder
-        self.records = {"linux-64": {}, "noarch": {}}
+        self.subdir = "linux-64"  # of the packages that are added next
+        self.records = {"linux-64": {}, "linux-aarch64": {}, "win-64": {}, "noarch": {}}
         self.write_index()
 
     def __str__(self):
@@ -81,7 +82,7 @@ class Channel:
         self, name, version="1.0", files=None, *, build="0", suffix=".conda", entry_points=None, **fields
     ):
         files = as_files(files or {f"share/{name}": version})
-        subdir = "noarch" if "noarch" in fields else "linux-64"
+        subdir = "noarch" if "noarch" in fields else self.subdir
         index = {"name": name, "version": version, "build": build, "build_number": 0, "subdir": subdir}
         index |= {"depends": [], "license": "MIT", **fields}
         paths = [
@@ -220,9 +221,9 @@ class Index:
         return file
 
 
-def compile_c(output, source, *flags):
+def compile_c(output, source, *flags, compiler="cc"):
     output.parent.mkdir(parents=True, exist_ok=True)
-    command = ["cc", "-xc", "-", "-xnone", "-o", output, "-Wl,--no-as-needed", *flags]
+    command = [compiler, "-xc", "-", "-xnone", "-o", output, "-Wl,--no-as-needed", *flags]
     subprocess.run(command, input=source.encode(), check=True)
     return output
 

@@ -24,13 +24,12 @@ bool may_pass(DWORD error) {
 }
 
 std::optional<int> errno_of(DWORD error) {
+    constexpr DWORD quota_exceeded = 1295; // MinGW's headers lack its name
     static const std::map<DWORD, int> numbers{
-        {ERROR_FILE_NOT_FOUND, ENOENT},   {ERROR_PATH_NOT_FOUND, ENOENT},
-        {ERROR_INVALID_DRIVE, ENOENT},    {ERROR_ACCESS_DENIED, EACCES},
-        {ERROR_WRITE_PROTECT, EROFS},     {ERROR_DISK_FULL, ENOSPC},
-        {ERROR_HANDLE_DISK_FULL, ENOSPC}, {ERROR_DISK_QUOTA_EXCEEDED, ENOSPC},
-        {ERROR_FILE_EXISTS, EEXIST},      {ERROR_ALREADY_EXISTS, EEXIST},
-        {ERROR_DIRECTORY, ENOTDIR},       {ERROR_NOT_ENOUGH_MEMORY, ENOMEM},
+        {ERROR_FILE_NOT_FOUND, ENOENT},   {ERROR_PATH_NOT_FOUND, ENOENT}, {ERROR_INVALID_DRIVE, ENOENT},
+        {ERROR_ACCESS_DENIED, EACCES},    {ERROR_WRITE_PROTECT, EROFS},   {ERROR_DISK_FULL, ENOSPC},
+        {ERROR_HANDLE_DISK_FULL, ENOSPC}, {quota_exceeded, ENOSPC},       {ERROR_FILE_EXISTS, EEXIST},
+        {ERROR_ALREADY_EXISTS, EEXIST},   {ERROR_DIRECTORY, ENOTDIR},     {ERROR_NOT_ENOUGH_MEMORY, ENOMEM},
     };
     if (!numbers.contains(error)) {
         return std::nullopt;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cwchar>
 
 #include <fcntl.h>
 #include <io.h>

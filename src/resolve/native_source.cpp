@@ -1,8 +1,6 @@
-#include "resolve/other_platform.hpp"
+#include "resolve/native_source.hpp"
 
-#include "base/report.hpp"
 #include "manifest/version.hpp"
-#include "resolve/conda_solver.hpp"
 #include "resolve/pip_files.hpp"
 #include "resolve/resolution.hpp"
 
@@ -44,29 +42,6 @@ Strings neighbours_of(const std::string& version, const Strings& versions) {
 }
 
 } // namespace
-
-std::vector<CondaPin> builder_python_for(BuildContext& context, const Lock& lock,
-                                         const std::vector<CondaPin>& old) {
-    const CondaPin* python = find_pin(lock.conda, "python");
-    if (context.manifest.target.is_native() || python == nullptr) {
-        return {};
-    }
-    const std::string version = major_minor(python->version);
-    const CondaPin* old_python = find_pin(old, "python");
-    if (old_python != nullptr && major_minor(old_python->version) == version) {
-        return old;
-    }
-    report::step(fmt::format("Choosing a Python {} for this machine, to compile with", version));
-    CondaSolver solver(context.for_builder());
-    try {
-        const CondaAnswer answer =
-            solver.solve_for_builder({.specs = {{.name = "python", .rest = "=" + version}}});
-        return answer.solution.value_or(std::vector<CondaPin>());
-    } catch (const Error& error) { // a mirror may have only the target's platform
-        report::detail(error.what());
-        return {};
-    }
-}
 
 Error cannot_compile_for_target(BuildContext& context, const Lock& lock, const PipPin& source) {
     const Target& target = context.manifest.target;
