@@ -14,15 +14,17 @@ namespace envpack {
 namespace {
 
 // The installer knows whether the prefix was moved or is unfinished, and says so. Packages' scripts are found
-// from within their folder, since Wine's cmd does not expand a quoted pattern.
+// from within their folder, since Wine's cmd does not expand a quoted pattern. A quote in PATH would end
+// those that keep its & text.
 constexpr std::string_view cmd_frame = R"bat(@AT@echo off
 rem Activate this environment with:  call @ACTIVATION@     Leave it with:  deactivate
 for %%f in ("%~dp0..") do set "_ENVPACK_PREFIX=%%~ff"
-"%_ENVPACK_PREFIX%\@INSTALLER@" run --prefix "%_ENVPACK_PREFIX%" -- "%ComSpec%" /d /c exit 0
+"%_ENVPACK_PREFIX%\@INSTALLER@" run --prefix "%_ENVPACK_PREFIX%\." -- "%ComSpec%" /d /c exit 0
 if errorlevel 1 goto refused
 @GUARD@if defined _ENVPACK_ACTIVE call "%_ENVPACK_ACTIVE%\@DEACTIVATION@"
 set "_ENVPACK_ACTIVE=%_ENVPACK_PREFIX%"
 set "_ENVPACK_PREFIX="
+if defined PATH set "PATH=%PATH:"=%"
 @APPLY@if not defined PROMPT set "PROMPT=$P$G"
 set "_ENVPACK_OLD_PROMPT=x%PROMPT%"
 set "PROMPT=(%CONDA_DEFAULT_ENV%) %PROMPT%"

@@ -82,6 +82,9 @@ std::optional<std::string> try_read_file(const std::string& path);
 /// Makes a new file, and the folders above it.
 void write_file(const std::string& path, std::string_view bytes, Executable executable = Executable::no);
 
+/// For a file that another program wrote. On Windows, `sync_file_system` would not know of it.
+void include_in_flush(const std::string& path);
+
 /// Flushes the names in a folder.
 void sync_folder(const std::string& folder);
 

@@ -46,6 +46,9 @@ Strings make_folders(const std::string& path) {
     if (path.empty() || is_folder(path)) {
         return {};
     }
+    if (path::parent(path) == path) { // a drive that is not there
+        throw system_error("create the folder", path, ENOENT);
+    }
     Strings made = make_folders(std::string(path::parent(path)));
     try {
         if (make_folder(path)) {

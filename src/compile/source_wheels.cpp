@@ -30,10 +30,12 @@ private:
     std::vector<Digest>& m_sources;
 };
 
-/// For another platform, the sources are built as if they and this machine's Python were all that is locked.
+/// For another platform, the sources are built with this machine's Python, and with only what is pure Python.
 Lock lock_for_builder(const Lock& lock) {
     Lock own{.inputs = lock.inputs, .conda = lock.builder_python, .pip = lock.pip, .builds = lock.builds};
-    std::erase_if(own.pip, [](const PipPin& pin) { return pin.source == PipSource::wheel; });
+    std::erase_if(own.pip, [](const PipPin& pin) {
+        return pin.source == PipSource::wheel && !pin.file.ends_with("-none-any.whl");
+    });
     return own;
 }
 

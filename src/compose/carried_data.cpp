@@ -1,6 +1,7 @@
 #include "compose/carried_data.hpp"
 
 #include "base/path.hpp"
+#include "base/report.hpp"
 #include "compose/cached_files.hpp"
 #include "compose/data_places.hpp"
 #include "known/data_caches.hpp"
@@ -93,7 +94,11 @@ private:
         files.add(fmt::format("{}/refs/{}", folder, default_revision), pin.commit);
         const bool has_own_entry =
             std::ranges::count(m_manifest.models, pin.current_name(), &ModelSpec::repository) > 0;
-        if (!has_own_entry && has_links()) {
+        if (!has_own_entry && !has_links()) {
+            report::warn(fmt::format("on Windows, {} is not found under its new name {}", pin.repository,
+                                     pin.renamed_to),
+                         "list it under the name that your code uses");
+        } else if (!has_own_entry) {
             files.add_link(path::join(m_places.hub, hub_folder_of(pin.renamed_to)),
                            hub_folder_of(pin.repository));
         }

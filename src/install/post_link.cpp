@@ -126,6 +126,7 @@ void record_changes(const Snapshot& before, const Plan& plan, const Strings& edi
         }
         const std::string location = path::join(state.prefix, path);
         fs::NewFilesLike::apply_to(location);
+        include_in_flush(location);
         if (source_of_bytecode(path).empty()) {
             state.scripted.insert_or_assign(path, Fingerprint::of_path(location));
             if (was_added) {

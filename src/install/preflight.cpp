@@ -92,6 +92,9 @@ std::string windows_objection_to_prefix(const std::string& prefix) {
     if (prefix.starts_with('/')) {
         return "cmd cannot work in a network folder that has no drive letter";
     }
+    if (const std::string root = prefix.substr(0, path::root_length(prefix)); !fs::is_folder(root)) {
+        return fmt::format("there is no drive {}", trim(root, "/"));
+    }
     if (contains(prefix, ';')) {
         return "';' separates the folders in PATH";
     }

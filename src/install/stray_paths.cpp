@@ -24,7 +24,7 @@ std::string absolute_path_in(const std::string& root, const std::string& path) {
     } else if (kind == fs::Kind::file && is_in_programs(path) && fs::is_readable(location)) {
         found = prefix_in_shebang(location);
     }
-    return found.starts_with('/') ? path::normal(found) : "";
+    return path::is_absolute(found) ? path::normal(found) : "";
 }
 
 bool starts_foreign_python(const MovedEnvironment& environment, const std::string& path) {
@@ -79,7 +79,7 @@ Strings all_spellings(const std::string& root, const Strings& paths, const Strin
 
     path::Set candidates;
     for (const auto& path : paths) {
-        for (std::string part = absolute_path_in(root, path); part.size() > 1;
+        for (std::string part = absolute_path_in(root, path); part.size() > path::root_length(part);
              part = std::string(path::parent(part))) {
             candidates.insert(part);
         }
@@ -97,6 +97,7 @@ Strings all_spellings(const std::string& root, const Strings& paths, const Strin
         const std::string native = path::to_native(prefix);
         if (native != prefix) {
             append(spellings, {native, replace_all(native, "\\", "\\\\")});
+            add_unique(spellings, lower(native)); // as Python's `normcase` writes it
         }
     }
     return spellings;

@@ -95,13 +95,22 @@ void apply_selection(const ManifestOverrides& overrides, Manifest& manifest) {
     }
 }
 
-void override_target(const ManifestOverrides& overrides, Target& target) {
+/// The overrides also apply before the file is read, since what other tools' files select depends on the
+/// target.
+void read_for_target(const std::string& file, const ManifestOverrides& overrides, Manifest& manifest) {
+    std::optional<Target> host;
     if (!overrides.target_host.empty()) {
-        target = read_host_file(overrides.target_host);
+        host = read_host_file(overrides.target_host); // only once, since it may be a pipe
     }
-    if (!overrides.platform.empty()) {
-        choose_platform(overrides.platform, target);
-    }
+    const auto override_target = [&] {
+        manifest.target = host.value_or(manifest.target);
+        if (!overrides.platform.empty()) {
+            choose_platform(overrides.platform, manifest.target);
+        }
+    };
+    override_target();
+    read_given_file(file, manifest);
+    override_target();
 }
 
 void refuse_what_the_platform_lacks(const Manifest& manifest) {
@@ -165,9 +174,7 @@ void choose_python(const std::string& version, Manifest& manifest) {
 
 Manifest load_manifest(const std::string& file, const ManifestOverrides& overrides) {
     Manifest manifest{.file = fs::absolute(file)};
-    override_target(overrides, manifest.target); // what other tools' files select depends on it
-    read_given_file(file, manifest);
-    override_target(overrides, manifest.target);
+    read_for_target(file, overrides, manifest);
     if (!overrides.as_of.empty()) {
         manifest.as_of = checked_day(overrides.as_of, "--as-of");
     }

@@ -124,7 +124,7 @@ std::string_view record_around(std::string_view path) {
     if (is_conda_record(path)) {
         return path;
     }
-    for (std::string_view part = path; part.size() > 1; part = path::parent(part)) {
+    for (std::string_view part = path; part.size() > path::root_length(part); part = path::parent(part)) {
         const bool is_metadata = part.ends_with(".dist-info") || part.ends_with(".egg-info");
         if (is_metadata && path::name(path::parent(part)) == site_packages_name) {
             return part;

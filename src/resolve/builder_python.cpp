@@ -19,14 +19,9 @@ std::vector<CondaPin> builder_python_for(BuildContext& context, const Lock& lock
     }
     report::step(fmt::format("Choosing a Python {} for this machine, to compile with", version));
     CondaSolver solver(context.for_builder());
-    try {
-        const CondaAnswer answer =
-            solver.solve_for_builder({.specs = {{.name = "python", .rest = "=" + version}}});
-        return answer.solution.value_or(std::vector<CondaPin>());
-    } catch (const Error& error) { // a mirror may have only the target's platform
-        report::detail(error.what());
-        return {};
-    }
+    const CondaAnswer answer =
+        solver.solve_for_builder({.specs = {{.name = "python", .rest = "=" + version}}});
+    return answer.solution.value_or(std::vector<CondaPin>());
 }
 
 } // namespace envpack

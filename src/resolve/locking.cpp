@@ -50,19 +50,21 @@ std::optional<Lock> read_lock(const Manifest& manifest, const LockOptions& optio
     }
 }
 
-/// Those of other platforms, which a new lock keeps. A damaged file has none.
+/// Those of other platforms, which a new lock keeps.
 std::map<std::string, Lock> other_sections(const Manifest& manifest) {
     std::map<std::string, Lock> sections;
     const std::string file = manifest.lock_file();
-    try {
-        const std::string text = fs::exists(file) ? read_user_text(file, largest_lock) : "";
-        for (const auto& subdir : platform_names()) {
-            if (subdir != manifest.target.subdir && contains(text, subdir)) {
-                sections[subdir] = decode_lock(text, file, subdir);
-            }
+    const std::string text = try_read_file(file).value_or("");
+    for (const auto& subdir : platform_names()) {
+        if (subdir == manifest.target.subdir || !contains(replace_all(text, nul, ""), subdir + ":")) {
+            continue;
         }
-    } catch (const Error& error) {
-        report::detail(error.what());
+        try {
+            sections[subdir] = decode_lock(read_user_text(file, largest_lock), file, subdir);
+        } catch (const Error& error) {
+            report::warn(fmt::format("the new lock has no pins for {}: {}", subdir, error.what()),
+                         fmt::format("lock again with --platform {}", subdir));
+        }
     }
     std::erase_if(sections, [](const auto& section) { return section.second.inputs.by_key.empty(); });
     return sections;

@@ -41,7 +41,8 @@ Strings real_library_path() {
 /// Whether the file lies among Python's packages or in a conda environment. A virtualenv may take libraries
 /// from those of its base.
 bool is_of_base_python(std::string_view file) {
-    for (std::string_view folder = path::parent(file); folder.size() > 1; folder = path::parent(folder)) {
+    for (std::string_view folder = path::parent(file); folder.size() > path::root_length(folder);
+         folder = path::parent(folder)) {
         if (is_package_folder(path::name(folder)) || fs::is_folder(path::join(folder, conda_meta_folder))) {
             return true;
         }

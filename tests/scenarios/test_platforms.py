@@ -173,6 +173,8 @@ def test_a_build_follows_what_probe_says(other):
     box = other
     host = write(box / "server.json", box.offline("probe").stdout)
     box.channel.add("tool")
+    piped = ["--target-host", "/dev/stdin"]
+    assert box.pins(*piped, manifest=box.manifest(conda=["tool"], target={}), input=host.read_text())
     bundle = box.build(conda=["tool"], target={"host": host})
     assert box.json("inspect", bundle)["target"]["platform"] == box.subdir
     listed = box.run("tar", "-tf", bundle).stdout.split()
@@ -212,11 +214,13 @@ def test_a_real_python_with_a_source_package_is_rehearsed_and_survives_a_move(ot
     box = other
     box.with_real_python()
     box.rehearses = True
-    box.index.add_sdist("pure")
+    box.index.add("helper")
+    source = project_files("pure", requires=["helper"])
+    box.index.add_sdist("pure", files=source | {"backend.py": "import helper" + source["backend.py"]})
     tool = {"tool.py": "import sys, pure\ndef main(): print(ascii(sys.argv[1:]), pure.__version__)"}
     box.index.add("tool", files=tool, scripts=["tool = tool:main"])
     check = {"imports": ["ssl", "pure"], "commands": ["tool"]}
-    bundle = box.build("--strict", pip=["pure", "tool"], check=check, exclude=["/share/terminfo"])
+    bundle = box.build("--strict", pip=["pure", "helper", "tool"], check=check, exclude=["/share/terminfo"])
     assert "Rehearsed: 5 steps passed" in box.built.stderr
 
     box.prefix = box.install(bundle, box / "first", "--no-check").rename(box / "新 环境")
@@ -265,6 +269,12 @@ def test_one_lock_serves_several_platforms(box):
         box.channel.add("tool", "9.0")
         assert box.pins("--platform", box.channel.subdir) == {"tool": version}
     assert (box / "demo.lock").read_text() == locked
+
+    write(box / "demo.lock", locked.replace("sha256: ", "sha256: damaged", 1))
+    assert (
+        "no pins for linux-64" in box.envpack("lock", "demo.yaml", "--platform", "win-64", "--upgrade").stderr
+    )
+    assert box.pins("--platform", "linux-aarch64") == {"tool": "2.0"}
 
 
 @pytest.mark.parametrize("subdir", ["linux-aarch64", "win-64"])

@@ -96,6 +96,10 @@ def test_a_prefix_is_refused_with_the_reason(windows):
         box.install(bundle, box / name, code=2)
         assert cause in box.installed.stderr and not (box / name.split("/")[0]).exists()
 
+    for flags in ([], ["--dry-run"]):
+        box.install(bundle, "Q:\\env", *flags, code=2)
+        assert "there is no drive Q:" in box.installed.stderr
+
     room = box.json("inspect", bundle)["requirements"]["longest_prefix"]
     assert room == 259 - len(deep) - 1
     fitting = "p" * (room - len(box.spell(box.folder)) - 1)
@@ -141,6 +145,10 @@ def test_activate_bat_and_its_way_back(activatable):
     box.inside("cmd", "/u", "/c", "set >run")
     assert all(
         listed_variables(box, "run")[name] == during[name] for name in ("ODD", "DATA", "HOOKED", "PATH")
+    )
+
+    assert box.batch('set PATH="C:\\R&D";%PATH%', activate, "call deactivate", "set PATH")[0].startswith(
+        "PATH=C:\\R&D;C:"
     )
 
     box.prefix = box.prefix.rename(box / "moved")
@@ -233,6 +241,22 @@ def test_the_prefixs_own_installer_updates_it_again_and_again(windows):
     ):
         box.there(own_copy, "update", *words, "--prefix", "env")
     assert (box.prefix / "share/tool").read_text() == "2.0"
+
+
+def test_relocate_repairs_what_was_added_later(windows):
+    box = windows
+    box.channel.add("tool")
+    box.prefix = box / "Old Env"
+    box.deploy(conda=["tool"])
+    old = box.spell(box.prefix)
+    stub = box.installer.with_name("launcher.exe").read_bytes()
+    script = zip_bytes({"__main__.py": ""})
+    write(box.prefix / "Scripts/late.exe", stub + f'#!"{old}\\python.exe"\n'.encode() + script)
+    write(box.prefix / "Lib/site-packages/late.pth", f"{old.lower()}\\src\n")
+    moved = box.prefix.rename(box / "new")
+    box.offline("relocate", "--prefix", moved)
+    assert (moved / "Scripts/late.exe").read_bytes() == stub + b"#!<launcher_dir>\\..\\python.exe\n" + script
+    assert (moved / "Lib/site-packages/late.pth").read_text() == f"Z:{moved}\\src\n"
 
 
 def test_nvidias_zip_goes_where_programs_find_it(windows):

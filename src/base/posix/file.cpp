@@ -177,6 +177,8 @@ void File::close() {
     }
 }
 
+void include_in_flush(const std::string& /*path*/) {}
+
 void sync_folder(const std::string& folder) {
     const std::string name = folder.empty() ? "." : folder;
     if (access(name.c_str(), R_OK) == 0) { // a folder may allow writing, yet not opening

@@ -217,6 +217,12 @@ void File::close() {
     }
 }
 
+void include_in_flush(const std::string& path) {
+    if (fs::is_writable(path)) { // only then can it be flushed
+        win32::ledger::note_written(path);
+    }
+}
+
 void sync_folder(const std::string& folder) {
     // Not every file system lets a folder be flushed.
     const File opened = win32::open_shared(folder.empty() ? "." : folder, GENERIC_WRITE, OPEN_EXISTING, 0);

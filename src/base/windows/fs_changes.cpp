@@ -56,10 +56,18 @@ void rename(const std::string& from, const std::string& to) {
     }
     const std::wstring old_name = win32::wide_path(from);
     const std::wstring new_name = win32::wide_path(to);
-    if (!win32::patiently([&] {
-            return MoveFileExW(old_name.c_str(), new_name.c_str(), MOVEFILE_REPLACE_EXISTING) != 0;
-        })) {
-        win32::fail(action, to);
+    const auto move = [&] {
+        return MoveFileExW(old_name.c_str(), new_name.c_str(), MOVEFILE_REPLACE_EXISTING) != 0;
+    };
+    // A folder is denied while any file below it is open, and a scanner takes long to go through new ones.
+    constexpr int rounds_for_a_folder = 15;
+    for (int round = 1; !win32::patiently(move); ++round) {
+        const DWORD error = GetLastError();
+        const bool is_busy_folder = error == ERROR_ACCESS_DENIED && is_folder(from) && !is_present(to);
+        if (!is_busy_folder || round == rounds_for_a_folder) {
+            win32::fail(action, to, is_busy_folder ? ERROR_SHARING_VIOLATION : error);
+        }
+        throw_if_interrupted();
     }
     win32::ledger::note_renamed(from, to);
 }

@@ -21,9 +21,11 @@ void suggest_activation(Invocation& invocation, const std::string& prefix) {
         return quote_for_user(path::to_native(path::join(prefix, script)));
     };
     if (native_platform().is_windows()) {
-        invocation.text += fmt::format(
-            "Activate it in cmd with: call {}\nOr in PowerShell with: & {}\n", quoted(cmd_activation),
-            quote_powershell(path::to_native(path::join(prefix, powershell_activation))));
+        invocation.text +=
+            fmt::format("Activate it in cmd with: call {}\nOr in PowerShell with: Set-ExecutionPolicy -Scope "
+                        "Process RemoteSigned; & {}\n",
+                        quoted(cmd_activation),
+                        quote_powershell(path::to_native(path::join(prefix, powershell_activation))));
     } else {
         invocation.text += fmt::format("Activate it with: . {}\n", quoted(sh_activation));
     }
