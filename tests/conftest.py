@@ -19,7 +19,7 @@ def pytest_collection_modifyitems(items):
     """Sanitizers make a test three times as slow, so CI gives them one in ten of each file's tests."""
     seen = Counter()
     for item in items:
-        if not any(item.get_closest_marker(name) for name in ("heavy", "native", "thinned")):
+        if not any(item.get_closest_marker(name) for name in ("heavy", "native", "slow", "thinned")):
             if seen[item.path] % 10 == 0:
                 item.add_marker("sampled")
             seen[item.path] += 1

@@ -1,8 +1,6 @@
 #include "activate/activation.hpp"
 
 #include "activate/package_scripts.hpp"
-#include "activate/shells.hpp"
-#include "activate/windows_shells.hpp"
 #include "base/path.hpp"
 #include "base/text.hpp"
 #include "known/cuda_toolkit.hpp"
@@ -85,17 +83,6 @@ bool is_variable_name(std::string_view name) {
     const bool starts_with_digit = name[0] >= '0' && name[0] <= '9';
     const bool has_only_word_letters = percent_encode(name, "_") == name;
     return !starts_with_digit && has_only_word_letters;
-}
-
-std::map<std::string, std::string> activation_scripts(const Activation& activation) {
-    if (native_platform().is_windows()) {
-        return {{std::string(cmd_activation), cmd_activation_script(activation)},
-                {std::string(cmd_deactivation), cmd_deactivation_script(activation)},
-                {std::string(powershell_activation), powershell_activation_script(activation)}};
-    }
-    return {{std::string(sh_activation), activation_script(sh_shell, activation)},
-            {std::string(fish_activation), activation_script(fish_shell, activation)},
-            {std::string(csh_activation), activation_script(csh_shell, activation)}};
 }
 
 } // namespace envpack

@@ -28,7 +28,4 @@ void add_cuda_toolkit(Activation& activation, const std::string& home);
 
 bool is_variable_name(std::string_view name);
 
-/// The text of each of the layout's `activation_scripts` for a prefix on this machine, by its path.
-std::map<std::string, std::string> activation_scripts(const Activation& activation);
-
 } // namespace envpack

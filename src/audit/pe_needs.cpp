@@ -16,9 +16,8 @@ Importance importance_on_windows(const Index& index, const PlannedFile& file) {
     if (is_python || has(index.imported, file.path)) {
         return Importance::imported;
     }
-    const bool is_test = contains(file.path, "/tests/") || contains(file.path, "/test/");
     const bool is_entry = file.path.ends_with(".exe") || file.entry->binary->is_module;
-    return is_entry && !is_test ? Importance::linked : Importance::other;
+    return is_entry && !windows::is_for_developers(file.path) ? Importance::linked : Importance::other;
 }
 
 class DllFollower {

@@ -157,13 +157,17 @@ Starter starter_manifest(const StarterOptions& options) {
             return *alone.starter;
         }
     }
-    std::string hint = "try --cpu, or write the manifest by hand";
+    const bool may_help = !options.cpu_only && !together.reasons.empty();
+    std::string hint = may_help ? "try --cpu, or write the manifest by hand" : "write the manifest by hand";
     if (options.frameworks.size() > 1) {
         hint = about_each_alone(options, server, nullptr);
     }
-    const std::string cause = together.reasons.empty()
-                                  ? "envpack knows no versions of these that go together"
-                                  : "none that envpack knows suits it:" + indented(together.reasons);
+    std::string cause = "envpack knows no versions of these that go together";
+    if (!together.reasons.empty()) {
+        cause = "none that envpack knows suits it:" + indented(together.reasons);
+    } else if (options.frameworks.size() == 1) {
+        cause = fmt::format("envpack knows no build of {} for that platform", options.frameworks[0]->title);
+    }
     throw Error(Exit::unsuited, cause, hint).during(action);
 }
 

@@ -1,5 +1,6 @@
 #include "install/derive.hpp"
 
+#include "activate/activation_scripts.hpp"
 #include "activate/conda_hooks.hpp"
 #include "activate/conda_variables.hpp"
 #include "base/fs.hpp"

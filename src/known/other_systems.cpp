@@ -18,6 +18,10 @@ std::string_view only_system_of_conda_package(std::string_view name) {
     return {};
 }
 
+bool is_only_for_linux(std::string_view name) {
+    return has({"nccl", "triton", "uvloop"}, name) || name.starts_with("nvidia-nccl");
+}
+
 bool is_on_no_other_system(std::string_view conda_package) {
     return has({"vc", "ucrt", "vc14_runtime", "vs2015_runtime", "python.app", "pyobjc-core"}, conda_package);
 }

@@ -2,12 +2,15 @@
 
 #include <string_view>
 
-/// The packages that are of no use on Linux, and that an export from a desktop often lists.
+/// The packages that only one operating system has, and that an export from another often lists.
 namespace envpack {
 
 /// Both give "Windows" or "macOS", and are empty for any other package.
 std::string_view only_system_of_conda_package(std::string_view name);
 std::string_view only_system_of_wheel(std::string_view name);
+
+/// Whether a conda package or a wheel has no build for Windows.
+bool is_only_for_linux(std::string_view name);
 
 /// Whether such a conda package proves where an export was made. Some, such as pywin32, have an empty build
 /// for Linux.

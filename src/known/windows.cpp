@@ -67,16 +67,21 @@ std::string linux_name(std::string_view name) {
 }
 
 bool is_system_library(std::string_view name) {
-    static const Strings stems = words(
-        "advapi32 avrt bcrypt bcryptprimitives cabinet cfgmgr32 combase comctl32 comdlg32 credui crypt32 "
-        "d2d1 d3d9 "
-        "d3d11 d3d12 d3dcompiler_47 dbghelp dnsapi dwmapi dwrite dxgi gdi32 gdiplus glu32 hid imagehlp imm32 "
-        "iphlpapi kernel32 kernelbase mpr mscoree msi msimg32 msvcrt mswsock ncrypt netapi32 normaliz ntdll "
-        "odbc32 ole32 oleacc oleaut32 opengl32 pdh powrprof propsys psapi rpcrt4 secur32 setupapi shcore "
-        "shell32 "
-        "shlwapi ucrtbase urlmon user32 userenv usp10 uxtheme version wevtapi winhttp wininet winmm winspool "
-        "wintrust wldap32 ws2_32 wsock32 wtsapi32");
+    static const Strings stems = words(R"(
+        aclui activeds advapi32 authz avicap32 avifil32 avrt bcrypt bcryptprimitives cabinet cfgmgr32 combase
+        comctl32 comdlg32 credui crypt32 cryptui d2d1 d3d9 d3d11 d3d12 d3dcompiler_47 dbgeng dbghelp dcomp
+        dhcpcsvc dnsapi dsound dwmapi dwrite dxgi dxva2 fwpuclnt gdi32 gdiplus glu32 hid httpapi imagehlp imm32
+        iphlpapi kernel32 kernelbase ktmw32 loadperf lz32 mpr msacm32 mscoree msi msimg32 msvcrt msvfw32 mswsock
+        ncrypt netapi32 normaliz ntdll ntdsapi odbc32 ole32 oleacc oleaut32 oledlg opengl32 pdh powrprof propsys
+        psapi query rasapi32 rpcrt4 rstrtmgr secur32 setupapi sfc shcore shell32 shlwapi sspicli ucrtbase
+        uiautomationcore urlmon user32 userenv usp10 uxtheme version wevtapi windowscodecs winhttp wininet winmm
+        winscard winspool wintrust wldap32 ws2_32 wsock32 wtsapi32 xmllite)",
+                                       " \n");
     return name.starts_with("api-ms-") || name.starts_with("ext-ms-") || has(stems, before(name, "."));
+}
+
+bool is_for_developers(std::string_view path) {
+    return contains(path, "/tests/") || contains(path, "/test/") || path.starts_with("DLLs/instrumented/");
 }
 
 std::string_view package_of_library(std::string_view name) {

@@ -15,6 +15,9 @@ std::string linux_name(std::string_view name);
 /// Whether every Windows 10 has it. `name` is in lower case.
 bool is_system_library(std::string_view name);
 
+/// Whether a binary in the prefix is a package's test, or one of Python's own for profiling.
+bool is_for_developers(std::string_view path);
+
 /// The package on conda-forge that has it. Empty if none is known.
 std::string_view package_of_library(std::string_view name);
 

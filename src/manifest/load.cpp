@@ -1,6 +1,5 @@
 #include "manifest/load.hpp"
 
-#include "activate/windows_shells.hpp"
 #include "base/fs.hpp"
 #include "base/path.hpp"
 #include "manifest/environment_yaml.hpp"
@@ -8,6 +7,7 @@
 #include "manifest/foreign/pyproject.hpp"
 #include "manifest/manifest_yaml.hpp"
 #include "manifest/other_systems.hpp"
+#include "manifest/platform_fit.hpp"
 #include "manifest/requirements_file.hpp"
 #include "manifest/target_yaml.hpp"
 #include "package/metadata.hpp"
@@ -113,25 +113,6 @@ void read_for_target(const std::string& file, const ManifestOverrides& overrides
     override_target();
 }
 
-void refuse_what_the_platform_lacks(const Manifest& manifest) {
-    const std::string action = fmt::format("use {} for {}", manifest.file, manifest.target.subdir);
-    if (!manifest.prefetch.empty() && !manifest.target.is_native()) {
-        throw Error(Exit::usage, "the commands under `prefetch` cannot run on this machine",
-                    "carry what they download under `models` or `files`")
-            .during(action);
-    }
-    if (!manifest.target.platform().is_windows()) {
-        return;
-    }
-    for (const auto& [name, value] : manifest.variables) {
-        if (const std::string objection = batch_objection_to(value); !objection.empty()) {
-            throw Error(Exit::usage, fmt::format("the value of {} {}", name, objection),
-                        "let your own program set it; for a path in the environment, write {prefix}")
-                .during(action);
-        }
-    }
-}
-
 /// A project's own name, or else its folder's where the file has the name that every such file has.
 std::string default_name(const Manifest& manifest) {
     const std::string stem(path::stem(manifest.file));
@@ -185,7 +166,7 @@ Manifest load_manifest(const std::string& file, const ManifestOverrides& overrid
     if (manifest.channels.empty()) {
         manifest.channels = {{.name = "conda-forge"}};
     }
-    refuse_what_the_platform_lacks(manifest);
+    check_for_platform(manifest);
     choose_name(manifest);
     choose_python(overrides.python, manifest);
     if (manifest.conda_packages.empty() && manifest.archives.empty() && manifest.files.empty() &&

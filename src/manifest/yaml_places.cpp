@@ -52,6 +52,10 @@ std::optional<std::string> folder_in_prefix(const Yaml& value, const Layout& lay
         return std::nullopt;
     }
     std::string folder = path::normal(replace_all(value.text(), "{prefix}", "."));
+    if (layout.is_windows && contains(folder, '\\')) {
+        throw value.error(fmt::format("'{}' has a backslash", value.text()),
+                          "write / between folders, for Windows too");
+    }
     if (!folder.empty() && !path::is_safe(folder)) {
         throw value.error(fmt::format("'{}' is outside the prefix", value.text()),
                           fmt::format("give a relative path, such as {}/models", layout.data));

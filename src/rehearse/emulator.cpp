@@ -100,7 +100,11 @@ Emulator with_wine() {
     if (!path::within(program, "/usr")) {
         places.emplace_back(path::parent(path::parent(program)));
     }
-    Emulator emulator{.variables = bare_server::variables_for_wine(), .around_job = {program}};
+    // Wine's server is ended with each job. Otherwise it dies with the sandbox, while the next job connects.
+    const std::string script =
+        R"("$WINE" "$@"; status=$?; PATH=${WINE%/*}:$PATH; wineserver -k; wineserver -w; exit $status)";
+    Emulator emulator{.variables = bare_server::variables_for_wine(),
+                      .around_job = {"/bin/sh", "-c", script, "sh"}};
     for (const auto& place : places) {
         if (fs::status(place).kind == fs::Kind::link && path::parent(place) == "/") {
             emulator.root.links[place] = fs::read_link(place);

@@ -6,7 +6,7 @@ import re
 import pytest
 from support.packages import PLACEHOLDER, File, library
 
-pytestmark = pytest.mark.native("the installer for Arm has no sanitizer")
+pytestmark = [pytest.mark.emulated, pytest.mark.native("the installer for Arm has no sanitizer")]
 
 OPENER = """
 #include <dlfcn.h>

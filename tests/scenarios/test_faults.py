@@ -51,8 +51,16 @@ def contents(prefix):
 
 
 @traced
-@pytest.mark.parametrize("fault", ["error=ENOSPC", "signal=KILL"])
-@pytest.mark.parametrize("job", JOBS)
+@pytest.mark.parametrize(
+    ("job", "fault"),
+    [
+        *[(job, "signal=KILL") for job in JOBS],
+        *[
+            pytest.param(job, "error=ENOSPC", marks=[pytest.mark.slow] * (job in ("rollback", "relocate")))
+            for job in JOBS
+        ],
+    ],
+)
 def test_a_fault_at_every_file_system_call(memory_box, job, fault):
     box = memory_box
     first, second = release(box, "1.0"), release(box, "2.0")
@@ -199,7 +207,11 @@ def test_an_interrupt_does_not_wait_for_the_clean_up(box, job):
 
 @traced
 def test_with_no_locks_an_interrupted_install_cleans_up_by_itself(box):
-    faults = strace("flock:error=ENOLCK", "symlink:signal=INT:when=1", log=box / "calls")
+    faults = [
+        "env",
+        "--default-signal",
+        *strace("flock:error=ENOLCK", "symlink:signal=INT:when=1", log=box / "calls"),
+    ]
     box.run(
         *faults, OFFLINE, "install", release(box, "1.0"), "-p", box.prefix, "--no-sync", code=-signal.SIGINT
     )
@@ -296,6 +308,7 @@ def test_install_into_a_mount_point_whose_parent_is_read_only(box):
 
 
 @traced
+@pytest.mark.slow
 def test_a_2_gb_file_streams_in_256_mb(box):
     with open(write(box / "model/weights", "start"), "ab") as file:
         file.truncate(2_100_000_000)

@@ -314,7 +314,19 @@ def test_a_foreign_virtualenvs_libraries_are_loaded_as_its_framework_loads_them(
 )
 def test_the_probe_agrees_with_nvidias_headers_and_ptxas(box):
     source = ROOT / "tests/doubles/real_headers.cc"
-    box.run("c++", "-std=c++20", "-w", "-I", ROOT / "src", "-I", CUDA / "include", source, "-o", "print-ptx")
+    box.run(
+        "c++",
+        "-std=c++20",
+        "-w",
+        '-DFIRST_GLIBC="GLIBC_2.2.5"',
+        "-I",
+        ROOT / "src",
+        "-I",
+        CUDA / "include",
+        source,
+        "-o",
+        "print-ptx",
+    )
     ptx = write(box / "fill.ptx", box.run("./print-ptx").stdout)
     for architecture in ("sm_75", "sm_90"):
         box.run(CUDA / "bin/ptxas", "-arch", architecture, ptx)

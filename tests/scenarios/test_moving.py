@@ -148,7 +148,14 @@ def check_works(box, prefix, old, reported):
     ] == []
 
 
-@pytest.mark.parametrize("maker", ["conda", "micromamba", "venv", "venv of a movable Python"])
+@pytest.mark.parametrize(
+    "maker",
+    [
+        "micromamba",
+        "venv",
+        *[pytest.param(one, marks=pytest.mark.slow) for one in ("conda", "venv of a movable Python")],
+    ],
+)
 @pytest.mark.heavy
 def test_another_tools_environment_is_packed_and_relocated(pybox, maker):
     original = pybox / "original"

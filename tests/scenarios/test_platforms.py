@@ -11,7 +11,7 @@ from support.packages import PLACEHOLDER, File, project_files, write
 from support.sandbox import BUILD, ENVPACK, OFFLINE, tree
 from support.targets import TARGETS, WindowsBox
 
-pytestmark = pytest.mark.native("the other platforms' installers have no sanitizer")
+pytestmark = [pytest.mark.emulated, pytest.mark.native("the other platforms' installers have no sanitizer")]
 LARGE = bool(os.environ.get("ENVPACK_TEST_LARGE"))
 
 
@@ -210,6 +210,7 @@ def test_the_self_check_drives_a_fake_gpu(other):
 
 
 @pytest.mark.heavy
+@pytest.mark.parametrize("other", [pytest.param("arm", marks=pytest.mark.slow), "windows"], indirect=True)
 def test_a_real_python_with_a_source_package_is_rehearsed_and_survives_a_move(other):
     box = other
     box.with_real_python()
@@ -254,7 +255,7 @@ def test_a_source_package_with_native_code_is_refused_at_lock(other):
     box.solve(pip=["speedy==2.0"], code=4)
     assert "it has native code" in box.solved.stderr and "speedy==1.5 has a wheel" in box.solved.stderr
     assert "it has native code" in box.envpack("lock", "demo.yaml", code=4).stderr
-    assert box.solve(pip=["speedy"])["speedy"] == "1.5"
+    assert box.solve(pip=["speedy==1.5"]) == {"speedy": "1.5"}
 
 
 def test_one_lock_serves_several_platforms(box):
@@ -284,6 +285,14 @@ def test_without_the_installer_a_build_says_what_to_run(box, subdir):
     shutil.copy(ENVPACK, box.program)
     write(box / "note.txt", "text")
     assert f"scripts/targets {box / 'bin'}" in box.refusal(1, "--platform", subdir, files=["note.txt"])
+
+
+def test_the_bundles_of_one_manifest_do_not_replace_one_another(arm):
+    manifest = arm.manifest(files=[write(arm / "note.txt", "text")], target={})
+    for subdir in ("linux-64", "linux-aarch64", "win-64"):
+        arm.envpack("build", manifest, "--platform", subdir)
+    names = {file.name.removesuffix(".tar.zst") for file in arm.folder.glob("bundles/*")}
+    assert names == {"demo", "demo-linux-aarch64", "demo-win-64"}
 
 
 def test_an_installed_envpack_finds_the_installers(arm):

@@ -149,7 +149,7 @@ def test_channels_are_in_priority_order_and_one_can_be_named(box):
         ("name: x\nconda:\n  pakages: [a]\n", 3, "did you mean 'packages'"),
         ("name: x\npython: 3.8\n\npython: 3.9\n", 4, "'python' is repeated"),
         ("name: x\npython: 3.8\nPython: 3.9\n", 3, "repeated"),
-        ("name: x\ntarget:\n  platform: win-64\n", 3, "win-64 is not supported"),
+        ("name: x\ntarget:\n  platform: osx-64\n", 3, "osx-64 is not supported"),
         ("name: x\ntarget:\n  gpus: [T4]\n", 3, "compute capabilities"),
         ("name: x\ntarget: {driver: 11.4}\n", 2, "driver_cuda"),
         ("name: ../x\npython: 3.8\n", 1, "cannot be a name"),

@@ -9,7 +9,7 @@ from support.elf import fatbin
 from support.packages import PLACEHOLDER, File, write, zip_bytes
 from support.sandbox import started, tree
 
-pytestmark = pytest.mark.native("the installer for Windows has no sanitizer")
+pytestmark = [pytest.mark.emulated, pytest.mark.native("the installer for Windows has no sanitizer")]
 
 # It opens a file as a scanner does, so that nobody may move it, until its input ends.
 HOLDER = """
@@ -190,6 +190,19 @@ def test_a_variable_that_cmd_would_change_is_refused(windows, value, cause):
     assert cause in windows.refusal(2, conda=["tool"], env={"ODD": value})
 
 
+def test_what_was_written_for_another_system_is_pointed_out(windows):
+    box = windows
+    box.channel.add("tool")
+    assert "nccl is only for Linux" in box.refusal(2, conda=["nccl"])
+    assert "sys_platform == 'linux'" in box.refusal(2, pip=["nvidia-nccl-cu12"])
+    assert "write / between" in box.refusal(2, files=[{"path": "channel", "into": "share\\app"}])
+    env = {"PYTHONPATH": "{prefix}/a:{prefix}/b", "LD_LIBRARY_PATH": "{prefix}/lib"}
+    box.build(conda=["tool"], env=env, exclude=["share\\tool"])
+    assert all(hint in box.built.stderr for hint in ("write ';'", "in PATH", "write / between"))
+    done = box.envpack("init", "new.yaml", "--platform", "win-64", "--framework", "jax", code=4)
+    assert "no build of JAX" in done.stderr and "--cpu" not in done.stderr
+
+
 def test_a_post_link_script_runs_and_its_failure_undoes_the_install(windows):
     box = windows
     script = '@echo off\r\necho %PKG_NAME%> "%PREFIX%\\made.txt"\r\nif defined BREAK exit /b 7\r\n'
@@ -280,7 +293,7 @@ def test_the_audit_reads_imports(windows):
     own = (box / "compiled/own.dll").read_bytes()
     box.channel.add("tool", files={"Lib/fast.pyd": module.read_bytes(), "Library/bin/OWN.DLL": own})
     needs = box.json("inspect", box.build(conda=["tool"]))["requirements"]
-    assert needs["libraries"] == ["vcomp140.dll"]
+    assert needs["optional_libraries"] == ["vcomp140.dll"]
     assert "vcomp14 " in box.built.stderr
     box.channel.add("vcomp14", files={"vcomp140.dll": runtime.read_bytes()})
     box.build(conda=["tool", "vcomp14"])

@@ -72,7 +72,10 @@ std::string default_bundle_file(const Invocation& invocation, const std::string&
     if (invocation.has("--self-extracting")) {
         extension = platform.is_windows() ? ".exe" : ".run";
     }
-    return fmt::format("{}/{}{}{}", default_output_folder, name, delta, extension);
+    // With --platform, one manifest makes several bundles.
+    const bool names_platform = invocation.has("--platform") && &platform != &native_platform();
+    const std::string stem = names_platform ? fmt::format("{}-{}", name, platform.subdir) : name;
+    return fmt::format("{}/{}{}{}", default_output_folder, stem, delta, extension);
 }
 
 void report_delta(Invocation& invocation, const DeltaBase& base, const Strings& changes) {
