@@ -1,6 +1,5 @@
 #include "activate/activation.hpp"
 
-#include "activate/package_scripts.hpp"
 #include "base/path.hpp"
 #include "base/text.hpp"
 #include "known/cuda_toolkit.hpp"
@@ -8,22 +7,6 @@
 
 namespace envpack {
 namespace {
-
-std::string activation_script(const Shell& shell, const Activation& activation) {
-    Variables values = frame_values(shell, activation.prefix, steps_of(shell, activation));
-    values.insert({
-        {"SH_ACTIVATION", std::string(sh_activation)},
-        {"FISH_ACTIVATION", std::string(fish_activation)},
-        {"CSH_ACTIVATION", std::string(csh_activation)},
-        {"ACTIVATE_HOOKS", std::string(activate_hooks_folder)},
-        {"DEACTIVATE_HOOKS", std::string(deactivate_hooks_folder)},
-        {"OWN_HOOK", std::string(conda_hook_stem)},
-        {"ENVIRONMENT", shell.quote(activation.set.at("CONDA_DEFAULT_ENV"))},
-        {"CONDA", native_layout().program("conda")},
-        {"SOURCE_ONE", source_script_function_for_any_shell()},
-    });
-    return fill_template(shell.frame, values);
-}
 
 /// The folders that `value` gives for the search path `name`, and then the environment's own.
 std::string extended_search_path(std::string_view name, std::string_view value,

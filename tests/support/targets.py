@@ -5,6 +5,7 @@ import shutil
 import subprocess
 
 import pytest
+
 from support import real
 from support.packages import compile_c, sha256
 from support.sandbox import BUILD, ROOT, Sandbox, run

@@ -1,8 +1,7 @@
 // The part of hash.hpp and of ed25519.hpp that a library does. Windows has no Ed25519, and Debian has
 // libgcrypt for it, but no OpenSSL.
-#include "base/hash.hpp"
-
 #include "base/ed25519.hpp"
+#include "base/hash.hpp"
 #include "base/text.hpp"
 #include "base/windows/win32.hpp"
 
