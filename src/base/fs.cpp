@@ -3,11 +3,8 @@
 #include "base/error.hpp"
 #include "base/interrupt.hpp"
 #include "base/path.hpp"
-#include "base/system.hpp"
 
 #include <algorithm>
-#include <atomic>
-#include <chrono>
 
 namespace envpack::fs {
 namespace {
@@ -70,13 +67,6 @@ void discard(const std::string& path) noexcept {
     } catch (const std::exception&) {
         return; // the failure that led here is the one to report
     }
-}
-
-std::string unique_name() {
-    static std::atomic<unsigned> counter{0};
-    const unsigned serial = counter++;
-    const auto now = std::chrono::system_clock::now().time_since_epoch().count();
-    return fmt::format(".envpack-{:x}-{:x}-{:x}.tmp", system_info::process_id(), serial, now);
 }
 
 std::string TempFolder::operator/(std::string_view child) const {

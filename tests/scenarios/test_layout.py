@@ -18,8 +18,8 @@ def name_of(file):
 
 
 def unit_of(name):
-    """A header and the files that implement it are one unit."""
-    return re.sub("/(posix|windows)/", "/", name).rpartition(".")[0]
+    """A header and the files that implement it are one unit. Those for Windows share helpers, and stand apart."""
+    return name.replace("/posix/", "/").rpartition(".")[0]
 
 
 def includes_of(file):

@@ -181,8 +181,7 @@ void File::set_mtime(int64_t seconds) const {
     }
 }
 
-// NOLINTBEGIN(readability-convert-member-functions-to-static): NTFS does not clone, and writes back by
-// itself.
+// NTFS does not clone, and writes back by itself.
 bool File::try_clone(const File& /*original*/) const {
     return false;
 }
@@ -202,7 +201,6 @@ void File::sync_file_system() const {
     const Strings paths = win32::ledger::take_written();
     Workers(flushes_at_once).for_each(paths.size(), [&](size_t i) { flush_by_name(paths[i]); });
 }
-// NOLINTEND(readability-convert-member-functions-to-static)
 
 void File::sync() const {
     if (FlushFileBuffers(handle_of(*this)) == 0 && GetLastError() != ERROR_INVALID_FUNCTION) {

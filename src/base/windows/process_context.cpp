@@ -113,7 +113,6 @@ std::optional<DetachedTask> DetachedTask::start(const std::function<int()>& /*wo
     return std::nullopt;
 }
 
-// NOLINTNEXTLINE(readability-convert-member-functions-to-static)
 std::optional<int> DetachedTask::wait(std::chrono::milliseconds /*limit*/) const {
     return std::nullopt;
 }

@@ -1,6 +1,6 @@
-#include "base/process.hpp"
-
+// The part of process.hpp that starts programs.
 #include "base/interrupt.hpp"
+#include "base/process.hpp"
 #include "base/windows/child.hpp"
 
 #include <future>
@@ -43,9 +43,8 @@ bool collect(const Pipe& pipe, Stream stream, const Command& command, std::strin
     return true;
 }
 
-/// This fails once the child has ended, which is no error.
-void feed(const File pipe,
-          std::string_view input) { // NOLINT(performance-unnecessary-value-param): it closes it
+/// It closes the pipe. The write fails once the child has ended, which is no error.
+void feed(const File pipe, std::string_view input) {
     DWORD count = 0;
     if (!input.empty()) {
         WriteFile(win32::handle_of(pipe), input.data(), static_cast<DWORD>(input.size()), &count, nullptr);
