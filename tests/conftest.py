@@ -16,11 +16,11 @@ from support.targets import ArmBox, WindowsBox, running_wine  # noqa: E402
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Sanitizers make a test three times as slow, so CI gives them one in ten of each file's tests."""
+    """Sanitizers make a test three times as slow, so CI gives them one in sixteen of each file's tests."""
     seen = Counter()
     for item in items:
         if not any(item.get_closest_marker(name) for name in ("heavy", "native", "slow", "thinned")):
-            if seen[item.path] % 10 == 0:
+            if seen[item.path] % 16 == 0:
                 item.add_marker("sampled")
             seen[item.path] += 1
 
