@@ -128,7 +128,7 @@ std::optional<CudaMark> cuda_mark_of(std::string_view package, std::string_view 
         words("cuda-toolkit cuda-python cuda-bindings nvidia-cuda-runtime nvidia-cublas "
               "nvidia-cuda-nvrtc nvidia-cuda-cupti nvidia-nvjitlink");
     if (has(versioned, package) && compare_versions(version, "11") >= 0) {
-        const std::string major(before(version, "."));
+        const std::string major{before(version, ".")};
         return CudaMark{.cuda = major, .without_it = "<" + major, .is_library = is_library};
     }
     return std::nullopt;
