@@ -10,7 +10,7 @@ namespace envpack {
 ZipWriter::ZipWriter(std::string file)
     : m_file(std::move(file)), m_archive(archive_write_new(), archive_write_free) {
     require(archive_write_set_format_zip(m_archive.get()) == ARCHIVE_OK);
-    require(archive_write_set_options(m_archive.get(), "hdrcharset=UTF-8") >= ARCHIVE_WARN);
+    // libarchive marks names as UTF-8 by the locale. Its option hdrcharset fails where that is missing.
     require(archive_write_open_filename(m_archive.get(), m_file.c_str()) == ARCHIVE_OK);
 }
 

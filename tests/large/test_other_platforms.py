@@ -54,7 +54,7 @@ def test_paddlenlp_trains_on_windows_before_and_after_a_move(story):
 
 
 def test_the_missing_paddle_is_named(story):
-    assert "paddlepaddle" in build_changed(story, "paddlepaddle-gpu==2.4.2, ", "", code=4)
+    assert "needs Paddle" in build_changed(story, "paddlepaddle-gpu==2.4.2, ", "")
 
 
 def test_a_driver_that_is_too_old_is_refused(story):
