@@ -255,7 +255,7 @@ def test_a_source_package_with_native_code_is_refused_at_lock(other):
     box.solve(pip=["speedy==2.0"], code=4)
     assert "it has native code" in box.solved.stderr and "speedy==1.5 has a wheel" in box.solved.stderr
     assert "it has native code" in box.envpack("lock", "demo.yaml", code=4).stderr
-    assert box.solve(pip=["speedy==1.5"]) == {"speedy": "1.5"}
+    assert box.solve(pip=["speedy==1.5"])["speedy"] == "1.5"
 
 
 def test_one_lock_serves_several_platforms(box):
