@@ -164,8 +164,11 @@ PrefixMentions mentions_in_text(const ByteSource& file, const std::string& path,
 /// pip's launcher for Windows is a program, a `#!` line and a zip file, which does not mind where it starts.
 std::optional<Site> launchers_interpreter(const ByteSource& file, const std::string& path,
                                           const std::string& prefix) {
+    if (path::parent(path) != native_layout().programs) {
+        return std::nullopt;
+    }
     const uint64_t end = pe_program_size(file);
-    if (end == 0 || path::parent(path) != native_layout().programs) {
+    if (end == 0) {
         return std::nullopt;
     }
     const std::string line(trim(before(file.slice(end, kib), "\n")));

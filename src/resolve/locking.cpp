@@ -54,9 +54,9 @@ std::optional<Lock> read_lock(const Manifest& manifest, const LockOptions& optio
 std::map<std::string, Lock> other_sections(const Manifest& manifest) {
     std::map<std::string, Lock> sections;
     const std::string file = manifest.lock_file();
-    const std::string text = try_read_file(file).value_or("");
+    const std::string text = replace_all(try_read_file(file).value_or(""), nul, ""); // it may be UTF-16
     for (const auto& subdir : platform_names()) {
-        if (subdir == manifest.target.subdir || !contains(replace_all(text, nul, ""), subdir + ":")) {
+        if (subdir == manifest.target.subdir || !contains(text, subdir + ":")) {
             continue;
         }
         try {

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 from support.packages import PLACEHOLDER, File, write
-from support.sandbox import OFFLINE, Sandbox, light_builder, started, tree, wait_until
+from support.sandbox import OFFLINE, Sandbox, contents, light_builder, started, tree, wait_until
 from support.tracing import stopped, strace, traced
 
 WRITES = "openat mkdir rmdir unlink rename link symlink pwrite64 ftruncate fchmod fchown utimensat fsync flock".split()
@@ -44,10 +44,6 @@ def memory_box():
         box = Sandbox(Path(folder))
         box.program = light_builder()
         yield box
-
-
-def contents(prefix):
-    return tree(prefix, skip=[".envpack"]) if prefix.exists() else {}
 
 
 @traced

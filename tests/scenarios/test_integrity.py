@@ -8,7 +8,7 @@ import shutil
 import pytest
 from support.forge import sealed, split_head
 from support.packages import PLACEHOLDER, File, write, zstd
-from support.sandbox import ENVPACK, SANITIZED, tree
+from support.sandbox import ENVPACK, SANITIZED, make_key, tree
 
 
 @pytest.fixture
@@ -21,11 +21,6 @@ def bundle(box):
     }
     box.channel.add("tool", files=files)
     return box.build(conda=["tool"])
-
-
-def make_key(box, name):
-    box.run("openssl", "genpkey", "-algorithm", "ed25519", "-out", f"{name}.pem")
-    box.run("openssl", "pkey", "-in", f"{name}.pem", "-pubout", "-out", f"{name}.pub")
 
 
 @pytest.mark.parametrize("damage", ["flip", "cut"])

@@ -8,7 +8,7 @@ import shutil
 
 import pytest
 from support.packages import PLACEHOLDER, File, project_files, write
-from support.sandbox import BUILD, ENVPACK, OFFLINE, tree
+from support.sandbox import BUILD, ENVPACK, OFFLINE, contents, make_key, tree
 from support.targets import TARGETS, WindowsBox
 
 pytestmark = [pytest.mark.emulated, pytest.mark.native("the other platforms' installers have no sanitizer")]
@@ -24,10 +24,6 @@ def release(box, version, *flags):
     }
     box.channel.add("tool", version, files)
     return box.build(*flags, conda=[f"tool={version}"], output=f"{version}.tar.zst")
-
-
-def contents(prefix):
-    return tree(prefix, skip=[".envpack"]) if prefix.exists() else {}
 
 
 def configured(box, prefix=None):
@@ -129,8 +125,7 @@ def test_a_kill_midway_leaves_the_old_state_or_the_new_one(other, job):
 def test_signed_split_and_self_extracting_bundles(other):
     box = other
     for name in ("ours", "theirs"):
-        box.run("openssl", "genpkey", "-algorithm", "ed25519", "-out", f"{name}.pem")
-        box.run("openssl", "pkey", "-in", f"{name}.pem", "-pubout", "-out", f"{name}.pub")
+        make_key(box, name)
     first_part = f"{release(box, '1.0', '--split', '1M')}.001"
     box.install(first_part, None, "--trust", "ours.pub", code=3)
     assert "not signed" in box.installed.stderr

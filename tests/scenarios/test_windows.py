@@ -7,7 +7,7 @@ import pytest
 from support import real
 from support.elf import fatbin
 from support.packages import PLACEHOLDER, File, write, zip_bytes
-from support.sandbox import started, tree
+from support.sandbox import contents, started
 
 pytestmark = [pytest.mark.emulated, pytest.mark.native("the installer for Windows has no sanitizer")]
 
@@ -226,7 +226,7 @@ def test_an_update_waits_for_a_scanner_and_gives_way_to_a_program(windows, lets_
     for version in ("1.0", "2.0"):
         box.channel.add("tool", version, {"share/a": version, "share/held": version})
     box.deploy(conda=["tool=1.0"])
-    old = tree(box.prefix, skip=[".envpack"])
+    old = contents(box.prefix)
     update = ["update", box.build(conda=["tool=2.0"]), "--prefix", box.prefix]
     holder = [*box.emulator, box.compile("holder.exe", HOLDER), "env/share/held"]
     holder += ["env/.envpack/journal"] if lets_go else []
@@ -236,7 +236,7 @@ def test_an_update_waits_for_a_scanner_and_gives_way_to_a_program(windows, lets_
         done = box.offline(*update, code=0 if lets_go else 1)
         process.communicate()
     if not lets_go:
-        assert "another program is using it" in done.stderr and tree(box.prefix, skip=[".envpack"]) == old
+        assert "another program is using it" in done.stderr and contents(box.prefix) == old
         box.offline(*update)
     assert (box.prefix / "share/held").read_text() == "2.0"
 

@@ -67,6 +67,15 @@ def tree(root, skip=()):
     return found
 
 
+def contents(prefix):
+    return tree(prefix, skip=[".envpack"]) if prefix.exists() else {}
+
+
+def make_key(box, name):
+    box.run("openssl", "genpkey", "-algorithm", "ed25519", "-out", f"{name}.pem")
+    box.run("openssl", "pkey", "-in", f"{name}.pem", "-pubout", "-out", f"{name}.pub")
+
+
 @functools.cache
 def light_builder():
     """envpack, beside a script that stands in for the installer which every bundle carries: a sanitized one has 100 MB."""
