@@ -45,6 +45,14 @@ EntryPoint parse_entry_point(std::string_view line) {
     return entry;
 }
 
+std::string_view windows_python(Interface kind) {
+    return kind == Interface::graphical ? "pythonw.exe" : "python.exe";
+}
+
+std::string line_for_own_python(Interface kind) {
+    return fmt::format(R"(#!<launcher_dir>\..\{})", windows_python(kind));
+}
+
 std::string entry_point_script(const EntryPoint& entry, std::string_view interpreter) {
     return fmt::format(
         "#!{}\nimport sys\n\nfrom {} import {}\n\nif __name__ == \"__main__\":\n    sys.exit({}())\n",

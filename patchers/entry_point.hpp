@@ -16,8 +16,14 @@ struct EntryPoint {
 /// become a file name and Python code.
 EntryPoint parse_entry_point(std::string_view line);
 
-/// What follows "#!" in a Windows launcher, for the Python above the launcher's own folder, wherever that is.
-constexpr std::string_view launchers_own_python = R"(<launcher_dir>\..\python.exe)";
+/// The two kinds of program on Windows, each of which has a launcher and a Python of its own.
+enum class Interface { console, graphical };
+
+/// The name of that Python, at the top of the prefix.
+std::string_view windows_python(Interface kind);
+
+/// A Windows launcher's "#!" line, for the Python above the launcher's own folder, wherever that is.
+std::string line_for_own_python(Interface kind);
 
 std::string entry_point_script(const EntryPoint& entry, std::string_view interpreter);
 

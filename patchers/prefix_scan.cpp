@@ -172,14 +172,19 @@ std::optional<Site> launchers_interpreter(const ByteSource& file, const std::str
         return std::nullopt;
     }
     const std::string line(trim(before(file.slice(end, kib), "\n")));
-    const std::string python = path::folded(path::to_native(path::join(prefix, native_layout().python)));
-    if (!line.starts_with("#!") || path::folded(trim(line.substr(2), "\"")) != python) {
+    if (!line.starts_with("#!")) {
         return std::nullopt;
     }
-    return Site{.kind = SiteKind::fixed,
-                .offset = end,
-                .original = line,
-                .replacement = fmt::format("#!{}", launchers_own_python)};
+    const std::string named = path::folded(trim(line.substr(2), "\""));
+    for (const Interface kind : {Interface::console, Interface::graphical}) {
+        if (named == path::folded(path::to_native(path::join(prefix, windows_python(kind))))) {
+            return Site{.kind = SiteKind::fixed,
+                        .offset = end,
+                        .original = line,
+                        .replacement = line_for_own_python(kind)};
+        }
+    }
+    return std::nullopt;
 }
 
 PrefixMentions mentions_of(const ByteSource& file, const std::string& path, const std::string& prefix,

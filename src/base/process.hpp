@@ -49,6 +49,8 @@ struct ProcessResult {
 
     bool ok() const { return status == 0 && signal == 0 && !timed_out && !wanted_terminal; }
     bool met_illegal_instruction() const;
+    /// Windows tells it by the status alone, and names no DLL.
+    bool lacked_a_dll() const;
     /// "exited with 3", "was killed by signal 11 (Segmentation fault)" or "did not finish in time".
     std::string ending() const;
     /// The last lines that it printed, where a crash leaves its cause.

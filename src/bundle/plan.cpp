@@ -10,9 +10,12 @@ namespace {
 
 constexpr size_t max_path_size_shown = 200;
 
+std::string complaint_about(std::string_view path, std::string_view cause) {
+    return fmt::format("its path '{}' {}", escape_bytes(path.substr(0, max_path_size_shown)), cause);
+}
+
 [[noreturn]] void refuse_path(std::string_view path, std::string_view cause) {
-    throw BrokenRule(
-        fmt::format("its path '{}' {}", escape_bytes(path.substr(0, max_path_size_shown)), cause));
+    throw BrokenRule(complaint_about(path, cause));
 }
 
 /// The file or link at `path`, or else the nearest one at a path above it.
@@ -90,16 +93,19 @@ void refuse_clashes(const Plan& plan, const path::Set& folders) {
     }
 }
 
-void refuse_what_windows_cannot_have(const Plan& plan, const Layout& layout) {
+/// One for each path, except those below a folder that has one.
+Strings complaints_of_windows(const Plan& plan, const Layout& layout) {
+    Strings complaints;
     std::map<std::string, std::string_view> spellings{{path::folded(conda_meta_folder), conda_meta_folder}};
     const auto add = [&](std::string_view path) {
-        if (const std::string objection = windows_objection_to(path); !objection.empty()) {
-            refuse_path(path, objection);
-        }
+        const std::string objection = windows_objection_to(path);
         const auto [earlier, is_new] = spellings.emplace(path::folded(path), path);
-        if (!is_new) {
-            refuse_path(path, fmt::format("is the same as '{}' on Windows, which ignores letter case",
-                                          earlier->second));
+        if (objection.empty() && !is_new) {
+            complaints.push_back(
+                complaint_about(path, fmt::format("is the same as '{}' on Windows, which ignores letter case",
+                                                  earlier->second)));
+        } else if (!objection.empty() && windows_objection_to(path::parent(path)).empty()) {
+            complaints.push_back(complaint_about(path, objection));
         }
     };
     std::ranges::for_each(layout.activation_scripts, add);
@@ -107,13 +113,29 @@ void refuse_what_windows_cannot_have(const Plan& plan, const Layout& layout) {
     for (const PlannedFile& file : plan.files) {
         add(file.path);
         if (file.entry->type == FileType::link) {
-            refuse_path(file.path, "is a symbolic link, which only an administrator can make on Windows");
+            complaints.push_back(complaint_about(
+                file.path, "is a symbolic link, which only an administrator can make on Windows"));
         }
     }
     const WindowsRoom room = room_on_windows(plan);
     if (room.longest_prefix < std::string_view("C:/e").size()) {
-        refuse_path(room.deepest->path, fmt::format("is past Windows' limit of {} characters, in any prefix",
-                                                    longest_windows_path));
+        complaints.push_back(complaint_about(
+            room.deepest->path,
+            fmt::format("is past Windows' limit of {} characters, in any prefix", longest_windows_path)));
+    }
+    return complaints;
+}
+
+void refuse_what_windows_cannot_have(const Plan& plan, const Layout& layout) {
+    constexpr size_t complaints_shown = 10;
+    Strings complaints = complaints_of_windows(plan, layout);
+    if (complaints.size() > complaints_shown) {
+        const size_t rest = complaints.size() - complaints_shown;
+        complaints.resize(complaints_shown);
+        complaints.push_back(fmt::format("there are {} more like these", rest));
+    }
+    if (!complaints.empty()) {
+        throw BrokenRule(join(complaints, ",\n  and "));
     }
 }
 

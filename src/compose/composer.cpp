@@ -26,7 +26,9 @@ void add_entry_points(GeneratedFiles& files, const Package& package, const Layer
             const EntryPoint entry = parse_entry_point(line);
             const std::string program = layout.program(entry.command).append(layout.program_suffix());
             if (platform.is_windows()) {
-                files.add(program, windows_launcher(entry, platform, store.scratch_folder()),
+                const bool is_graphical = has(layer.facts.graphical_entry_points, line);
+                const Interface kind = is_graphical ? Interface::graphical : Interface::console;
+                files.add(program, windows_launcher(entry, kind, platform, store.scratch_folder()),
                           Executable::yes);
             } else {
                 files.add(program, entry_point_script(entry, interpreter), Executable::yes, scan);

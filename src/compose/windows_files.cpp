@@ -47,14 +47,15 @@ void respell(LayerUse& use, const Layer& layer, Speller& speller, std::map<std::
 
 } // namespace
 
-std::string windows_launcher(const EntryPoint& entry, const Platform& platform,
+std::string windows_launcher(const EntryPoint& entry, Interface kind, const Platform& platform,
                              const std::string& scratch_folder) {
     const fs::TempFolder folder(scratch_folder);
     ZipWriter zip(folder / "script.zip");
     zip.add({.path = "__main__.py"}, entry_point_script(entry, "python"));
     zip.close();
-    return fmt::format("{}#!{}\n{}", read_file(require_target_file(platform, "launcher.exe")),
-                       launchers_own_python, read_file(folder / "script.zip"));
+    const std::string_view stub = kind == Interface::graphical ? "graphical-launcher.exe" : "launcher.exe";
+    return fmt::format("{}{}\n{}", read_file(require_target_file(platform, stub)), line_for_own_python(kind),
+                       read_file(folder / "script.zip"));
 }
 
 void fold_letter_case(Draft& draft) {

@@ -7,7 +7,7 @@
 namespace envpack {
 
 /// The program for an entry point. It starts the Python above its own folder, so it survives a move.
-std::string windows_launcher(const EntryPoint& entry, const Platform& platform,
+std::string windows_launcher(const EntryPoint& entry, Interface kind, const Platform& platform,
                              const std::string& scratch_folder);
 
 /// Gives paths that differ only in letter case one spelling, as packages have both Lib/ and lib/. Two

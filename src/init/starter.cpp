@@ -151,9 +151,10 @@ Starter starter_manifest(const StarterOptions& options) {
     for (const Framework* framework :
          options.are_defaults ? options.frameworks : std::vector<const Framework*>()) {
         if (const Search alone = find_stack_of(framework, options, server); alone.starter) {
-            report::warn(
-                fmt::format("no tried set of versions has more than {} for this server", framework->title),
-                about_each_alone(options, server, framework));
+            report::warn(fmt::format("the manifest has only {}, since envpack has not tried the frameworks "
+                                     "together for this server",
+                                     framework->title),
+                         about_each_alone(options, server, framework));
             return *alone.starter;
         }
     }

@@ -22,6 +22,10 @@ bool is_only_for_linux(std::string_view name) {
     return has({"nccl", "triton", "uvloop"}, name) || name.starts_with("nvidia-nccl");
 }
 
+bool is_module_of_unix(std::string_view module) {
+    return has({"fcntl", "grp", "nis", "posix", "pwd", "resource", "spwd", "syslog", "termios"}, module);
+}
+
 bool is_on_no_other_system(std::string_view conda_package) {
     return has({"vc", "ucrt", "vc14_runtime", "vs2015_runtime", "python.app", "pyobjc-core"}, conda_package);
 }

@@ -1,6 +1,7 @@
 #include "known/packages.hpp"
 
 #include "base/text.hpp"
+#include "known/other_systems.hpp"
 
 #include <algorithm>
 #include <map>
@@ -128,7 +129,12 @@ std::string remedy_for_program(std::string_view name) {
     return conda_addition(package_of_program(name), name);
 }
 
-std::string remedy_for_missing_module(std::string_view module) {
+std::string remedy_for_missing_module(std::string_view module, const Platform& platform) {
+    if (platform.is_windows() && is_module_of_unix(module)) {
+        return fmt::format(
+            "Python has {} only on Unix: replace the code that imports it with some that supports Windows",
+            module);
+    }
     std::string package(package_of_missing_module(module));
     if (package.empty()) {
         package = fmt::format("the package that has {}", module);

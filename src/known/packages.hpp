@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "known/frameworks.hpp"
 #include "known/providers.hpp"
+#include "platform/platform.hpp"
 
 #include <string>
 #include <string_view>
@@ -41,7 +42,7 @@ std::string remedy_for_library(std::string_view name);
 /// The same for a program.
 std::string remedy_for_program(std::string_view name);
 /// The same for a module.
-std::string remedy_for_missing_module(std::string_view module);
+std::string remedy_for_missing_module(std::string_view module, const Platform& platform);
 /// Whether the libraries that this package takes from the host serve only to draw windows, as Tk's do.
 bool needs_host_only_for_windows(std::string_view package);
 

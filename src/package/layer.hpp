@@ -19,6 +19,7 @@ struct PackageFacts {
     bool noarch_python = false;
     std::string dist_info; ///< a wheel's folder of that name
     Strings entry_points;
+    Strings graphical_entry_points; ///< those of them that want no console
     std::vector<Distribution> distributions;
     std::map<std::string, std::string> imports; ///< by source; see `unconditional_imports`
     std::string cuda;                           ///< these two are as in `Package`

@@ -9,15 +9,15 @@ namespace envpack {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Distribution, name, version, license, extras)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PackageFacts, conda_index, noarch_python, dist_info, entry_points,
-                                   distributions, imports, cuda, cudnn, exports, doubtful_bytecode,
-                                   foreign_binaries)
+                                   graphical_entry_points, distributions, imports, cuda, cudnn, exports,
+                                   doubtful_bytecode, foreign_binaries)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Layer, size, bare_size, frames, table_size, table_frame, adopted,
                                    is_nameless, is_stored, facts)
 
 namespace {
 
 /// Raise it when the same input gives another layer or other facts.
-constexpr int layer_version = 8;
+constexpr int layer_version = 9;
 constexpr uint64_t footer_size = sizeof(Digest) + sizeof(uint64_t);
 constexpr uint64_t max_description_size = 64 * mib;
 

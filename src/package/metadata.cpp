@@ -82,8 +82,8 @@ Distribution parse_metadata(std::string_view text) {
     return distribution;
 }
 
-Strings parse_scripts(std::string_view text) {
-    Strings scripts;
+Strings entry_points_in(std::string_view text, std::string_view group) {
+    Strings entry_points;
     std::string section;
     for (const std::string& raw_line : words(text, "\r\n")) {
         const std::string_view line = trim(raw_line);
@@ -92,11 +92,11 @@ Strings parse_scripts(std::string_view text) {
         }
         if (line.starts_with('[')) {
             section = trim(line, "[] ");
-        } else if (section == "console_scripts" || section == "gui_scripts") {
-            scripts.emplace_back(line);
+        } else if (section == group) {
+            entry_points.emplace_back(line);
         }
     }
-    return scripts;
+    return entry_points;
 }
 
 std::string short_license(const Distribution& distribution) {

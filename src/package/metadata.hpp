@@ -13,8 +13,8 @@ bool is_installed_metadata(std::string_view path);
 Distribution parse_metadata(std::string_view text);
 /// The value of a "Key: value" header, as METADATA and WHEEL have them.
 std::string header_value(std::string_view text, std::string_view key);
-/// The lines under [console_scripts] and [gui_scripts] of an entry_points.txt.
-Strings parse_scripts(std::string_view text);
+/// The lines of an entry_points.txt under one heading, such as [console_scripts].
+Strings entry_points_in(std::string_view text, std::string_view group);
 
 /// A distribution's license for the index. It is cut short, since some put the whole text in that field.
 std::string short_license(const Distribution& distribution);

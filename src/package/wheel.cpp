@@ -34,7 +34,9 @@ void read_metadata_file(std::string_view folder, std::string_view name, std::str
     } else if (name == "WHEEL") {
         check_wheel_version(text);
     } else {
-        facts.entry_points = parse_scripts(text);
+        facts.entry_points = entry_points_in(text, "console_scripts");
+        facts.graphical_entry_points = entry_points_in(text, "gui_scripts");
+        append(facts.entry_points, facts.graphical_entry_points);
     }
 }
 

@@ -188,7 +188,7 @@ private:
                                "settles all its dependencies";
             }
         } else if (!module.empty()) {
-            remark.hint = remedy_for_missing_module(module);
+            remark.hint = remedy_for_missing_module(module, m_index.target.platform());
         }
         if (m_lacks_scripts) {
             remark.claim += ", perhaps only because the post-link scripts did not run";

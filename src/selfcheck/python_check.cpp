@@ -70,14 +70,14 @@ std::string remedy_for_python(const StepReport& step, const std::string& prefix)
     const std::string message = python_message(step);
     const std::string_view missing_module = before(after(message, "No module named '"), "'");
     if (!missing_module.empty()) {
-        return remedy_for_missing_module(missing_module);
+        return remedy_for_missing_module(missing_module, native_platform());
     }
     if (contains(message, missing_library)) {
         const Strings leading_words = words(before(message, missing_library));
         return remedy_for_library(leading_words.back());
     }
     if (contains(message, "DLL load failed")) {
-        return "see which DLLs the bundle needs from this host with: {inspect}";
+        return see_needed_dlls;
     }
     if (contains(message, "cannot enable executable stack")) {
         return std::string(executable_stack_remedy);

@@ -22,6 +22,7 @@ bool any_failed(const CheckResults& results);
 
 /// `self_check` replaces {run}, {check} and {inspect} in a hint with commands that can be pasted.
 constexpr const char* try_it_yourself = "try it yourself with: {run}";
+constexpr const char* see_needed_dlls = "see which DLLs the bundle needs from this host with: {inspect}";
 
 /// Turns a pass into a warning, and leaves any other status as it is.
 void demote_pass(CheckResult& result);

@@ -27,7 +27,8 @@ CheckResult check_command(const Environment& environment, const CheckOptions& op
     return {.name = name,
             .status = CheckStatus::fail,
             .detail = command + ": " + step.outcome.summary(command_lines_shown),
-            .hint = "try it yourself with: " + own_command(again)};
+            .hint = step.outcome.lacked_a_dll() ? see_needed_dlls
+                                                : "try it yourself with: " + own_command(again)};
 }
 
 /// Returns the frameworks that the environment has.

@@ -122,7 +122,7 @@ void record(std::string_view bytes) {
     decode_swap_record(bytes);
     decode_install_journal(bytes);
     parse_metadata(bytes);
-    parse_scripts(bytes);
+    entry_points_in(bytes, "console_scripts");
     unconditional_imports(bytes);
     path_starts_in(bytes);
     program_of_script(bytes);

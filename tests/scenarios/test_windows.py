@@ -1,6 +1,7 @@
 """What is particular to win-64, under Wine."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -72,6 +73,15 @@ def test_what_could_never_install_is_refused_by_the_build(windows, files, cause)
     windows.channel.add("tool", files=files | {"share/fine": ""})
     assert cause in windows.refusal(2, conda=["tool"])
     windows.build(conda=["tool"], exclude=["/share/*", "!/share/fine"])
+
+
+def test_one_refusal_names_every_such_path(windows):
+    files = {"share/aux.py": "", "share/a:b/one": "", "share/a:b/two": "", "share/link": File(link="aux.py")}
+    windows.channel.add("few", files=files)
+    named = re.findall("its path '(.*?)'", windows.refusal(2, conda=["few"]))
+    assert named == ["share/a:b", "share/aux.py", "share/link"]
+    windows.channel.add("many", files={f"share/{number}?": "" for number in range(25)})
+    assert "there are 15 more" in windows.refusal(2, conda=["many"])
 
 
 def test_folders_that_differ_only_in_case_are_one_and_a_file_may_change_its_case(windows):
@@ -264,11 +274,15 @@ def test_relocate_repairs_what_was_added_later(windows):
     old = box.spell(box.prefix)
     stub = box.installer.with_name("launcher.exe").read_bytes()
     script = zip_bytes({"__main__.py": ""})
-    write(box.prefix / "Scripts/late.exe", stub + f'#!"{old}\\python.exe"\n'.encode() + script)
+    pythons = ["python.exe", "pythonw.exe"]
+    for python in pythons:
+        write(box.prefix / f"Scripts/late-{python}", stub + f'#!"{old}\\{python}"\n'.encode() + script)
     write(box.prefix / "Lib/site-packages/late.pth", f"{old.lower()}\\src\n")
     moved = box.prefix.rename(box / "new")
     box.offline("relocate", "--prefix", moved)
-    assert (moved / "Scripts/late.exe").read_bytes() == stub + b"#!<launcher_dir>\\..\\python.exe\n" + script
+    for python in pythons:
+        line = f"#!<launcher_dir>\\..\\{python}\n".encode()
+        assert (moved / f"Scripts/late-{python}").read_bytes() == stub + line + script
     assert (moved / "Lib/site-packages/late.pth").read_text() == f"Z:{moved}\\src\n"
 
 
@@ -298,6 +312,36 @@ def test_the_audit_reads_imports(windows):
     box.channel.add("vcomp14", files={"vcomp140.dll": runtime.read_bytes()})
     box.build(conda=["tool", "vcomp14"])
     assert "warning" not in box.built.stderr
+
+
+def test_a_command_that_lacks_a_dll_leads_to_its_name(windows):
+    box = windows
+    source = "int absent(void); int main(void) { return absent(); }"
+    program = box.compile("tool.exe", source, dll(box, "absent.dll"))
+    box.channel.add("tool", files={"Library/bin/tool.exe": program.read_bytes()})
+    bundle = box.build(conda=["tool"], check={"commands": ["tool"]})
+    box.install(bundle, code=5)
+    assert "see which DLLs" in box.installed.stdout + box.installed.stderr
+    assert "absent.dll" in box.offline("inspect", bundle).stdout
+
+
+@pytest.mark.heavy
+def test_a_graphical_entry_point_starts_the_python_that_has_no_console(windows):
+    box = windows
+    box.with_real_python()
+    source = "import sys\ndef main(): open(sys.argv[1], 'w').write(sys.executable)"
+    box.index.add(
+        "tool",
+        files={"tool.py": source},
+        scripts=["plain = tool:main", "[gui_scripts]", "window = tool:main"],
+    )
+    box.install(box.build(pip=["tool"], check={"imports": ["fcntl"]}), code=5)
+    assert "Python has fcntl only on Unix" in box.installed.stdout + box.installed.stderr
+    for name, python, subsystem in (("plain", "python.exe", "CUI"), ("window", "pythonw.exe", "GUI")):
+        box.inside(name, "told")
+        assert (box / "told").read_text().endswith(python)
+        header = box.run("x86_64-w64-mingw32-objdump", "-p", box.prefix / f"Scripts/{name}.exe").stdout
+        assert f"(Windows {subsystem})" in header
 
 
 def test_the_audit_reads_gpu_code_and_knows_the_drivers_of_windows(windows):

@@ -301,6 +301,10 @@ ProcessResult wait_for_child(pid_t child, Streams& streams, std::chrono::seconds
 
 } // namespace
 
+bool ProcessResult::lacked_a_dll() const {
+    return false;
+}
+
 bool ProcessResult::met_illegal_instruction() const {
     return signal == SIGILL;
 }

@@ -57,11 +57,15 @@ bool ProcessResult::met_illegal_instruction() const {
     return static_cast<DWORD>(status) == STATUS_ILLEGAL_INSTRUCTION;
 }
 
+bool ProcessResult::lacked_a_dll() const {
+    return static_cast<DWORD>(status) == STATUS_DLL_NOT_FOUND;
+}
+
 std::string ProcessResult::ending() const {
     if (timed_out) {
         return "did not finish in time";
     }
-    if (static_cast<DWORD>(status) == STATUS_DLL_NOT_FOUND) {
+    if (lacked_a_dll()) {
         return "could not start, because a DLL that it needs is missing";
     }
     if (status < 0) {
