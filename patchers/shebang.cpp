@@ -2,6 +2,7 @@
 
 #include "base/path.hpp"
 #include "base/text.hpp"
+#include "patchers/entry_point.hpp"
 #include "patchers/quote.hpp"
 #include "platform/platform.hpp"
 
@@ -41,8 +42,11 @@ std::optional<Interpreter> parse_header(std::string_view header, std::string_vie
         if (!header.starts_with("#!python")) {
             return std::nullopt;
         }
-        return Interpreter{.program = "/" + native_layout().python,
-                           .argument = std::string(trim(after(command, " ")))};
+        std::string python = native_layout().python;
+        if (native_layout().is_windows && header.starts_with("#!pythonw")) {
+            python = windows_python(Interface::graphical);
+        }
+        return Interpreter{.program = "/" + python, .argument = std::string(trim(after(command, " ")))};
     }
     if (command.starts_with("/usr/bin/env ")) {
         command = trim(after(command, " "));

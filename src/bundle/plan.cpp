@@ -93,35 +93,42 @@ void refuse_clashes(const Plan& plan, const path::Set& folders) {
     }
 }
 
-/// One for each path, except those below a folder that has one.
+/// Why Windows cannot have the file in any prefix, whatever its name. Empty if it can.
+std::string objection_to_file(const PlannedFile& file) {
+    if (file.entry->type == FileType::link) {
+        return "is a symbolic link, which only an administrator can make on Windows";
+    }
+    const size_t shortest = std::string_view("C:/e/").size() + windows_length(file.path);
+    if (shortest > longest_windows_path && !is_in_pycache(file.path)) {
+        return fmt::format("is past Windows' limit of {} characters, in any prefix", longest_windows_path);
+    }
+    return {};
+}
+
+/// At most one for each path, and none for those below a folder whose name is forbidden.
 Strings complaints_of_windows(const Plan& plan, const Layout& layout) {
     Strings complaints;
     std::map<std::string, std::string_view> spellings{{path::folded(conda_meta_folder), conda_meta_folder}};
-    const auto add = [&](std::string_view path) {
-        const std::string objection = windows_objection_to(path);
+    const auto add = [&](std::string_view path, std::string objection) {
         const auto [earlier, is_new] = spellings.emplace(path::folded(path), path);
-        if (objection.empty() && !is_new) {
-            complaints.push_back(
-                complaint_about(path, fmt::format("is the same as '{}' on Windows, which ignores letter case",
-                                                  earlier->second)));
-        } else if (!objection.empty() && windows_objection_to(path::parent(path)).empty()) {
+        if (std::string to_name = windows_objection_to(path); !to_name.empty()) {
+            objection = std::move(to_name);
+        } else if (!is_new) {
+            objection =
+                fmt::format("is the same as '{}' on Windows, which ignores letter case", earlier->second);
+        }
+        if (!objection.empty() && windows_objection_to(path::parent(path)).empty()) {
             complaints.push_back(complaint_about(path, objection));
         }
     };
-    std::ranges::for_each(layout.activation_scripts, add);
-    std::ranges::for_each(plan.folders, add);
-    for (const PlannedFile& file : plan.files) {
-        add(file.path);
-        if (file.entry->type == FileType::link) {
-            complaints.push_back(complaint_about(
-                file.path, "is a symbolic link, which only an administrator can make on Windows"));
-        }
+    for (const auto& script : layout.activation_scripts) {
+        add(script, "");
     }
-    const WindowsRoom room = room_on_windows(plan);
-    if (room.longest_prefix < std::string_view("C:/e").size()) {
-        complaints.push_back(complaint_about(
-            room.deepest->path,
-            fmt::format("is past Windows' limit of {} characters, in any prefix", longest_windows_path)));
+    for (const auto& folder : plan.folders) {
+        add(folder, "");
+    }
+    for (const PlannedFile& file : plan.files) {
+        add(file.path, objection_to_file(file));
     }
     return complaints;
 }

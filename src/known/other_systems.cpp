@@ -23,7 +23,18 @@ bool is_only_for_linux(std::string_view name) {
 }
 
 bool is_module_of_unix(std::string_view module) {
-    return has({"fcntl", "grp", "nis", "posix", "pwd", "resource", "spwd", "syslog", "termios"}, module);
+    return has(words("_dbm _gdbm _posixsubprocess fcntl grp nis posix pwd resource spwd syslog termios"),
+               module);
+}
+
+std::string_view windows_stand_in_for(std::string_view module) {
+    if (module == "_curses") {
+        return "windows-curses";
+    }
+    if (module == "readline") {
+        return "pyreadline3";
+    }
+    return {};
 }
 
 bool is_on_no_other_system(std::string_view conda_package) {

@@ -14,6 +14,8 @@ bool is_only_for_linux(std::string_view name);
 
 /// Whether it is one of Python's own modules, which Python for Windows lacks.
 bool is_module_of_unix(std::string_view module);
+/// The package that gives Windows another such module. Empty if none does.
+std::string_view windows_stand_in_for(std::string_view module);
 
 /// Whether such a conda package proves where an export was made. Some, such as pywin32, have an empty build
 /// for Linux.

@@ -136,6 +136,9 @@ std::string remedy_for_missing_module(std::string_view module, const Platform& p
             module);
     }
     std::string package(package_of_missing_module(module));
+    if (package.empty() && platform.is_windows()) {
+        package = windows_stand_in_for(module);
+    }
     if (package.empty()) {
         package = fmt::format("the package that has {}", module);
     }

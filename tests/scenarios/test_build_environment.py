@@ -39,6 +39,7 @@ def test_metadata_and_build_see_the_locked_versions(pybox):
     assert pybox.python("import partner; print(partner.__version__)") == "1.0"
 
 
+@pytest.mark.slow
 def test_unnamed_folders_that_import_each_other_build_in_order(pybox):
     pybox.index.add("frame")
     first = scripted(
@@ -72,6 +73,7 @@ def test_a_build_that_lacks_a_module_gets_the_source_that_has_it_or_its_failure(
     assert facts(pybox, "alpha") == {"it": 7} and built(pybox) == ["omega", "alpha", "beside"]
 
 
+@pytest.mark.slow
 def test_metadata_may_import_what_only_the_sdist_itself_requires(pybox):
     pybox.index.add("own")
     recorded = {"source.egg-info/requires.txt": "own\n\n[extra]\nabsent\n"}
@@ -93,6 +95,7 @@ def test_a_build_finds_the_environments_programs(pybox):
     assert facts(pybox) == {0: "generated"}
 
 
+@pytest.mark.slow
 def test_a_wheel_is_built_again_only_for_what_its_build_has_looked_for(pybox):
     build = """
     try:

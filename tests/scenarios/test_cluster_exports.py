@@ -53,7 +53,7 @@ def test_a_user_makes_an_image_and_uses_it_where_the_kernel_mounts_it(shared):
         assert "exported for" in box.offline("relocate", "-p", elsewhere, code=1).stderr
 
 
-@pytest.mark.heavy
+@pytest.mark.slow
 def test_python_runs_from_an_image_under_squashfuse(pybox):
     image = squash(pybox, pybox.build(conda=["numpy"], check={"imports": ["numpy"]}))
     pybox.prefix.mkdir()

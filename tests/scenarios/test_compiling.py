@@ -81,6 +81,7 @@ def test_the_manifest_may_choose_another_gcc(pybox):
     assert build_pins(pybox)["gxx_impl_linux-64"] == "15.1.0"
 
 
+@pytest.mark.slow
 def test_cc_wins_and_a_change_of_it_builds_again(pybox):
     add_compilers(pybox.channel)
     pybox.index.add_sdist("source", files=scripted("source", WHICH_COMPILER))

@@ -59,7 +59,7 @@ def test_the_bill_is_valid_and_names_every_download(pybox):
 
 
 @pytest.mark.native("a sanitized program is not static")
-@pytest.mark.heavy
+@pytest.mark.slow
 def test_python_runs_in_the_image_with_the_environment_active(pybox):
     pybox.channel.add("hook", files={"etc/conda/activate.d/hook.sh": "export HOOKED=yes"})
     bundle = pybox.build(conda=["numpy", "hook"], env={"DATA": "{prefix}/data"})

@@ -52,7 +52,7 @@ def memory_box():
     [
         *[(job, "signal=KILL") for job in JOBS],
         *[
-            pytest.param(job, "error=ENOSPC", marks=[pytest.mark.slow] * (job in ("rollback", "relocate")))
+            pytest.param(job, "error=ENOSPC", marks=[pytest.mark.slow] * (job not in ("install", "update")))
             for job in JOBS
         ],
     ],

@@ -152,8 +152,7 @@ def check_works(box, prefix, old, reported):
     "maker",
     [
         "micromamba",
-        "venv",
-        *[pytest.param(one, marks=pytest.mark.slow) for one in ("conda", "venv of a movable Python")],
+        *[pytest.param(one, marks=pytest.mark.slow) for one in ("venv", "conda", "venv of a movable Python")],
     ],
 )
 @pytest.mark.heavy

@@ -34,7 +34,7 @@ def test_files_that_name_the_prefix_stay_at_home_through_a_chain_of_deltas(box):
     box.offline("verify", "-p", server)
 
 
-@pytest.mark.heavy
+@pytest.mark.slow
 def test_a_real_python_leaves_its_bytecode_at_home_too(pybox):
     base = pybox.build(conda=["numpy"])
     pybox.install(base, None, "--no-check")

@@ -107,7 +107,7 @@ def test_force_takes_back_a_package_that_pip_has_upgraded(pybox):
     assert "app==2.0" in pybox.inside("pip", "list", "--format=freeze")
 
 
-@pytest.mark.heavy
+@pytest.mark.slow
 def test_a_new_minor_version_of_python(pybox):
     pybox.channels.append(str(real.downloads(python="3.12") / "conda"))
     pybox.index.add(

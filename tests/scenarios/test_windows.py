@@ -77,9 +77,16 @@ def test_what_could_never_install_is_refused_by_the_build(windows, files, cause)
 
 def test_one_refusal_names_every_such_path(windows):
     files = {"share/aux.py": "", "share/a:b/one": "", "share/a:b/two": "", "share/link": File(link="aux.py")}
+    files |= {f"{letter}/{'long/' * 52}x": "" for letter in "yz"}
     windows.channel.add("few", files=files)
     named = re.findall("its path '(.*?)'", windows.refusal(2, conda=["few"]))
-    assert named == ["share/a:b", "share/aux.py", "share/link"]
+    assert [path[:12] for path in named] == [
+        "share/a:b",
+        "share/aux.py",
+        "share/link",
+        "y/long/long/",
+        "z/long/long/",
+    ]
     windows.channel.add("many", files={f"share/{number}?": "" for number in range(25)})
     assert "there are 15 more" in windows.refusal(2, conda=["many"])
 
@@ -332,11 +339,12 @@ def test_a_graphical_entry_point_starts_the_python_that_has_no_console(windows):
     source = "import sys\ndef main(): open(sys.argv[1], 'w').write(sys.executable)"
     box.index.add(
         "tool",
-        files={"tool.py": source},
+        files={"tool.py": source, "tool-1.0.data/scripts/old.pyw": "#!pythonw\n"},
         scripts=["plain = tool:main", "[gui_scripts]", "window = tool:main"],
     )
     box.install(box.build(pip=["tool"], check={"imports": ["fcntl"]}), code=5)
     assert "Python has fcntl only on Unix" in box.installed.stdout + box.installed.stderr
+    assert "pythonw.exe" in (box.prefix / "Scripts/old.pyw").read_text()
     for name, python, subsystem in (("plain", "python.exe", "CUI"), ("window", "pythonw.exe", "GUI")):
         box.inside(name, "told")
         assert (box / "told").read_text().endswith(python)
