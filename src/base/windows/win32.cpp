@@ -82,7 +82,7 @@ std::wstring wide_path(const std::string& path) {
         return full;
     }
     if (full.starts_with(L"\\\\")) {
-        return std::wstring(long_share_mark) + full.substr(2);
+        return std::wstring(long_share_mark).append(full, 2);
     }
     return std::wstring(long_mark) + full;
 }
