@@ -5,6 +5,7 @@ import os
 import random
 import re
 import shutil
+from collections import Counter
 
 import pytest
 from support.packages import PLACEHOLDER, File, project_files, write
@@ -95,12 +96,14 @@ def test_a_kill_midway_leaves_the_old_state_or_the_new_one(other, job):
     command = [*box.starter, box.installer, *map(box.spell, words)]
     shutil.copytree(site, box / "start", symlinks=True)
     old = contents(prefix)
-    # A Windows program sends Wine's server the name of each file that it opens, makes or moves.
-    call = "writev" if box.starter else "renameat,renameat2,mkdirat,unlinkat"
-    box.run(*box.confined, "strace", "-o", "calls", "-e", f"trace={call}", *command)
+    traced = "trace=" + ",".join(box.changing_calls)
+    box.run(*box.confined, "strace", "-o", "calls", "-e", traced, *command)
     new = contents(prefix)
-    calls = re.findall(r"^(\w+)\(", (box / "calls").read_text(), re.MULTILINE)
-    moments = [(name, calls[: i + 1].count(name)) for i, name in enumerate(calls)]
+    moments, seen = [], Counter()
+    for name, arguments in re.findall(r"^(\w+)\((.*)", (box / "calls").read_text(), re.MULTILINE):
+        seen[name] += 1
+        if box.is_change(arguments):
+            moments.append((name, seen[name]))
     assert old != new and len(moments) > 8
 
     unfinished = 0

@@ -1,7 +1,10 @@
 """Sandboxes that build for another platform, and run its installer under QEMU or Wine with no network."""
 
+import ast
 import contextlib
+import re
 import shutil
+import struct
 import subprocess
 
 import pytest
@@ -60,6 +63,10 @@ class TargetBox(Sandbox):
         """A path as the platform writes it. Other words stay as they are."""
         return word
 
+    def is_change(self, arguments):
+        """Whether one of `changing_calls`, with the arguments that strace shows, may change the disk."""
+        return True
+
     def double(self, name):
         """The bytes of tests/doubles/fake_NAME.cpp as one of the platform's libraries."""
         source = ROOT / f"tests/doubles/fake_{name}.cpp"
@@ -76,6 +83,7 @@ class ArmBox(TargetBox):
     subdir, installer_name, needs = "linux-aarch64", "envpack-offline", "aarch64-linux-gnu-gcc"
     compiler, library_flags = needs, ["-fPIC", "-fno-exceptions"]
     qemu = TARGETS / subdir / "qemu-aarch64-static"
+    changing_calls = ["renameat", "renameat2", "mkdirat", "unlinkat"]
 
     def __init__(self, folder):
         super().__init__(folder)
@@ -95,6 +103,7 @@ class WindowsBox(TargetBox):
     compiler, library_flags = "x86_64-w64-mingw32-gcc-posix", ["-static", "-fno-exceptions"]
     confined, starter = NO_NETWORK, ["wine"]
     emulator = [*confined, *starter]
+    changing_calls = ["writev"]  # each is a request to Wine's server
 
     def __init__(self, folder):
         super().__init__(folder)
@@ -104,6 +113,15 @@ class WindowsBox(TargetBox):
         if str(word).startswith(str(self.folder)):
             return "Z:" + str(word).replace("/", "\\")
         return word
+
+    def is_change(self, arguments):
+        """To make, write, move or remove a file, a Windows program first opens it for that."""
+        parts = re.findall(r'iov_base=("(?:\\.|[^"\\])*")', arguments)
+        if len(parts) != 3 or not parts[2].startswith('"/'):
+            return False
+        access, _sharing, disposition = struct.unpack_from("<3I", ast.literal_eval("b" + parts[0]), 12)
+        generic_write, delete, file_open = 0x40000000, 0x10000, 1
+        return bool(access & (generic_write | delete)) or disposition != file_open
 
     def batch(self, *lines, **options):
         """The lines that a batch file prints. It finds the prefix in the variable P."""
