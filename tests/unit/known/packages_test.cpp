@@ -1,5 +1,6 @@
 #include "known/packages.hpp"
 
+#include <algorithm>
 #include <ostream>
 
 #include <doctest/doctest.h>
