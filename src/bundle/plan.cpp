@@ -93,13 +93,20 @@ void refuse_clashes(const Plan& plan, const path::Set& folders) {
     }
 }
 
+/// The longest prefix that the file fits in on Windows. Bytecode sets no limit.
+size_t longest_prefix_for(const PlannedFile& file) {
+    if (is_in_pycache(file.path)) {
+        return longest_windows_path;
+    }
+    return longest_windows_path - std::min(windows_length(file.path) + 1, longest_windows_path);
+}
+
 /// Why Windows cannot have the file in any prefix, whatever its name. Empty if it can.
 std::string objection_to_file(const PlannedFile& file) {
     if (file.entry->type == FileType::link) {
         return "is a symbolic link, which only an administrator can make on Windows";
     }
-    const size_t shortest = std::string_view("C:/e/").size() + windows_length(file.path);
-    if (shortest > longest_windows_path && !is_in_pycache(file.path)) {
+    if (longest_prefix_for(file) < std::string_view("C:/e").size()) {
         return fmt::format("is past Windows' limit of {} characters, in any prefix", longest_windows_path);
     }
     return {};
@@ -151,9 +158,8 @@ void refuse_what_windows_cannot_have(const Plan& plan, const Layout& layout) {
 WindowsRoom room_on_windows(const Plan& plan) {
     WindowsRoom room{.longest_prefix = longest_windows_path};
     for (const PlannedFile& file : plan.files) {
-        const size_t left =
-            longest_windows_path - std::min(windows_length(file.path) + 1, longest_windows_path);
-        if (left < room.longest_prefix && !is_in_pycache(file.path)) {
+        const size_t left = longest_prefix_for(file);
+        if (left < room.longest_prefix) {
             room = {.longest_prefix = left, .deepest = &file};
         }
     }

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 from support.packages import PLACEHOLDER, File, write
-from support.sandbox import OFFLINE, Sandbox, contents, light_builder, started, tree, wait_until
+from support.sandbox import OFFLINE, Sandbox, contents, light_builder, make_key, started, tree, wait_until
 from support.tracing import stopped, strace, traced
 
 WRITES = "openat mkdir rmdir unlink rename link symlink pwrite64 ftruncate fchmod fchown utimensat fsync flock".split()
@@ -329,8 +329,7 @@ def test_kernel_3_10_lacks_nothing_that_is_needed(box):
     first, second = release(box, "1.0"), release(box, "2.0")
     missing = "statx,clone3,getrandom,openat2,renameat2,memfd_create,copy_file_range,faccessat2,close_range,rseq,pidfd_open,execveat"
     old_kernel = ["strace", "-f", "-o", os.devnull, "-e", f"inject={missing}:error=ENOSYS"]
-    box.run("openssl", "genpkey", "-algorithm", "ed25519", "-out", "key.pem")
-    box.run("openssl", "pkey", "-in", "key.pem", "-pubout", "-out", "key.pub")
+    make_key(box, "key")
     box.envpack("sign", second, "--key", "key.pem")
     for command in (["install", first], ["update", second, "--trust", "key.pub"], ["verify"], ["check"]):
         box.run(*old_kernel, OFFLINE, *command, "--prefix", box.prefix, "-j4")

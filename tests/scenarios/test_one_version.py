@@ -7,7 +7,7 @@ import pytest
 from support.hints import follow_hint
 from support.packages import make_wheel, write
 from support.pip_double import SITE, add_stand_in_python, pip_install, pip_uninstall
-from support.sandbox import OFFLINE, started, tree, wait_until
+from support.sandbox import OFFLINE, make_key, started, tree, wait_until
 
 
 def update(box, *arguments, **options):
@@ -187,8 +187,7 @@ def test_the_remembered_keys_are_read_under_the_lock(box):
     """The unsigned update is held up just before it takes the lock, while another one gives the prefix a key."""
     signed = slow_update(box)
     write(box / "go", "")
-    box.run("openssl", "genpkey", "-algorithm", "ed25519", "-out", "key.pem")
-    box.run("openssl", "pkey", "-in", "key.pem", "-pubout", "-out", "key.pub")
+    make_key(box, "key")
     box.envpack("sign", signed, "--key", "key.pem")
     calls = write(box / "calls", "")
     pause = ["strace", "-o", calls, "-e", "trace=flock", "-e", "inject=flock:delay_enter=2s:when=1"]

@@ -13,7 +13,7 @@ import pytest
 from support.accounts import COLLEAGUE, OWNER, needs_root
 from support.disks import fill, new_disk
 from support.packages import PLACEHOLDER, File, write
-from support.sandbox import OFFLINE, started, tree, wait_until
+from support.sandbox import OFFLINE, make_key, started, tree, wait_until
 from support.tracing import strace, traced
 
 BIG = os.urandom(3_000_000)
@@ -153,8 +153,7 @@ def test_what_cannot_be_reused(box, two):
 
 
 def test_a_delta_from_a_pipe_and_a_signed_one(box, two):
-    box.run("openssl", "genpkey", "-algorithm", "ed25519", "-out", "key.pem")
-    box.run("openssl", "pkey", "-in", "key.pem", "-pubout", "-out", "key.pub")
+    make_key(box, "key")
     two.reuse(two.delta, "--trust", "key.pub", code=3)
     box.envpack("sign", two.delta, "--key", "key.pem")
     script = 'cat "$1" | "$0" install - -p env --reuse "$2" --trust key.pub --no-sync'
